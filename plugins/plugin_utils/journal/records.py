@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The journal's lines: one JSON object each, whose `record` says what it is."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import ShakedownError
+from ..model.codec import decode, encode
+from ..model.host import Facts, Host
+from ..model.job import Receipt
+from ..model.measurement import Case, Measurement
+from ..model.report import FORMAT
+from ..model.run import Header, Notice, Run, Sitting
+
+JOURNAL = "journal.jsonl"
+
+
+@dataclass(frozen=True)
+class After:
+    host: str
+    facts: Facts
+
+
+Record = Header | Sitting | Host | After | Notice | Case | Measurement | Receipt
+
+_CLASSES: dict[str, type[Record]] = {
+    "run": Header,
+    "sitting": Sitting,
+    "host": Host,
+    "after": After,
+    "notice": Notice,
+    "case": Case,
+    "measurement": Measurement,
+    "receipt": Receipt,
+}
+_NAMES = {cls: name for name, cls in _CLASSES.items()}
+
+
+def to_line(record: Record) -> str:
+    data = {"record": _NAMES[type(record)], **encode(record)}
+    return json.dumps(data, separators=(",", ":"), allow_nan=False) + "\n"
+
+
+def read_run(folder: Path) -> Run:
+    path = folder / JOURNAL
+    try:
+        with path.open("rb") as lines:
+            return replay(_records(lines, path))
+    except OSError as error:
+        raise ShakedownError(f"{folder} is not a run folder: {JOURNAL}: {error.strerror}") from None
+
+
+def replay(records: Iterable[Record]) -> Run:
+    remaining = iter(records)
+    header = next(remaining, None)
+    if not isinstance(header, Header):
+        raise ShakedownError(f"{JOURNAL} does not begin with a run: nothing was recorded, or it is not ours")
+    run = Run(header=header)
+    for record in remaining:
+        apply(run, record)
+    return run
+
+
+def apply(run: Run, record: Record) -> None:
+    match record:
+        case Measurement():
+            run.attempts.setdefault(record.key, []).append(record)
+        case Case():
+            run.cases[record.key] = record
+        case Host():
+            run.hosts[record.name] = record
+            run.after.pop(record.name, None)
+        case After():
+            run.after[record.host] = record.facts
+        case Sitting():  # Written as it starts, and again as it ends.
+            run.sittings = [*(other for other in run.sittings if other.started != record.started), record]
+        case Notice() if record not in run.notices:
+            run.notices.append(record)
+        case Receipt():
+            run.receipts.append(record)
+
+
+def _records(lines: Iterable[bytes], path: Path) -> Iterable[Record]:
+    for number, line in enumerate(lines, 1):
+        try:
+            yield _record(json.loads(line), path)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            # A line without its end was being written when the controller stopped. Any other is damage.
+            if line.endswith(b"\n") and line.strip():
+                raise ShakedownError(f"line {number} of {path} is damaged: restore the file from a copy") from None
+
+
+def _record(data: dict[str, Any], path: Path) -> Record:
+    if data.get("format", FORMAT) > FORMAT:
+        raise ShakedownError(
+            f"{path} has format {data['format']}, and this release reads up to {FORMAT}: upgrade shakedown.fleet"
+        )
+    return decode(_CLASSES[data["record"]], data)

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Dataclasses to and from JSON values. Unknown keys are ignored and missing ones take their defaults."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+_Record = TypeVar("_Record")
+_Decoder = Callable[[Any], Any]
+_PLAIN = (str, int, float, bool, type(None))
+
+
+def encode(value: Any) -> Any:
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, dict):
+        return {key: encode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [encode(item) for item in value]
+    if dataclasses.is_dataclass(value):
+        return {key: encode(getattr(value, name)) for name, key in _keys(type(value))}  # type: ignore[arg-type]
+    return value
+
+
+def decode(cls: type[_Record], data: Any) -> _Record:
+    return typing.cast(_Record, _decoder(cls)(data))  # type: ignore[arg-type]
+
+
+@functools.cache
+def _keys(cls: Any) -> list[tuple[str, str]]:
+    """Field names and their JSON keys: `class_` is written as `class`."""
+    return [(field.name, field.name.removesuffix("_")) for field in dataclasses.fields(cls)]
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+@functools.cache
+def _decoder(hint: Any) -> _Decoder:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if dataclasses.is_dataclass(hint):
+        return _record_decoder(hint)
+    if origin in (types.UnionType, typing.Union):
+        inner = _decoder(arguments[0])
+        return _same if inner is _same else lambda value: None if value is None else inner(value)
+    if origin in (tuple, list):
+        item = _decoder(arguments[0])
+        return origin if item is _same else lambda values: origin(map(item, values))
+    if origin is dict:
+        entry = _decoder(arguments[1])
+        return _same if entry is _same else lambda values: {key: entry(value) for key, value in values.items()}
+    return _same
+
+
+def _record_decoder(cls: Any) -> _Decoder:
+    @functools.cache
+    def fields() -> list[tuple[str, str, _Decoder]]:  # Late, because a record may hold others of its own class.
+        hints = typing.get_type_hints(cls)
+        return [(name, key, _decoder(hints[name])) for name, key in _keys(cls)]
+
+    return lambda data: cls(**{name: read(data[key]) for name, key, read in fields() if key in data})

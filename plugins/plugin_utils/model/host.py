@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A host: what it reported about itself, and what the user set for it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..settings.schema import Settings, Target
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disk:
+    name: str | None = None
+    model: str | None = None
+    serial: str | None = None
+    firmware: str | None = None
+    rotational: bool | None = None
+    size: int | None = None
+    smart: dict[str, int] | None = None  # Counters whose growth means trouble.
+    smart_note: str | None = None  # Why there are none.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Volume:
+    """The file system behind a target."""
+
+    path: str
+    real_path: str | None = None
+    exists: bool = False
+    is_dir: bool = False
+    writable: bool = False
+    is_root: bool = False
+    in_ram: bool = False
+    mount: str | None = None
+    fs_type: str | None = None
+    options: str | None = None
+    source: str | None = None
+    device_id: str | None = None
+    counter: str | None = None  # The device whose I/O counters the runner can sample.
+    size: int | None = None
+    free: int | None = None
+    error: str | None = None
+    disks: tuple[Disk, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nic:
+    name: str
+    speed: float | None = None
+    mtu: int | None = None
+    bond: str | None = None
+    driver: str | None = None
+    errors: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A program found on a host, with what it printed for each of its tool's probes."""
+
+    path: str
+    outputs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hold:
+    """A campaign's claim on a host."""
+
+    run: str
+    owner: str = ""
+    since: float = 0
+    expires: float = 0
+    busy: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    system: str = "linux"
+    hostname: str | None = None
+    os: str | None = None
+    kernel: str | None = None
+    arch: str | None = None
+    cpu_model: str | None = None
+    cpus: int | None = None
+    memory: int | None = None
+    user: str | None = None
+    privileged: bool = False
+    python: str | None = None
+    powershell: str | None = None
+    held_by: Hold | None = None
+    busy_ports: tuple[int, ...] = ()
+    firewall: str | None = None
+    notes: dict[str, str] = field(default_factory=dict)
+    address: str | None = None
+    nic: Nic | None = None
+    programs: dict[str, Program] = field(default_factory=dict)
+    volumes: tuple[Volume, ...] = ()
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A host's clock reads `offset` seconds more than the controller's, to within half the round trip."""
+
+    offset: float = 0
+    round_trip: float = 0
+    call: float = 0  # How long one module call took.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    name: str
+    groups: tuple[str, ...]
+    settings: Settings
+    facts: Facts = field(default_factory=Facts)
+    clock: Clock = Clock()
+    versions: dict[str, str] = field(default_factory=dict)  # Of each tool that was found.
+    unreachable: str | None = None  # Why there are no facts.
+
+    @property
+    def link_speed(self) -> float | None:
+        return self.settings.link_speed or (self.facts.nic.speed if self.facts.nic else None)
+
+    def target(self, path: str | None) -> Target | None:
+        return next((target for target in self.settings.targets if target.path == path), None)
+
+    def volume(self, path: str | None) -> Volume | None:
+        return next((volume for volume in self.facts.volumes if volume.path == path), None)

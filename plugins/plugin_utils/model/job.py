@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the controller asks of a host's runner, and what it gets back. Both runners keep to these fields."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One command. Steps start in order: with `wait`, once all earlier ones have ended; and never before `at`."""
+
+    id: str = ""
+    argv: tuple[str, ...]  # Empty: only sample the host's load.
+    deadline: float
+    env: dict[str, str] = field(default_factory=dict)
+    secret_env: dict[str, str] = field(default_factory=dict)  # Variable to the secret's name, never its value.
+    stdin: str | None = None
+    at: float | None = None  # Seconds after the start that all hosts share.
+    wait: bool = True
+    needs: tuple[str, ...] = ()  # Skipped unless these steps exited with 0.
+    folder: str | None = None  # Where it writes. It is ended before that file system fills.
+    guard_all: bool = False  # It writes to all of the job's folders.
+    remove: tuple[str, ...] = ()
+    disks: tuple[str, ...] = ()
+    nics: tuple[str, ...] = ()
+    label: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """Steps for one host. The runner makes `folders`, and however the job ends it runs `undo` and removes them."""
+
+    id: str
+    steps: tuple[Step, ...]
+    deadline: float
+    folders: tuple[str, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)
+    undo: tuple[Step, ...] = ()
+    linger: float = 0  # Keep what the steps set up until told to stop, or for this long.
+    keep_free: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How a step went. A sample is (time, CPU busy, CPU total, memory share, disk read, written, received, sent)."""
+
+    id: str
+    end: str  # exited, deadline, stopped, skipped, no_space or error
+    exit_code: int | None = None
+    started: float | None = None
+    ended: float | None = None
+    stdout: str = ""
+    stderr: str = ""
+    truncated: bool = False
+    error: str | None = None
+    cpu_s: float | None = None
+    samples: tuple[tuple[float | None, ...], ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        return (self.ended or 0) - (self.started or 0)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.end == "exited" and self.exit_code == 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    """Something that a run made on a host, and whether it is gone."""
+
+    host: str = ""
+    kind: str  # folder, process or undo
+    what: str
+    removed: bool
+    detail: str | None = None

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is to be measured, and what came of it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+Params = dict[str, Any]
+
+STAGE_GROUPS = {
+    "disk": "disk_hosts",
+    "aggregate": "disk_hosts",
+    "network": "network_hosts",
+    "s3": "s3_clients",
+    "backup": "backup_repositories",
+    "job": "backup_proxies",
+}
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Case:
+    """One planned measurement: a test, its subject, its parameters and which repeat it is."""
+
+    stage: str
+    test: str
+    tool: str
+    host: str | None  # On a link, the sender. None for a total over hosts.
+    target: str | None = None
+    peer: str | None = None
+    params: Params = field(default_factory=dict)
+    repeat: int = 1
+    members: tuple[str, ...] = ()  # The hosts that a total adds up.
+
+    @property
+    def subject(self) -> Hashable:
+        """Equal for all repeats of one test of one part."""
+        return (self.stage, self.test, self.host, self.target, self.peer, tuple(sorted(self.params.items())))
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for all attempts at one case."""
+        return (self.subject, self.repeat)
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return tuple(name for name in (self.host, self.peer, *self.members) if name)
+
+    def result(self, **outcome: Any) -> Measurement:
+        return Measurement(**{item.name: getattr(self, item.name) for item in fields(Case)} | outcome)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Load:
+    """What a host's own counters showed during a measurement. Shares run from 0 to 1; None means not known."""
+
+    seconds: float
+    cpu: float | None = None
+    cpu_peak: float | None = None
+    memory: float | None = None
+    cores: float | None = None  # Cores that the busiest single command kept busy.
+    disk_read_bytes: float | None = None
+    disk_write_bytes: float | None = None
+    received_bytes: float | None = None
+    sent_bytes: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Measurement(Case):
+    """One attempt at a case. Only one that is `ok` has metrics; the others have a reason."""
+
+    status: str  # ok, failed, invalid or skipped
+    reason: str | None = None
+    # unreachable, held, interrupted, missing, missing_tool, unsupported, late, hung, no_space, no_direct_io,
+    # blocked_port or corruption
+    fault: str | None = None
+    culprit: str | None = None  # The host where it went wrong, when it takes several.
+    started: float | None = None
+    ended: float | None = None
+    metrics: dict[str, float] = field(default_factory=dict)
+    parts: dict[str, float] = field(default_factory=dict)  # A total's headline by sender, or by S3 endpoint.
+    marks: tuple[str, ...] = ()  # cached, zeros, compressible, timed_by_runner or single_threaded
+    # Bytes that the tool says it read and wrote while `load` was sampled, to hold against the device's counters.
+    claimed_bytes: float | None = None
+    load: dict[str, Load] = field(default_factory=dict)
+    series: tuple[float, ...] = ()  # Bytes per second by the host's counters, in equal slices from start to end.
+    command: tuple[str, ...] = ()
+    raw: str | None = None
+    attempt: int = 1
+    cause: str | None = None  # Why it was measured again: retry, suspect, spread, resume or retest.
+    earlier: tuple[Measurement, ...] = ()  # In a report, the attempts that this one replaced.

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A judged run: everything that the reports show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .host import Facts
+from .job import Receipt
+from .measurement import Measurement, Params
+from .sizing import Sizing
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Figure:
+    """One test of one part, over its repeats that are `ok`."""
+
+    stage: str
+    test: str
+    tool: str
+    host: str | None
+    target: str | None
+    peer: str | None
+    params: Params
+    metric: str  # The headline: bytes_per_s, objects_per_s or latency_p50_s.
+    median: float
+    spread: float  # (highest - lowest) / median
+    repeats: int
+    settled: bool  # No repeat is more than 10% off the median.
+    index: int  # Of the repeat nearest the median, in the report's measurements.
+    like: str | None = None  # The hardware that it is compared with.
+    peers: int = 0
+    peer_median: float | None = None
+    required: float | None = None  # The highest minimum that a criterion sets for the headline.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    kind: str
+    severity: str  # fail, warn or info
+    host: str | None = None
+    target: str | None = None
+    peer: str | None = None
+    message: str
+    stage: str | None = None
+    test: str | None = None
+    metric: str | None = None
+    measured: float | None = None
+    required: float | None = None
+    peer_median: float | None = None
+    part: str | None = None  # Its identity for the supplier: model, serial, firmware.
+    command: tuple[str, ...] = ()
+    raw: str | None = None
+    waiver: str | None = None  # The reason why a failure was accepted. Its severity is then warn.
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Check:
+    """One thing that was checked: a test case in junit.xml."""
+
+    host: str | None
+    stage: str | None
+    name: str
+    result: str  # pass, fail, incomplete, waived or skipped
+    message: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostReport:
+    verdict: str
+    groups: tuple[str, ...]
+    link_speed: float | None
+    facts: Facts
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """How the run measured, as variables that another site can run as they are."""
+
+    fingerprint: str
+    variables: dict[str, object]
+    by_host: dict[str, dict[str, object]]  # Where a host differs from `variables`.
+    tools: dict[str, tuple[str, ...]]  # The versions of each tool that was used.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    format: int = FORMAT
+    run: str
+    verdict: str  # pass, fail or incomplete
+    version: str
+    profile: str
+    started: float
+    ended: float
+    fit_for_sign_off: bool
+    unfit_because: tuple[str, ...] = ()
+    not_tested: tuple[str, ...] = ()
+    method: Method
+    hosts: dict[str, HostReport]
+    findings: tuple[Finding, ...]  # The worst first.
+    checks: tuple[Check, ...]
+    figures: tuple[Figure, ...]
+    sizing: Sizing = field(default_factory=Sizing)
+    receipt: tuple[Receipt, ...] = ()
+    measurements: tuple[Measurement, ...]

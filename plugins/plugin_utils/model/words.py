@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Quantities and measurements in words, the same everywhere."""
+
+from __future__ import annotations
+
+import math
+
+from .measurement import Case, Params
+
+
+def number(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    if not value:
+        return "0"
+    text = f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def size(value: float) -> str:
+    """Binary units where they come out whole, as with block sizes. Otherwise decimal."""
+    for power, prefix in reversed(list(enumerate("KMGT", 1))):
+        if value >= 1024**power and value % 1024**power == 0 and value < 1024 ** (power + 1) and value % 1000:
+            return f"{value // 1024**power:.0f} {prefix}iB"
+    return _scaled(value, ("B", "kB", "MB", "GB", "TB", "PB"))
+
+
+def rate(value: float) -> str:
+    return _scaled(value, ("B/s", "kB/s", "MB/s", "GB/s"))
+
+
+def bit_rate(bytes_per_s: float) -> str:
+    return _scaled(bytes_per_s * 8, ("bit/s", "kbit/s", "Mbit/s", "Gbit/s"))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{number(seconds * 1000)} ms"
+    if seconds < 120:
+        return f"{number(seconds)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if abs(share) >= 0.1 or not share else f"{number(share * 100)}%"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quantity(metric: str, value: float, stage: str | None = None) -> str:
+    """A metric's value with its unit. Links are spoken of in bits."""
+    if metric.endswith("bytes_per_s"):
+        return bit_rate(value) if stage == "network" else rate(value)
+    if metric.endswith("_per_s"):
+        return f"{number(value)} {metric.removesuffix('_per_s')}/s"
+    if metric.endswith("_s"):
+        return duration(value)
+    if metric.endswith("bytes"):
+        return size(value)
+    if metric == "loss":
+        return percent(value)
+    return f"{number(value)} IOPS" if metric.endswith("iops") else number(value)
+
+
+def headline(metrics: dict[str, float]) -> str:
+    """The name of the metric that stands for a measurement."""
+    return next((name for name in ("bytes_per_s", "objects_per_s", "latency_p50_s") if name in metrics), "errors")
+
+
+def params(values: Params) -> str:
+    return ", ".join(_param(name, value) for name, value in values.items() if value is not False)
+
+
+def subject(case: Case) -> str:
+    source = case.host or plural(len(case.members), "host")
+    if case.peer:
+        return f"{source} -> {case.peer}"
+    return f"{source} {case.target}" if case.target else source
+
+
+def _param(name: str, value: object) -> str:
+    label = name.replace("_", " ")
+    if isinstance(value, bool):
+        return label
+    if isinstance(value, int | float) and name in ("size", "block", "object_size"):
+        return f"{label} {size(value)}"
+    if isinstance(value, int | float) and name == "duration":
+        return duration(value)
+    return f"{label} {value}"
+
+
+def _scaled(value: float, names: tuple[str, ...]) -> str:
+    power = max((power for power in range(len(names)) if abs(value) >= 999.5 * 1000 ** (power - 1)), default=0)
+    return f"{number(value / 1000**power)} {names[power]}"

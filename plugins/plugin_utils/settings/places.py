@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Folders, addresses, endpoints and ports as people type them."""
+
+from __future__ import annotations
+
+import ipaddress
+import itertools
+import ntpath
+import posixpath
+import re
+from urllib.parse import urlsplit
+
+MOST_ENDPOINTS = 1024
+_RANGE = re.compile(r"\{(\d+)\.{2,3}(\d+)\}")
+
+
+def is_windows_path(path: str) -> bool:
+    return bool(re.match(r"[A-Za-z]:|\\\\", path))
+
+
+def join(folder: str, name: str) -> str:
+    return (ntpath if is_windows_path(folder) else posixpath).join(folder, name)
+
+
+def folder(value: object) -> str:
+    """An absolute folder in its plain spelling. Anything that names a raw device is refused."""
+    path = str(value).strip()
+    if re.fullmatch(r"#\d+|[A-Za-z]:|[\\/]{2}[.?][\\/].*", path) or re.match(r"/+dev/(?!shm(/|$))", path):
+        raise ValueError(f"{path!r} is a raw device, which a test would destroy: give a folder on a mounted volume")
+    if re.search(r"[\x00-\x1f]", path):
+        raise ValueError(f"{path!r} holds a control character: put a path with backslashes in single quotes")
+    if re.match(r"[A-Za-z]:[\\/]", path):
+        return path[0].upper() + ntpath.normpath(path)[1:]
+    if re.match(r"\\\\[^\\]+\\[^\\]+", path):
+        return ntpath.normpath(path).rstrip("\\")
+    if not path.startswith("/"):
+        raise ValueError(f"{path!r} is not a full path: write one such as /mnt/disk1 or D:\\bench")
+    return re.sub("/+", "/", path).rstrip("/") or "/"
+
+
+def address(value: object) -> str:
+    text = str(value).strip().removeprefix("[").removesuffix("]")
+    try:
+        parsed = ipaddress.ip_address(text)
+    except ValueError:
+        if not re.fullmatch(r"\w[\w.-]*", text):
+            raise ValueError(f"{value!r} is not an address or a host name: write one such as 192.0.2.11") from None
+        return text
+    if parsed.is_unspecified:
+        raise ValueError(f"{value!r} means every address: give the one to test")
+    return str(parsed)
+
+
+def host_and_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def ports(value: object) -> tuple[int, int]:
+    match = re.fullmatch(r"\W*(\d+)\W+(\d+)\W*", str(value))
+    if not match or not 1024 <= int(match[1]) < int(match[2]) <= 65535:
+        raise ValueError(f"{value!r} is not a range of ports from 1024 to 65535: write one such as 5201-5400")
+    return int(match[1]), int(match[2])
+
+
+def endpoints(value: object) -> tuple[str, ...]:
+    """`host:port`, with the scheme if one was typed, for each endpoint that a pattern such as s3-{1...4} stands for."""
+    pieces = _RANGE.split(str(value).strip())
+    ranges = [(first, range(int(first), int(last) + 1)) for first, last in zip(pieces[1::3], pieces[2::3], strict=True)]
+    if any(not 0 < len(numbers) <= MOST_ENDPOINTS for _, numbers in ranges):
+        raise ValueError(f"a range in {value!r} should count upwards, over at most {MOST_ENDPOINTS} endpoints")
+    spelt = [[str(number).zfill(len(first)) for number in numbers] for first, numbers in ranges]
+    return tuple(
+        _endpoint("".join(text + number for text, number in zip(pieces[::3], (*numbers, ""), strict=True)))
+        for numbers in itertools.islice(itertools.product(*spelt), MOST_ENDPOINTS + 1)
+    )
+
+
+def _endpoint(text: str) -> str:
+    if "@" in text:
+        raise ValueError("an endpoint must not hold credentials: give them as access_key and secret_key")
+    if text.count(":") > 1 and "[" not in text and "//" not in text:
+        raise ValueError(f"{text!r} needs brackets around the IPv6 address, as in [2001:db8::1]:9000")
+    url = urlsplit(text if "://" in text else f"//{text}")
+    if url.scheme not in ("", "http", "https") or not url.hostname or url.path.strip("/") or url.query:
+        raise ValueError(f"{text!r} is not an endpoint: write host:port or https://host:port, with no bucket or path")
+    address(url.hostname)
+    authority = host_and_port(url.hostname, url.port) if url.port else url.netloc.lower()
+    return f"{url.scheme}://{authority}" if url.scheme else authority

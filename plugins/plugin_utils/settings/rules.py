@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a fleet is judged by: criteria, waivers and the backup workload."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import jmespath
+
+from . import units
+from .kinds import DURATION, NAME, RATIO, SHARE, SIZE, TEXT, choice, scalar, setting
+from .stages import TESTS
+
+STAGES = (*TESTS, "job")
+
+
+def _days(value: object) -> int:
+    if str(value).strip().isdigit():
+        return units.count(value)
+    return units.count(units.duration(value) / 86400)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A bound in the metric's own unit, or with `of_link` a share of the link's speed."""
+
+    value: float
+    of_link: bool = False
+
+
+def _limit(text: str, metric: str) -> Limit:
+    if metric.endswith("bytes_per_s"):
+        return Limit(units.share(text), of_link=True) if "%" in text else Limit(units.rate(text))
+    if metric.endswith("bytes"):
+        return Limit(units.size(text))
+    if metric.endswith("_s") and not metric.endswith("_per_s"):
+        return Limit(units.duration(text))
+    return Limit(units.share(text) if "%" in text or metric == "loss" else units.number(text))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion:
+    stage: str = setting(choice(*STAGES), "The stage that it applies to.")
+    test: str | None = setting(TEXT, "The test. Default: all of the stage's tests that have the metric.", None)
+    metric: str = setting(NAME, "The figure to check.", "bytes_per_s")
+    min: str | None = setting(TEXT, "The least allowed, with its unit, or as a percentage of link speed.", None)
+    max: str | None = setting(TEXT, "The most allowed.", None)
+    class_: str | None = setting(TEXT, "Only targets of this class.", None, key="class")
+    group: str | None = setting(TEXT, "Only hosts of this inventory group.", None)
+    where: str | None = setting(TEXT, "Only measurements for which this JMESPath expression is true.", None)
+
+    def __post_init__(self) -> None:
+        low, high = self.lower, self.upper
+        if not low and not high:
+            raise ValueError("there is no limit: add min or max")
+        if low and high and low.of_link == high.of_link and low.value > high.value:
+            raise ValueError("min is above max: swap them")
+        if self.where:
+            jmespath.compile(self.where)  # Its errors are ValueErrors that point at the mistake.
+
+    @property
+    def lower(self) -> Limit | None:
+        return _limit(self.min, self.metric) if self.min else None
+
+    @property
+    def upper(self) -> Limit | None:
+        return _limit(self.max, self.metric) if self.max else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiver:
+    reason: str = setting(TEXT, "Why the finding is accepted. It is shown in the report.")
+    host: str | None = setting(TEXT, "The host that the finding names.", None)
+    kind: str | None = setting(NAME, "The kind of finding, such as `slow_disk`.", None)
+    stage: str | None = setting(choice(*STAGES), "The finding's stage.", None)
+    test: str | None = setting(TEXT, "The finding's test.", None)
+    target: str | None = setting(TEXT, "The finding's target.", None)
+    peer: str | None = setting(TEXT, "The other end of the finding's link.", None)
+
+    def __post_init__(self) -> None:
+        if not (self.host or self.kind or self.stage or self.target):
+            raise ValueError("this would waive everything: name a host, kind, stage or target")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workload:
+    size: int = setting(SIZE, "The data to protect, before reduction.")
+    change_rate: float = setting(SHARE, "The share of it that changes each day.", 0.05)
+    reduction: float = setting(RATIO, "What compression and deduplication achieve, such as `2x`.", 1.0)
+    retention: int = setting(scalar("days", _days), "Daily restore points to keep.", 14)
+    window: float | None = setting(DURATION, "The time that a night's backup may take.", None)
+    restore_time: float | None = setting(DURATION, "The time that a full restore may take.", None)

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every `shakedown_*` variable. A host's settings are one `Settings`, in bytes and seconds."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from . import places
+from .kinds import (
+    COUNT,
+    FLAG,
+    LINK_SPEED,
+    SHARE,
+    SIZE,
+    TEXT,
+    choice,
+    many,
+    mapping,
+    scalar,
+    section,
+    setting,
+)
+from .profiles import PROFILES
+from .rules import Criterion, Waiver, Workload
+from .stages import AggregateSettings, BackupSettings, DiskSettings, JobSettings, NetworkSettings, S3Settings
+
+
+def _run_name(value: object) -> str:
+    name = f"{value}".strip()
+    if not re.fullmatch(r"[^/\\\x00-\x1f]{1,200}", name) or name in (".", ".."):
+        raise ValueError(f"{value!r} is not a folder name: use one such as vendor-a, and set shakedown_results_dir")
+    return name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    path: str = setting(scalar("folder", places.folder), "A folder on the storage under test.")
+    class_: str | None = setting(TEXT, "Targets of one class are compared. Default: by model.", None, key="class")
+    shared: str | None = setting(TEXT, "Targets with one label take turns, across hosts too.", None)
+    cache: int | None = setting(SIZE, "The cache in front of it, so that too small a test is flagged.", None)
+    allow_root: bool = setting(FLAG, "Accept a folder on the root file system or the system drive.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    """Where the run is kept."""
+
+    results_dir: str = setting(TEXT, "On the controller, relative to where the command was typed.", "results")
+    run: str | None = setting(scalar("text", _run_name), "The run's folder name. Default: a UTC timestamp.", None)
+    resume: bool = setting(FLAG, "Continue the run of that name, keeping what it has finished.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """What can be changed afterwards, to judge a saved run anew."""
+
+    criteria: tuple[Criterion, ...] = setting(
+        many(section(Criterion), None, empty=True), "Limits that measurements must meet.", ()
+    )
+    waivers: tuple[Waiver, ...] = setting(
+        many(section(Waiver), None, empty=True), "Failing findings to accept, each with its reason.", ()
+    )
+    peer_tolerance: float = setting(SHARE, "How far below the median of like hardware a part may be.", 0.1)
+    workload: Workload | None = setting(section(Workload), "The backups that a repository must take.", None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Rules, RunSettings):
+    profile: str = setting(choice(*PROFILES), "How long and how hard to test.", "quick")
+    repeats: int = setting(COUNT, "How often each test runs.")
+    install: bool = setting(FLAG, "Install the tools that are missing.", True)
+    pipelining: bool = setting(FLAG, "Use Ansible's pipelining. Turn it off where sudo needs a terminal.", True)
+    downloads: str | None = setting(TEXT, "A folder on the controller to install from, without internet.", None)
+    windows_tools_dir: str | None = setting(TEXT, "Where tools are installed on Windows.", None)
+    work_dir: str | None = setting(
+        scalar("folder", places.folder), "Where a host keeps its private work folder. Default: `/var/tmp`.", None
+    )
+    tool_paths: dict[str, str] | None = setting(mapping(TEXT), "Use these programs, and install none of them.", None)
+    targets: tuple[Target, ...] = setting(
+        many(section(Target, "path"), r"\s*,\s*(?=['\"]?(?:/|[A-Za-z]:|\\\\))", empty=True),
+        "The storage under test: folders, or mappings with a `path`.",
+        (),
+    )
+    address: str | None = setting(
+        scalar("address", places.address), "The address to test. Default: the one Ansible connects to.", None
+    )
+    link_speed: float | None = setting(LINK_SPEED, "The speed of that link. Default: what the NIC reports.", None)
+    repository: str | None = setting(TEXT, "The repository that a backup source sends to. Default: each one.", None)
+    disk: DiskSettings = setting(section(DiskSettings), "Each target by itself.")
+    aggregate: AggregateSettings = setting(section(AggregateSettings), "All of a host's targets at once.")
+    network: NetworkSettings = setting(section(NetworkSettings), "The links between hosts.")
+    s3: S3Settings = setting(section(S3Settings), "The object store.")
+    backup: BackupSettings = setting(section(BackupSettings), "Emulated backup modes.")
+    job: JobSettings | None = setting(section(JobSettings), "Your real backup product.", None)

@@ -1,0 +1,246 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The settings of each stage. Fields without a default take theirs from the profile."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from . import places, units
+from .kinds import (
+    COUNT,
+    DURATION,
+    FLAG,
+    NAME,
+    RATIO,
+    SECRET,
+    SHARE,
+    SIZE,
+    TEXT,
+    Kind,
+    choice,
+    either,
+    many,
+    mapping,
+    normal_name,
+    scalar,
+    section,
+    setting,
+    suggest,
+)
+
+KIB = 1024
+NAMED_BLOCKS = {"local": 512 * KIB, "lan": 256 * KIB, "wan": 128 * KIB, "large": 2048 * KIB}
+BACKUP_MODES = ("active_full", "synthetic_full", "reverse_incremental", "forever_forward", "restore")
+TESTS = {
+    "disk": ("write", "read"),
+    "aggregate": ("write", "read", "random_write", "random_read", "random_mixed"),
+    "network": ("throughput", "latency", "fan_in"),
+    "s3": ("put", "get", "delete", "list", "mixed"),
+    "backup": (*BACKUP_MODES, "verify", "fast_clone"),
+}
+
+
+def _block(value: object) -> int:
+    block = NAMED_BLOCKS.get(normal_name(value)) or units.size(value)
+    if block % (4 * KIB) or block > 64 * KIB * KIB:
+        raise ValueError(f"{value!r} should be a multiple of 4KiB up to 64MiB, for direct I/O: write one such as 1MiB")
+    return block
+
+
+def _seconds(value: object) -> int:
+    seconds = units.duration(value)
+    if seconds != int(seconds) or seconds > 86400:
+        raise ValueError(f"{value!r} should be whole seconds, from 1s to 24h")
+    return int(seconds)
+
+
+def _bucket(value: object) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", str(value)):
+        raise ValueError(f"{value!r} is not a bucket name: use 3 to 63 lower-case letters, digits, dots or dashes")
+    return str(value)
+
+
+def _command(value: object) -> tuple[str, ...]:
+    if isinstance(value, str):
+        # Backslashes stay as they are, for Windows paths.
+        value = shlex.split(value.replace("\\", "\\\\")) if "'" not in value else shlex.split(value)
+    if not isinstance(value, list | tuple) or not value:
+        raise ValueError("a command is a list of words, such as [restic, backup, /data]")
+    return tuple(f"{word}" for word in value)
+
+
+def _flat(kind: Kind) -> Kind:
+    """A list whose items each stand for several values."""
+    return Kind(kind.name, lambda value, path: tuple(dict.fromkeys(sum(kind.read(value, path), ()))), kind.schema)
+
+
+def _distinct(kind: Kind) -> Kind:
+    return Kind(kind.name, lambda value, path: tuple(dict.fromkeys(kind.read(value, path))), kind.schema)
+
+
+def _tests(stage: str) -> Kind:
+    return _distinct(many(choice(*TESTS[stage])))
+
+
+_BLOCK = scalar("block size", _block)
+_SECONDS = scalar("duration", _seconds)
+_COMMAND = scalar("command", _command, ("string", "array"))
+_COUNTS = _distinct(many(COUNT, r"[\s,]+"))
+# A comma between digits belongs to the number, as in 1,5MB.
+_BETWEEN_SIZES = r"(?<!\d),\s*|,(?!\d)\s*"
+_TOOL_DOC = "The program to test with, or `auto` for the best one that the host has."
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiskSettings:
+    tool: str = setting(NAME, _TOOL_DOC, "auto")
+    tests: tuple[str, ...] = setting(_tests("disk"), "The tests to run.", TESTS["disk"])
+    size: int = setting(SIZE, "Bytes to write to each target and read back.")
+    block: int = setting(_BLOCK, "Bytes per request.", KIB * KIB)
+    duration: int = setting(_SECONDS, "Length of each test, for tools that run by time (diskspd).")
+
+    def __post_init__(self) -> None:
+        if self.size < self.block:
+            raise ValueError("size is less than one block: raise it, and give its unit, such as 10GiB")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AggregateSettings:
+    tool: str = setting(NAME, _TOOL_DOC, "auto")
+    tests: tuple[str, ...] = setting(
+        _tests("aggregate"), "The tests to run. `random_mixed` runs on Windows only.", TESTS["aggregate"]
+    )
+    size: int = setting(SIZE, "Bytes per target, all its threads together.")
+    block: int = setting(_BLOCK, "Bytes per request.", KIB * KIB)
+    threads: int = setting(COUNT, "Workers per target.")
+    duration: int = setting(_SECONDS, "Length of each test, for tools that run by time (fio, diskspd).")
+
+    def __post_init__(self) -> None:
+        if self.size < self.block * self.threads:
+            raise ValueError("size is less than one block for each thread: raise size, or lower threads")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings:
+    tool: str = setting(NAME, "`iperf3` or `iperf2`. All hosts use the same one.", "iperf3")
+    tests: tuple[str, ...] = setting(_tests("network"), "The tests to run. `latency` also checks the path MTU.")
+    duration: int = setting(_SECONDS, "Length of each test.")
+    streams: int = setting(COUNT, "TCP connections per link.")
+    processes: int | None = setting(
+        either("auto", COUNT), "Processes that share a link's streams. `auto` adds them for fast links.", None
+    )
+    rounds: int | None = setting(
+        either("all", COUNT), "Test every link, or let each host send to and receive from this many others.", None
+    )
+    duplex: bool = setting(FLAG, "Let a host send while it receives: half the time, but up to 8% lower figures.", False)
+    clients: str | None = setting(TEXT, "With `servers`: test between these two groups instead of the mesh.", None)
+    servers: str | None = setting(TEXT, "The group that `clients` are tested against, and that `fan_in` aims at.", None)
+    ports: tuple[int, int] = setting(
+        scalar("range", places.ports, ("string", "array")), "Ports that test servers may listen on.", (5201, 5400)
+    )
+    open_firewall: bool = setting(FLAG, "Open `ports` to the other hosts while the tests run.", False)
+
+    def __post_init__(self) -> None:
+        if self.clients and not self.servers:
+            raise ValueError("clients is set without servers: name the group of servers too")
+        if self.streams > 128:
+            raise ValueError("streams is more than iperf can run: use at most 128")
+
+
+@dataclass(frozen=True, kw_only=True)
+class S3Settings:
+    tool: str = setting(NAME, "`warp`, `fio`, or `auto` for warp where every client has it.", "auto")
+    tests: tuple[str, ...] = setting(_tests("s3"), "`list` and `mixed` need warp.", ("put", "get", "delete"))
+    endpoints: tuple[str, ...] = setting(
+        _flat(many(scalar("endpoint", places.endpoints), r"[\s,]+")),
+        "The store, such as `s3-{1...4}:9000`. Without it, `s3_servers` get a throwaway MinIO.",
+        (),
+    )
+    tls: bool | None = setting(FLAG, "Use HTTPS. Default: as the endpoints' scheme says, else no.", None)
+    insecure: bool = setting(FLAG, "Accept a certificate that the clients do not trust.", False)
+    access_key: str | None = setting(SECRET, "The access key. No other source of credentials is ever tried.", None)
+    secret_key: str | None = setting(SECRET, "The secret key.", None)
+    region: str = setting(TEXT, "The region that requests are signed for.", "us-east-1")
+    bucket: str | None = setting(
+        scalar("text", _bucket), "An empty bucket to use, if the key may not create one. It is left in place.", None
+    )
+    duration: int = setting(_SECONDS, "Length of each test.")
+    object_sizes: tuple[int, ...] = setting(_distinct(many(SIZE, _BETWEEN_SIZES)), "Object sizes to test.")
+    concurrency: tuple[int, ...] = setting(_COUNTS, "Requests in flight per client.")
+    objects: int = setting(COUNT, "Objects that each client stores for a test to work on.")
+
+    def __post_init__(self) -> None:
+        wanted = {url.startswith("https:") for url in self.endpoints if "://" in url} | ({self.tls} - {None})
+        if len(wanted) > 1:
+            raise ValueError("tls and the endpoints' schemes disagree: use http or https throughout")
+        if self.endpoints and not (self.access_key and self.secret_key):
+            raise ValueError("endpoints are given without keys: set access_key and secret_key")
+        if len(self.endpoints) > places.MOST_ENDPOINTS:
+            raise ValueError(f"there are more than {places.MOST_ENDPOINTS} endpoints: check the ranges")
+        object.__setattr__(self, "tls", True in wanted)
+        object.__setattr__(self, "endpoints", tuple(url.split("://")[-1] for url in self.endpoints))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomMode:
+    name: str = setting(NAME, "The name to use in `tests` and in criteria.")
+    read_share: float = setting(SHARE, "Share of requests that read.")
+    pattern: str = setting(choice("sequential", "random"), "The order of blocks.", "random")
+    ios_per_block: float = setting(RATIO, "Requests per block protected. The raw rate is divided by this.")
+
+    def __post_init__(self) -> None:
+        if self.name in TESTS["backup"] or not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
+            raise ValueError(f"{self.name!r} is built in, or is not a plain word: choose another name")
+        if self.ios_per_block < 1:
+            raise ValueError("ios_per_block should be 1 or more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackupSettings:
+    tool: str = setting(NAME, _TOOL_DOC, "auto")
+    tests: tuple[str, ...] = setting(_distinct(many(NAME)), f"Any of {', '.join(TESTS['backup'])}, or of `modes`.")
+    blocks: tuple[int, ...] = setting(
+        _distinct(many(_BLOCK, _BETWEEN_SIZES)),
+        "Block sizes, or their names: local (512KiB), lan (256KiB), wan (128KiB), large (2MiB).",
+        (NAMED_BLOCKS["local"],),
+    )
+    streams: tuple[int, ...] | None = setting(
+        either("auto", _COUNTS), "Parallel backups. `auto` adds streams until gains stop."
+    )
+    size: int = setting(SIZE, "Bytes per target, all streams and files together.")
+    duration: int = setting(_SECONDS, "Length of each test.")
+    cached: bool = setting(FLAG, "Also run each mode through the page cache, labelled as cached.", False)
+    modes: tuple[CustomMode, ...] = setting(
+        many(section(CustomMode), None, empty=True), "Modes of your own. They run beside `tests`.", ()
+    )
+
+    def __post_init__(self) -> None:
+        own = [mode.name for mode in self.modes]
+        for test in self.tests:
+            if test not in (*TESTS["backup"], *own):
+                raise ValueError(f"the test {test!r} is not known: {suggest(test, (*TESTS['backup'], *own))}")
+        if self.size < 2 * max(self.streams or (1,)) * max(self.blocks):
+            raise ValueError("size is less than two blocks for each stream: raise size, or lower streams")
+        object.__setattr__(self, "tests", tuple(dict.fromkeys((*self.tests, *own))))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variant:
+    name: str = setting(TEXT, "Its name in the report, and what `{variant}` stands for.")
+    env: dict[str, str] | None = setting(mapping(TEXT), "Environment for this variant's commands.", None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSettings:
+    command: tuple[str, ...] = setting(_COMMAND, "Runs one backup and waits for it. May hold `{tasks}`, `{variant}`.")
+    reset: tuple[str, ...] = setting(_COMMAND, "Deletes that backup, so that the next is a full one too.")
+    variants: tuple[Variant, ...] = setting(
+        many(section(Variant, "name")), "What to compare, such as transport modes.", (Variant(name="default"),)
+    )
+    tasks: tuple[int, ...] = setting(_COUNTS, "Counts of parallel tasks.", (1, 2, 4, 6))
+    size: int | None = setting(SIZE, "Bytes per task, unless the command prints `shakedown_bytes=N`.", None)
+    timeout: float = setting(DURATION, "How long one backup may take.", 4 * 3600.0)
+    env: dict[str, str] | None = setting(mapping(TEXT), "Environment for both commands. It is recorded.", None)
+    secret_env: dict[str, str] | None = setting(mapping(SECRET), "Environment that is recorded nowhere.", None)

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Quantities as people type them, turned into bytes and seconds. Each reader raises ValueError with the cure."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+
+_PREFIXES = "kmgtp"
+_NUMBER = r"(?:\d[\d.,]*|\.\d+)(?:e[+-]?\d+)?"
+_SECONDS = {
+    name: seconds
+    for names, seconds in {
+        "us μs": 1e-6,
+        "ms msec": 1e-3,
+        "s sec secs second seconds": 1,
+        "m min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
+        "d day days": 86400,
+        "w week weeks": 604800,
+    }.items()
+    for name in names.split()
+}
+# No rate worth a limit is this low, so a bare "350" meant MB/s, and taking it for bytes would pass anything.
+_LEAST_BARE_RATE = 1e6
+
+
+def number(value: object) -> float:
+    amount, unit = _split(value, "a number", "3")
+    if unit:
+        raise ValueError(f"{value!r} should be a plain number, without {unit!r}")
+    return amount
+
+
+def count(value: object) -> int:
+    amount = number(value)
+    if amount < 1 or amount != int(amount):
+        raise ValueError(f"{value!r} should be a whole number, 1 or more")
+    return int(amount)
+
+
+def size(value: object) -> int:
+    """10GB is decimal. 10GiB is binary, and so is 10G, as in dd and fio."""
+    amount, unit = _split(value, "a size", "10GiB")
+    if re.fullmatch(r"[KMGTP]b|(?i:[kmgtp]?i?bits?)", unit):
+        raise ValueError(f"{value!r} could mean bits or bytes: write a size in bytes, such as 10GB or 10GiB")
+    match = re.fullmatch(r"(?:([kmgtp])(i?))?(b|bytes?)?", unit.lower())
+    if not match:
+        raise ValueError(f"{value!r} has an unknown unit: write a size such as 512KiB, 10GB or 10GiB")
+    prefix, binary, suffix = match.groups()
+    return int(_positive(round(amount * _scale(prefix, binary=bool(binary) or not suffix)), value))
+
+
+def rate(value: object) -> float:
+    """Bytes per second, from 350MB/s, 10Gbit/s, 10Gbps, 25GbE or 1.2TB/h."""
+    amount, unit = _split(value, "a rate", "350MB/s")
+    if not unit:
+        if amount < _LEAST_BARE_RATE:
+            raise ValueError(f"{value!r} would be bytes per second: add the unit, such as {value}MB/s or {value}Mbit/s")
+        return amount
+    match = re.fullmatch(r"(?:([kmgtp])(i?))?(bits?|bytes?|be|ge|e|b)(/s|/sec|ps|/h|/hour)?", unit, re.IGNORECASE)
+    if not match:
+        raise ValueError(f"{value!r} does not say bits or bytes: write a rate such as 350MB/s or 10Gbit/s")
+    prefix, binary, quantum, per = match.groups()
+    per = (per or "").lower()
+    if quantum == "b" and not binary and per != "ps" and not (prefix or "").isupper():
+        raise ValueError(f"{value!r} could mean bits or bytes: write MB/s for bytes or Mbit/s for bits")
+    in_bytes = quantum == "B" or quantum.lower().startswith("byte") or (bool(binary) and quantum == "b")
+    seconds = 3600 if per.startswith("/h") else 1
+    return _positive(amount * _scale(prefix, binary=bool(binary)) / (1 if in_bytes else 8) / seconds, value)
+
+
+def link_speed(value: object) -> float:
+    """A rate, where 25G and 25gb can only mean bits."""
+    amount, unit = _split(value, "a link speed", "25Gbit")
+    if unit in ("GB", "MB", "GBPS", "MBPS"):
+        raise ValueError(f"{value!r} could mean bits or bytes: write a link speed such as 25Gbit")
+    if re.fullmatch(r"[MGmg](b|b/s)?", unit):
+        return rate(f"{amount:f}{unit[0]}bit")
+    return rate(value)
+
+
+def duration(value: object) -> float:
+    """Seconds, from 30, 30s, 200ms, 5m or 1h30m."""
+    text = _text(value, "a duration", "30s").lower()
+    if re.fullmatch(_NUMBER, text):
+        return _positive(_amount(text, value), value)
+    parts = re.findall(rf"({_NUMBER})([a-zμ]+)", text)
+    if "".join(map("".join, parts)) != text or not parts or any(unit not in _SECONDS for _, unit in parts):
+        raise ValueError(f"{value!r} is not a duration: write one such as 200ms, 30s, 5m or 1h30m")
+    return _positive(sum(_amount(amount, value) * _SECONDS[unit] for amount, unit in parts), value)
+
+
+def share(value: object) -> float:
+    """A fraction, from 5% or 0.05."""
+    amount, unit = _split(value, "a percentage", "5%")
+    if unit == "%" and amount <= 100:
+        return amount / 100
+    if not unit and amount < 1:
+        return amount
+    raise ValueError(f"{value!r} is not a share: write a percentage from 0% to 100%, with the % sign")
+
+
+def ratio(value: object) -> float:
+    """A factor, from 2, 2x or 2:1."""
+    return _positive(number(re.sub(r"(x|:1)$", "", _text(value, "a ratio", "2x").lower())), value)
+
+
+def _text(value: object, what: str, example: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError(f"{value!r} is not {what}: write one such as {example}")
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if re.search(r"\d\s+\d", text):
+        raise ValueError(f"{value!r} has a space between digits: write one number, such as {example}")
+    return "".join(text.split())
+
+
+def _split(value: object, what: str, example: str) -> tuple[float, str]:
+    match = re.fullmatch(rf"({_NUMBER})(\D*)", _text(value, what, example))
+    if not match:
+        raise ValueError(f"{value!r} is not {what}: write one such as {example}")
+    return _amount(match[1], value), match[2]
+
+
+def _amount(digits: str, value: object) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+        whole, decimal = digits.replace(",", ""), digits.replace(",", ".")
+        raise ValueError(f"the comma in {value!r} could mark thousands or decimals: write {whole} or {decimal}")
+    if digits.count(",") + digits.count(".") > 1:
+        raise ValueError(f"{value!r} has more than one comma or point: leave out the thousands separators")
+    amount = float(digits.replace(",", "."))
+    if not math.isfinite(amount) or amount > 1e21:
+        raise ValueError(f"{value!r} is too large")
+    return amount
+
+
+def _scale(prefix: str | None, *, binary: bool) -> int:
+    return int((1024 if binary else 1000) ** (_PREFIXES.index(prefix.lower()) + 1)) if prefix else 1
+
+
+def _positive(amount: float, value: object) -> float:
+    if amount <= 0:
+        raise ValueError(f"{value!r} should be more than zero")
+    return amount

@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a tool is: it turns work into steps, and their output into metrics. See docs/architecture.md."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ..errors import RefusalError
+from ..model.host import Host
+from ..model.job import Outcome, Step
+from ..model.measurement import Case, Params
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One result in a tool's output."""
+
+    name: str
+    metrics: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What a tool makes of one host's part in a case."""
+
+    metrics: dict[str, float]
+    marks: tuple[str, ...] = ()
+    claimed_bytes: float | None = None
+    interval: tuple[float, float] | None = None  # On the host's clock, where the tool knows better than the runner.
+    parts: dict[str, float] = field(default_factory=dict)
+    sampled: bool = True  # False if the step ran other tests too, so that its samples do not show this one's rate.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    """Steps that run side by side. Their outcomes measure `tests`, or with no tests they prepare for later ones."""
+
+    steps: tuple[Step, ...]
+    tests: tuple[str, ...] = ()
+    seconds: float  # How long it is expected to take.
+    writes: bool = False  # Later actions read what it wrote, so they are skipped if it fails.
+
+
+class Tool:
+    """A subclass in any module of this package is found by itself."""
+
+    name: ClassVar[str]
+    role: ClassVar[str | None] = None  # The installer, with the variables that it needs.
+    role_vars: ClassVar[dict[str, object]] = {}
+    candidates: ClassVar[dict[str, tuple[str, ...]]]  # For each system that it runs on, where to look for it.
+    probes: ClassVar[tuple[tuple[str, ...], ...]] = (("--version",),)
+    rank: ClassVar[int] = 0  # For `tool: auto`, the lowest that a host has wins.
+
+    def parse(self, output: str) -> list[Reading]:
+        """Every result in the output. Raises RefusalError for a failed run or an unknown format."""
+        raise NotImplementedError
+
+    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        """The case's metrics, from an action's steps that all ended by themselves. Raises RefusalError."""
+        raise NotImplementedError
+
+    def unfit(self, host: Host, stage: str) -> str | None:
+        """Why the program that the host has cannot run this stage."""
+        return None
+
+    def version(self, host: Host) -> str:
+        match = re.search(r"\d+(\.\d+)+", self.probed(host))
+        return match[0] if match else "unknown"
+
+    def is_at_least(self, host: Host, *wanted: int) -> bool:
+        return tuple(int(part) for part in re.findall(r"\d+", self.version(host))) >= wanted
+
+    def path(self, host: Host) -> str:
+        return host.facts.programs[self.name].path
+
+    def probed(self, host: Host) -> str:
+        return "\n".join(host.facts.programs[self.name].outputs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiskWork:
+    """Tests of one target (stage disk), or of several at once (stage aggregate)."""
+
+    host: Host
+    stage: str
+    folders: tuple[str, ...]  # Empty, and the run's own.
+    tests: tuple[str, ...]
+    size: int  # Per folder.
+    block: int
+    threads: int  # Per folder.
+    duration: int
+    direct: bool = True  # False once the file system has refused direct I/O.
+
+
+class DiskTool(Tool):
+    stages: ClassVar[tuple[str, ...]]
+
+    def disk_params(self, work: DiskWork, test: str) -> Params:
+        """What decides the result of a test, beside the hardware."""
+        return {"size": work.size, "block": work.block} | ({"threads": work.threads} if work.stage != "disk" else {})
+
+    def disk_actions(self, work: DiskWork) -> list[Action]:
+        """In order. Nothing may be read that was not really written, and the last action removes the files."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkWork:
+    sender: Host
+    receiver: Host
+    port: int
+    streams: int
+    duration: int
+
+
+class LinkTool(Tool):
+    def is_single_threaded(self, host: Host) -> bool:
+        return False
+
+    def server(self, work: LinkWork) -> tuple[str, ...]:
+        """A command that listens on the receiver's test address only, and ends after one test."""
+        raise NotImplementedError
+
+    def client(self, work: LinkWork) -> tuple[str, ...]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Store:
+    """Where the S3 tests go. The bucket is the run's own, or was found empty."""
+
+    endpoints: tuple[str, ...]  # host:port
+    tls: bool
+    insecure: bool
+    region: str
+    bucket: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class S3Work:
+    """One client's part in one S3 test. Steps get the keys from the secrets `access_key` and `secret_key`."""
+
+    host: Host
+    index: int  # Of this client among all, to spread them over the endpoints.
+    store: Store
+    prefix: str  # For this client, test and repeat alone.
+    stock: str  # For objects that tests only read, and that all repeats of this size and concurrency share.
+    test: str
+    object_size: int
+    concurrency: int
+    objects: int
+    duration: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class S3Actions:
+    prepare: tuple[Action, ...] = ()  # Before any test, at each client's own pace. Equal actions run once.
+    test: Action  # All clients start it together, and `seconds` is the slot that it gets.
+    after: tuple[Action, ...] = ()  # Straight after it. Their `seconds` lengthen the slot.
+
+
+class S3Tool(Tool):
+    s3_tests: ClassVar[tuple[str, ...]]
+    shortest_s3_test: ClassVar[int] = 1
+
+    def s3_actions(self, work: S3Work) -> S3Actions:
+        raise NotImplementedError
+
+
+def require_success(outcome: Outcome) -> None:
+    if outcome.exit_code != 0:
+        raise RefusalError(f"exit code {outcome.exit_code}: {last_words(outcome)}")
+
+
+def last_words(outcome: Outcome) -> str:
+    """The end of what a step printed: usually its own account of what went wrong."""
+    lines = [line.strip() for line in (outcome.stderr.strip() or outcome.stdout).splitlines() if line.strip()]
+    return "; ".join(dict.fromkeys(lines[-3:]))[-500:] or "it printed nothing"
+
+
+def require_duration(seconds: float, wanted: float) -> None:
+    if seconds < 0.9 * wanted:
+        raise RefusalError(f"it ran for {seconds:.1f} s of the {wanted:g} s asked for", status="invalid")
+
+
+def expected_seconds(size: float) -> float:
+    """A guess for work of a fixed size. It only feeds the estimate of the time left."""
+    return 1 + size / 200e6
+
+
+def patience(size: float) -> float:
+    """A deadline for work of a fixed size. Storage slower than 2 MB/s counts as hung."""
+    return 60 + size / 2e6

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Command lines for the small programs in `programs/`, which travel to hosts with the jobs that name them."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..errors import RefusalError
+from ..model.host import Host
+from ..model.job import Outcome, Step
+from .base import Store, last_words, require_success
+
+_FOLDER = Path(__file__).with_name("programs")
+_PREFIX = "shakedown-"
+_POWERSHELL = ("-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File")
+
+
+def command(host: Host, name: str, *arguments: object) -> tuple[str, ...]:
+    words = tuple(map(str, arguments))
+    if host.facts.system == "windows":
+        return (host.facts.powershell or "powershell.exe", *_POWERSHELL, f"{_PREFIX}{name}.ps1", *words)
+    return (host.facts.python or "python3", f"{_PREFIX}{name}.py", *words)
+
+
+def bucket_step(host: Host, store: Store, verb: str, *prefix: str, deadline: float, endpoint: int = 0) -> Step:
+    url = f"{'https' if store.tls else 'http'}://{store.endpoints[endpoint]}"
+    trust = "insecure" if store.insecure else "verify"
+    return Step(
+        argv=command(host, "bucket", verb, url, store.bucket, store.region, trust, *prefix),
+        secret_env={"S3_ACCESS_KEY": "access_key", "S3_SECRET_KEY": "secret_key"},
+        deadline=deadline,
+    )
+
+
+def files_for(steps: Iterable[Step]) -> dict[str, str]:
+    sources = _sources()
+    return {word: sources[word] for step in steps for word in step.argv if word in sources}
+
+
+def answer(outcome: Outcome) -> dict[str, Any]:
+    require_success(outcome)
+    try:
+        return dict(json.loads(outcome.stdout))
+    except (ValueError, TypeError):
+        raise RefusalError(f"the output is not the JSON expected: {last_words(outcome)}") from None
+
+
+@functools.cache
+def _sources() -> dict[str, str]:
+    programs = (path for path in _FOLDER.iterdir() if path.suffix in (".py", ".ps1"))
+    return {_PREFIX + path.name: path.read_text(encoding="utf-8") for path in programs}
