@@ -1,0 +1,26 @@
+---
+- name: Read the checksum of the controller's file
+  ansible.builtin.stat:
+    path: "{{ _download_source }}"
+    checksum_algorithm: sha256
+    get_attributes: false
+    get_mime: false
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false  # An inventory's own ansible_become outranks the keyword.
+  register: _download_found
+
+- name: Refuse a file that is not there
+  ansible.builtin.fail:
+    msg: >-
+      {{ inventory_hostname }}: the controller has no readable file {{ _download_source }}.
+      Gather it with the playbook shakedown.fleet.downloads, or set {{ _download_settings }}.
+  when: _download_found.stat.checksum is undefined
+
+- name: Refuse a file with another checksum
+  ansible.builtin.fail:
+    msg: >-
+      {{ inventory_hostname }}: the checksum of {{ _download_source }} is {{ _download_found.stat.checksum }},
+      not {{ _download_sha256 }}. Get the file again, or set {{ _download_settings }}.
+  when: _download_sha256 not in ['', _download_found.stat.checksum]

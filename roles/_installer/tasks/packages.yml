@@ -1,0 +1,51 @@
+---
+- name: Say what would be installed
+  ansible.builtin.debug:
+    msg: Would install {{ _installer_packages | join(', ') }}.
+  changed_when: true
+  when: ansible_check_mode and _installer_packages is truthy
+
+# A refusal is judged below, by whether the tool is there afterwards.
+- name: Install the packages
+  when: not ansible_check_mode and _installer_packages is truthy
+  ignore_errors: "{{ _installer_optional }}"
+  block:
+    - name: Install with apt
+      ansible.builtin.import_tasks: apt.yml
+      when: ansible_facts.os_family == 'Debian'
+
+    - name: Install with dnf or zypper
+      ansible.builtin.package:
+        name: "{{ _installer_packages }}"
+        state: present
+      failed_when: false
+      register: _installer_rpm
+      when: ansible_facts.os_family != 'Debian'
+
+- name: Judge the installation
+  when: not ansible_check_mode or _installer_packages is falsy
+  vars:
+    _installer_attempt: "{{ _installer_apt if ansible_facts.os_family == 'Debian' else _installer_rpm }}"
+    _installer_said: "{{ _installer_attempt.stdout_lines | default([_installer_attempt.msg | default('')]) }}"
+    _installer_problem: >-
+      {{ inventory_hostname }}: {{ _installer_tool.name }} could not be installed on {{ ansible_facts.distribution }}
+      ({{ _installer_said[-3:] | join(' ') if _installer_packages else 'no package is known' }}).
+  block:
+    - name: Look again for {{ _installer_tool.name }}
+      ansible.builtin.raw: /bin/sh -c {{ _installer_probe | quote }}
+      become: false
+      check_mode: false
+      changed_when: false
+      register: _installer_linux
+
+    - name: Go on without {{ _installer_tool.name }}
+      ansible.builtin.debug:
+        msg: "{{ _installer_problem }} {{ _installer_tool.without }}"
+      when: _installer_missing and _installer_optional
+
+    - name: Stop without {{ _installer_tool.name }}
+      ansible.builtin.fail:
+        msg: >-
+          {{ _installer_problem }} Give the host a repository that has it, or install it yourself
+          and name it in shakedown_tool_paths.
+      when: _installer_missing and not _installer_optional

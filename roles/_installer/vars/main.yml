@@ -1,0 +1,34 @@
+---
+_installer_looks_like_windows: >-
+  {{ ansible_facts.os_family | default('') == 'Windows'
+     or ansible_connection | default('') is search('(winrm|psrp)$')
+     or ansible_shell_type | default('') is search('(powershell|cmd)$') }}
+_installer_system: "{{ shakedown_system | default('windows' if _installer_looks_like_windows else 'linux') }}"
+_installer_wanted: >-
+  {{ shakedown_install | default(true) | bool and _installer_tool.name not in shakedown_tool_paths | default({}) }}
+_installer_recipe: "{{ _installer_tool[_installer_system] }}"
+_installer_optional: "{{ _installer_tool.without is defined }}"
+
+# The folders that a campaign searches, which a session over SSH may lack.
+_installer_probe: >-
+  PATH=$PATH:/usr/local/bin:/usr/sbin:/sbin;
+  { {{ _installer_tool.linux.probe }}; } >/dev/null 2>&1 || echo missing; echo "uid $(id -u)"
+_installer_missing: >-
+  {{ 'missing' in _installer_linux.stdout_lines if _installer_system == 'linux' else not _installer_windows.result.found }}
+_installer_become: "{{ _installer_tool.become | bool and 'uid 0' not in _installer_linux.stdout_lines }}"
+
+_installer_facts: [architecture, distribution, distribution_major_version, distribution_release, os_family, pkg_mgr]
+_installer_release: "{{ ansible_facts.os_family }}_{{ ansible_facts.distribution_major_version }}"
+_installer_packages: >-
+  {{ _installer_tool.linux.packages[_installer_release]
+     | default(_installer_tool.linux.packages[ansible_facts.os_family]) | default([]) }}
+_installer_bundle_name: >-
+  {{ [_installer_tool.name, ansible_facts.distribution, ansible_facts.distribution_release, ansible_facts.architecture]
+     | join('-') | lower }}.tar
+_installer_bundle: "{{ [shakedown_downloads | expanduser | realpath, _installer_bundle_name] | path_join }}"
+_installer_apt_environment:
+  EXTRA_COMPONENTS: "{{ _installer_tool.linux.apt_components | default([]) | join(' ') }}"
+  DEBCONF_ANSWER: "{{ _installer_tool.linux.debconf_answer | default('') }}"
+
+_installer_windows_root: "{{ shakedown_windows_tools_dir | default('%ProgramFiles%/shakedown') }}"
+_installer_systems: "{{ shakedown_downloads_systems | default(['linux', 'windows']) }}"

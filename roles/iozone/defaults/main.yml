@@ -1,0 +1,2 @@
+---
+iozone_become: true
