@@ -1,0 +1,214 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Install what the other scripts need. Whatever is already there is skipped."""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import importlib.util
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import urllib.parse
+import urllib.request
+import venv
+from collections.abc import Callable
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[1]
+TOOLS = PROJECT / ".tools"
+PYTHON = PROJECT / ".venv/bin/python"
+
+LAB_PACKAGES = ["apt-utils", "busybox", "e2fsprogs", "faketime", "fio", "iozone3", "iperf", "iperf3", "iproute2", "iputils-ping", "nftables", "openssh-client", "openssh-server", "procps", "python3", "python3-apt", "restic", "sudo", "util-linux", "xfsprogs"]
+
+CONDA_INSTALL = """
+import asyncio, sys, rattler
+
+async def main(prefix, *specs):
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, show_progress=False)
+
+asyncio.run(main(*sys.argv[1:]))
+"""
+
+
+def run(*argv: object) -> None:
+    subprocess.run([str(word) for word in argv], check=True)
+
+
+def output(*argv: str) -> str:
+    return subprocess.run(argv, capture_output=True, text=True, check=False).stdout
+
+
+def announce(what: str) -> None:
+    print(f"Installing {what}", file=sys.stderr, flush=True)
+
+
+def apt_get(*arguments: str) -> None:
+    """Run apt-get with non-free in reach, leaving this machine's own sources and lists alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        scratch.chmod(0o755)
+        (scratch / "lists/partial").mkdir(parents=True)
+        (scratch / "sources.list").write_text(apt_source())
+        options = {
+            "Dir::Etc::SourceList": scratch / "sources.list",
+            "Dir::Etc::SourceParts": "-",
+            "Dir::State::Lists": scratch / "lists",
+            "Dir::Cache::pkgcache": "",
+            "Dir::Cache::srcpkgcache": "",
+            "DPkg::Lock::Timeout": 300,
+        }
+        command = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        command += [f"-o{name}={value}" for name, value in options.items()]
+        run(*command, "update")
+        run(*command, *arguments)
+
+
+def apt_source() -> str:
+    """This machine's Debian or Ubuntu archives, with the component that holds iozone3."""
+    release = platform.freedesktop_os_release()
+    components = "main non-free" if release["ID"] == "debian" else "main universe multiverse"
+    listed = output(
+        "apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)", "Component: main"
+    )
+    suites = {release["VERSION_CODENAME"] + suffix for suffix in ("", "-updates", "-security")}
+    archives = {line for line in listed.splitlines() if line.split()[-1] in suites}
+    return "".join(f"deb {archive} {components}\n" for archive in sorted(archives))
+
+
+def apt_install(*packages: str) -> None:
+    if not shutil.which("apt-get"):
+        sys.exit(f"This is not Debian or Ubuntu, which provide: {' '.join(packages)}")
+    states = output("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *packages).splitlines()
+    missing = [package for package in packages if f"{package} installed" not in states]
+    if not missing:
+        return
+    if os.geteuid() != 0:
+        sys.exit(f"Run this as root, or first install: {' '.join(missing)}")
+    announce(" ".join(missing))
+    # Debian starts a server as soon as it is installed, unless this program forbids it.
+    policy = Path("/usr/sbin/policy-rc.d")
+    is_ours = not policy.exists()
+    if is_ours:
+        policy.write_text("#!/bin/sh\nexit 101\n")
+        policy.chmod(0o755)
+    try:
+        apt_get("install", "--no-install-recommends", *missing)
+    finally:
+        if is_ours:
+            policy.unlink()
+
+
+def bootstrap_pip() -> None:
+    """Debian and Ubuntu ship Python without ensurepip. Then pip's own wheel installs it."""
+    if importlib.util.find_spec("ensurepip"):
+        run(PYTHON, "-m", "ensurepip", "--default-pip")
+        return
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        apt_install("ca-certificates")
+    index = os.environ.get("PIP_INDEX_URL", "https://pypi.org/simple").rstrip("/") + "/pip/"
+    with urllib.request.urlopen(index, timeout=60) as page:
+        link, digest = re.findall(r'href="([^"]*/pip-[\d.]+-py3-none-any\.whl)#sha256=(\w+)', page.read().decode())[-1]
+    with urllib.request.urlopen(urllib.parse.urljoin(index, link), timeout=60) as download:
+        content = download.read()
+    if hashlib.sha256(content).hexdigest() != digest:
+        sys.exit(f"{link} does not match its checksum; try again")
+    with tempfile.TemporaryDirectory() as folder:
+        wheel = Path(folder, link.rpartition("/")[2])
+        wheel.write_bytes(content)
+        run(PYTHON, wheel / "pip", "install", "--quiet", "--no-index", wheel)
+
+
+def pip_install(prefix: Path, requirements: str) -> None:
+    stamp = prefix / f".{requirements}.sha256"
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(PROJECT.glob("requirements*.txt"))))
+    if not stamp.exists() or stamp.read_text() != digest.hexdigest():
+        announce(f"{requirements} in {prefix.relative_to(PROJECT)}")
+        quiet = ["--quiet", "--disable-pip-version-check"]
+        run(
+            "env",
+            "PIP_ROOT_USER_ACTION=ignore",
+            prefix / "bin/python",
+            "-m",
+            "pip",
+            "install",
+            *quiet,
+            "-r",
+            PROJECT / requirements,
+        )
+        stamp.write_text(digest.hexdigest())
+
+
+def make_venv(requirements: str) -> None:
+    prefix = PYTHON.parents[1]
+    if not PYTHON.exists():
+        venv.create(prefix, symlinks=True)
+    if not (prefix / "bin/pip").exists():
+        bootstrap_pip()
+    pip_install(prefix, requirements)
+
+
+def conda_install(name: str, programs: list[str], *specs: str) -> None:
+    if not all((TOOLS / name / "bin" / program).exists() for program in programs):
+        make_venv("requirements.txt")
+        announce(f"{' '.join(specs)} from conda-forge in .tools/{name}")
+        run(PYTHON, "-c", CONDA_INSTALL, TOOLS / name, *specs)
+
+
+def prepare_demo() -> None:
+    make_venv("requirements.txt")
+    conda_install("conda", ["fio", "minio"], "fio>=3.41", "minio-server")
+
+
+def prepare_dev() -> None:
+    make_venv("requirements-dev.txt")
+
+
+def prepare_lab() -> None:
+    apt_install(*LAB_PACKAGES)
+    prepare_demo()
+
+
+def prepare_integration() -> None:
+    apt_install("chromium", "git")
+    conda_install("pwsh", ["pwsh"], "powershell>=7.4,<8")
+    conda_install("py38", ["python"], "python=3.8")
+    conda_install("core221", ["python", "pip"], "python=3.12", "pip")
+    pip_install(TOOLS / "core221", "requirements-core221.txt")
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    "demo": prepare_demo,
+    "dev": prepare_dev,
+    "lab": prepare_lab,
+    "integration": prepare_integration,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--download", nargs="+", metavar="PACKAGE", help="save Debian packages in the current folder")
+    arguments = parser.parse_args()
+    if sys.hexversion < 0x030B0000:
+        sys.exit(f"Python 3.11 or later is needed, and python3 is {platform.python_version()}")
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()}; choose from {', '.join(PARTS)}")
+    try:
+        for part in arguments.parts:
+            PARTS[part]()
+        if arguments.download:
+            apt_get("-oAPT::Sandbox::User=root", "download", *arguments.download)
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"Set-up failed at: {shlex.join(error.cmd)}")
+
+
+if __name__ == "__main__":
+    main()

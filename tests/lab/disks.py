@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Disks: images in RAM behind loop devices, so that only the throttle sets their speed."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from .spec import Disk
+from .system import call
+
+# Lazy initialisation would write in the background during the first measurements.
+_MKFS = {
+    "ext4": "mkfs.ext4 -q -b 4096 -i 65536 -m 0 -J size=8 -E lazy_itable_init=0,lazy_journal_init=0",
+    "xfs": "mkfs.xfs -q -m reflink=1",
+}
+
+
+def create(image: Path, disk: Disk) -> str:
+    """Make the file system and return its device."""
+    image.parent.mkdir(parents=True, exist_ok=True)
+    with image.open("wb") as file:
+        file.truncate(disk.size)
+    call(*_MKFS[disk.fs].split(), image)
+    return call("losetup", "--find", "--show", image).strip()
+
+
+def device_number(device: str) -> str:
+    return Path("/sys/block", Path(device).name, "dev").read_text().strip()
+
+
+def remove_all(folder: Path) -> None:
+    for line in call("losetup", "--list", "--noheadings", "--output", "NAME,BACK-FILE").splitlines():
+        device, _, image = line.partition(" ")
+        if image.strip().startswith(f"{folder}/"):
+            call("losetup", "--detach", device)
+    if folder.exists():
+        shutil.rmtree(folder)
