@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The files that programs read: JSON, CSV, JUnit and the method's variables."""
+
+from __future__ import annotations
+
+import csv
+import dataclasses
+import functools
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+
+import yaml
+
+from ..model.codec import encode
+from ..model.measurement import Measurement
+from ..model.report import Check, Method, Report
+from .results import grouped
+from .text import printable, tally
+
+_COLUMNS = "stage test tool host target peer params repeat attempt status reason marks started ended"
+_FORMULA = re.compile(r"""^(?=\s*[=+\-@])|(?<=;)(?=[\s"]*[=+\-@])""")  # Some locales split cells at semicolons.
+_JINJA = re.compile(r"\{[{%#]|^#jinja2:")
+_JUNIT_ELEMENTS = {"pass": None, "waived": "skipped", "skipped": "skipped", "fail": "failure"}
+
+
+def to_json(record: object) -> str:
+    """The same as dumping `encode(record)`, without a copy of it all in memory."""
+    try:
+        return json.dumps(record, default=_fields, allow_nan=False, check_circular=False, separators=(",", ":")) + "\n"
+    except ValueError:  # JSON has no infinity and no NaN.
+        return to_json(json.loads(json.dumps(encode(record)), parse_constant=lambda _: None))
+
+
+def _fields(record: Any) -> dict[str, object]:
+    return {key: getattr(record, name) for name, key in _keys(record.__class__)}
+
+
+@functools.cache
+def _keys(cls: Any) -> list[tuple[str, str]]:
+    return [(field.name, field.name.removesuffix("_")) for field in dataclasses.fields(cls)]
+
+
+def to_csv(report: Report) -> str:
+    """A row per measurement and a column per metric. Replaced attempts stay out, so that no sum counts twice."""
+    metrics = sorted({name for item in report.measurements for name in item.metrics})
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow([*_COLUMNS.split(), *map(_cell, metrics), "raw"])
+    writer.writerows(_row(item, metrics) for item in report.measurements)
+    return out.getvalue()
+
+
+def _row(item: Measurement, metrics: list[str]) -> list[object]:
+    params = " ".join([f"{name}={value}" for name, value in item.params.items()])
+    return [
+        *map(_cell, (item.stage, item.test, item.tool, item.host, item.target, item.peer, params)),
+        item.repeat,
+        item.attempt,
+        *map(_cell, (item.status, item.reason, " ".join(item.marks))),
+        item.started,
+        item.ended,
+        *map(item.metrics.get, metrics),
+        _cell(item.raw),
+    ]
+
+
+@functools.lru_cache(maxsize=4096)
+def _cell(text: str | None) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return _FORMULA.sub("'", printable(text or ""))
+
+
+def to_junit(report: Report) -> str:
+    checks = list(_checks(report))
+    root = ElementTree.Element("testsuites", _counts(checks), name=printable(report.run))
+    for stage, members in grouped(checks, lambda check: check.stage or "fleet").items():
+        suite = ElementTree.SubElement(root, "testsuite", _counts(members), name=printable(stage))
+        for check in members:
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=printable(check.host or "fleet"), name=printable(check.name)
+            )
+            if tag := _junit_element(check):
+                message = printable(check.message or check.result)
+                ElementTree.SubElement(case, tag, message=f"waived: {message}" if check.result == "waived" else message)
+    ElementTree.indent(root, "")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def _checks(report: Report) -> Iterator[Check]:
+    """The report's checks, and the verdict itself if they alone would show green on a run that did not pass."""
+    yield from report.checks
+    if report.verdict != "pass" and not any(_junit_element(check) in ("failure", "error") for check in report.checks):
+        yield Check(host=None, stage=None, name="verdict", result=report.verdict, message=tally(report))
+
+
+def _junit_element(check: Check) -> str | None:
+    return _JUNIT_ELEMENTS.get(check.result, "error")
+
+
+def _counts(checks: list[Check]) -> dict[str, str]:
+    found = Counter(map(_junit_element, checks))
+    counts = {"tests": len(checks), "failures": found["failure"], "errors": found["error"], "skipped": found["skipped"]}
+    return {name: f"{count}" for name, count in counts.items()}
+
+
+class _VariablesDumper(yaml.SafeDumper):
+    """Tags text that looks like a template, so that Ansible takes it as it is."""
+
+    def represent_text(self, text: str) -> yaml.Node:
+        return self.represent_scalar("!unsafe", text, '"') if _JINJA.search(text) else self.represent_str(text)
+
+
+_VariablesDumper.add_representer(str, _VariablesDumper.represent_text)
+
+
+def to_variables(method: Method) -> str:
+    head = [
+        f"Method {method.fingerprint}. To run it: ansible-playbook campaign.yml -i INVENTORY -e @method.yml",
+        *(f"{tool}: {', '.join(versions)}" for tool, versions in method.tools.items()),
+    ]
+    if method.by_host:
+        head.append("Some hosts were measured with other settings: see method.by_host in report.json.")
+    plain = json.loads(to_json(method.variables))  # Ansible's own string classes have no YAML form.
+    body = yaml.dump(plain, Dumper=_VariablesDumper, sort_keys=False, explicit_start=True, width=120)
+    return "".join(f"# {printable(line)}\n" for line in head) + body

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""report.md: the report's first page and its results, for a ticket or a wiki."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..model import words
+from ..model.report import Finding, Report
+from .results import Result, name_of, results
+from .text import EMULATION, VERDICTS, moment, part_name, printable, sign_off, spaced, tally
+
+_LIMIT = 100
+# Markup, and what forges turn into links and mentions. An underscore inside a word is no markup.
+_MARKUP = re.compile(r"[\\`*\[\]|~#$@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^\s*[-+=]|(?<=^\d)[.)]")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def to_markdown(report: Report) -> str:
+    hosts = sorted(report.hosts.items(), key=lambda item: VERDICTS.index(item[1].verdict))
+    windows = [
+        f"{part_name(window.host, window.target)}, {spaced(window.test)}: {window.reading}"
+        for window in report.sizing.windows
+    ]
+    left = [f"{item.host}: {item.what}: {item.detail or 'not removed'}" for item in report.receipt if not item.removed]
+    columns = ("Stage", "Test", "Tool", "Parameters", "Parts", "Median", "Worst", "Worst part")
+    sections = {
+        "Findings": _bullets([_finding(finding) for finding in report.findings]),
+        "Hosts": _table(("Host", "Verdict"), [(name, host.verdict) for name, host in hosts]),
+        "Backup window": _bullets(windows),
+        "Not tested": _bullets(report.not_tested),
+        "Results": _table(columns, [_row(result) for result in results(report)]),
+        "Left on hosts": _bullets(left),
+    }
+    blocks = [
+        f"# {escape(report.run)}: {report.verdict.upper()}",
+        escape(f"{tally(report)}. {sign_off(report)}"),
+        escape(f"Started {moment(report.started)}, profile {report.profile}, method {report.method.fingerprint}."),
+        *(f"## {title}\n\n{body}" for title, body in sections.items() if body),
+        *([EMULATION] if any(figure.stage == "backup" for figure in report.figures) else []),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def escape(text: str) -> str:
+    line = printable(text).strip()
+    return _MARKUP.sub(lambda found: f"\\{found[0]}", line).translate(_ENTITIES)
+
+
+def _finding(finding: Finding) -> str:
+    waived = f" (waived: {finding.waiver})" if finding.waiver else ""
+    return f"{finding.severity.upper()}: {finding.message}{waived}"
+
+
+def _row(result: Result) -> tuple[str, ...]:
+    worst = result.worst
+    test = (worst.stage, result.name, worst.tool, words.params(worst.params))
+    return (*test, f"{len(result.figures):,}", result.say(result.median), result.say(worst.median), name_of(worst))
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {escape(line)}" for line in lines[:_LIMIT]) + _more(len(lines))
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    if not rows:
+        return ""
+    lines = [head, ["---"] * len(head), *([escape(cell) for cell in row] for row in rows[:_LIMIT])]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + _more(len(rows))
+
+
+def _more(count: int) -> str:
+    return f"\n\n{count - _LIMIT:,} more are in report.json." if count > _LIMIT else ""

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A fleet's figures, gathered by test."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from statistics import median
+from typing import TypeVar
+
+from ..model import words
+from ..model.measurement import STAGE_GROUPS, Params
+from ..model.report import Figure, Report
+from .text import part_name, spaced
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One test with one tool and one set of parameters, over all the parts that took it."""
+
+    figures: tuple[Figure, ...]  # The worst first.
+
+    @property
+    def worst(self) -> Figure:
+        return self.figures[0]
+
+    @property
+    def median(self) -> float:
+        return median(figure.median for figure in self.figures)
+
+    @property
+    def is_total(self) -> bool:
+        return _is_total(self.worst)
+
+    @property
+    def name(self) -> str:
+        test = self.worst.test if self.worst.stage == "job" else spaced(self.worst.test)
+        return f"{test}, total" if self.is_total else test
+
+    def say(self, value: float) -> str:
+        return words.quantity(self.worst.metric, value, self.worst.stage)
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def frozen(params: Params, *without: str) -> tuple[tuple[str, Hashable], ...]:
+    return tuple(sorted(item for item in params.items() if item[0] not in without))
+
+
+def name_of(figure: Figure) -> str:
+    return part_name(figure.host, figure.target, figure.peer)
+
+
+def merit(figure: Figure) -> float:
+    """Higher is better."""
+    return -figure.median if figure.metric.startswith("latency") else figure.median
+
+
+def results(report: Report) -> list[Result]:
+    """In the order of the stages, and within a stage as planned."""
+    groups = grouped(report.figures, lambda f: (f.stage, f.test, f.tool, f.metric, _is_total(f), frozen(f.params)))
+    order = {stage: position for position, stage in enumerate(STAGE_GROUPS)}
+    found = [Result(tuple(sorted(figures, key=merit))) for figures in groups.values()]
+    return sorted(found, key=lambda result: order.get(result.worst.stage, len(order)))
+
+
+def headlines(every: list[Result]) -> list[tuple[Result, str]]:
+    """One result per test and tool: its total if it has one, at its best parameters, with those that were varied."""
+    chosen = []
+    for variants in grouped(every, lambda r: (r.worst.stage, r.worst.test, r.worst.tool)).values():
+        variants = [result for result in variants if result.is_total] or variants
+        best = max(variants, key=lambda result: (len(result.figures), median(map(merit, result.figures))))
+        varied = {
+            name: value
+            for name, value in best.worst.params.items()
+            if any(other.worst.params.get(name) != value for other in variants)
+        }
+        chosen.append((best, words.params(varied)))
+    return chosen
+
+
+def _is_total(figure: Figure) -> bool:
+    return figure.host is None and figure.peer is None

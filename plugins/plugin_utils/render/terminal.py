@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The few lines that end a run in the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..model.report import Finding, Report
+from .results import Result, headlines, name_of, results
+from .text import printable, shorten, sign_off, tally
+
+_ROWS = 30
+_FINDINGS = 8
+_CELL = 48
+_LINE = 400
+
+
+def summary(report: Report) -> str:
+    rows = [_row(result, varied) for result, varied in headlines(results(report))]
+    table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))
+    findings = [_finding(finding) for finding in report.findings if finding.severity != "info"]
+    verdict = [f"Verdict: {report.verdict.upper()} ({tally(report)})", sign_off(report)]
+    return _blocks(table or ["Nothing was measured."], _first(findings, _FINDINGS), verdict)
+
+
+def _row(result: Result, varied: str) -> tuple[str, ...]:
+    worst, count = result.worst, len(result.figures)
+    lowest = f"{result.say(worst.median)}  {name_of(worst)}" if count > 1 else ""
+    test = f"{result.name} ({varied})" if varied else result.name
+    return (worst.stage, test, worst.tool, f"{count:,}", result.say(result.median), lowest)
+
+
+def _finding(finding: Finding) -> str:
+    waived = f" (waived: {finding.waiver})" if finding.waiver else ""
+    return f"{finding.severity.upper()}  {finding.message}{waived}"
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[int]) -> list[str]:
+    if not rows:
+        return []
+    cells = [[shorten(printable(cell), _CELL) for cell in row] for row in (head, *rows[:_ROWS])]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = [
+        "  ".join(cell.rjust(widths[at]) if at in right else cell.ljust(widths[at]) for at, cell in enumerate(row))
+        for row in cells
+    ]
+    return lines + _more(len(rows) - _ROWS)
+
+
+def _first(lines: list[str], limit: int) -> list[str]:
+    return lines[:limit] + _more(len(lines) - limit)
+
+
+def _more(count: int) -> list[str]:
+    return [f"... and {count:,} more in the report"] if count > 0 else []
+
+
+def _blocks(*blocks: list[str]) -> str:
+    return "\n\n".join("\n".join(shorten(printable(line), _LINE).rstrip() for line in b) for b in blocks if b)

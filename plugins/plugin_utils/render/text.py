@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Users' text, made harmless, and the phrases that all reports share."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from ..model import words
+from ..model.report import Report
+
+# Control codes, marks that reorder text, lone surrogates, and the two code points that XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_BREAKS = re.compile(r"\s*[\r\n]\s*")
+
+VERDICTS = ("fail", "incomplete", "pass")  # The worst first.
+MARKS = {
+    "cached": "read or written through the cache",
+    "zeros": "wrote zeros, which storage may compress",
+    "compressible": "wrote data that compresses",
+    "timed_by_runner": "timed from outside the tool",
+    "single_threaded": "the tool used one core",
+}
+CAUSES = {
+    "retry": "it gave no valid figure",
+    "suspect": "it looked slow",
+    "spread": "it was far from its other repeats",
+    "resume": "the run was resumed",
+    "retest": "the host was tested again",
+}
+EMULATION = "Backup modes are emulations of disk access patterns. They are not results from any backup product."
+
+
+def printable(text: str) -> str:
+    """One line, in which whatever a terminal or a parser would act on is spelt out."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", text))
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "…")) else f"{text}."
+
+
+def listing(names: Sequence[str], limit: int = 6) -> str:
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(seconds))
+
+
+def part_name(host: str | None, target: str | None = None, peer: str | None = None) -> str:
+    if peer:
+        return f"{host or 'all senders'} -> {peer}"
+    return " ".join(filter(None, (host, target))) or "all hosts"
+
+
+def tally(report: Report) -> str:
+    """As in "8 hosts: 1 fail, 7 pass"."""
+    counts = Counter(host.verdict for host in report.hosts.values())
+    shares = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict])
+    return words.plural(len(report.hosts), "host") + (f": {shares}" if shares else "")
+
+
+def sign_off(report: Report) -> str:
+    if report.fit_for_sign_off:
+        return "Fit for sign-off: the full acceptance method was run."
+    return sentence(": ".join(filter(None, ("Not fit for sign-off", "; ".join(report.unfit_because)))))

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Write the reports into a folder."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..errors import ShakedownError
+from ..model.report import Report
+from .data import to_csv, to_json, to_junit, to_variables
+from .markdown import to_markdown
+from .pages import report_page
+
+
+def write_reports(report: Report, folder: Path) -> None:
+    _write(folder / "report.json", to_json(report))
+    _write(folder / "junit.xml", to_junit(report))
+    _write(folder / "measurements.csv", to_csv(report))
+    _write(folder / "method.yml", to_variables(report.method))
+    _write(folder / "report.md", to_markdown(report))
+    _write(folder / "report.html", report_page(report))
+
+
+def _write(path: Path, text: str) -> None:
+    """A reader finds the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as out:
+                out.write(text.encode(errors="backslashreplace"))
+                out.flush()
+                os.fsync(out.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ShakedownError(f"cannot write {path}: {error.strerror}") from None
