@@ -25,7 +25,10 @@ PROJECT = Path(__file__).resolve().parents[1]
 TOOLS = PROJECT / ".tools"
 PYTHON = PROJECT / ".venv/bin/python"
 
-LAB_PACKAGES = ["apt-utils", "busybox", "e2fsprogs", "faketime", "fio", "iozone3", "iperf", "iperf3", "iproute2", "iputils-ping", "nftables", "openssh-client", "openssh-server", "procps", "python3", "python3-apt", "restic", "sudo", "util-linux", "xfsprogs"]
+LAB_PACKAGES = """
+    apt-utils busybox e2fsprogs faketime fio gcc iozone3 iperf iperf3 iproute2 iputils-ping libc6-dev nftables
+    openssh-client openssh-server procps python3 restic sudo util-linux xfsprogs
+"""
 
 CONDA_INSTALL = """
 import asyncio, sys, rattler
@@ -172,7 +175,7 @@ def prepare_dev() -> None:
 
 
 def prepare_lab() -> None:
-    apt_install(*LAB_PACKAGES)
+    apt_install(*LAB_PACKAGES.split())
     prepare_demo()
 
 

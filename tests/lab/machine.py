@@ -14,6 +14,7 @@ from .cgroup import Cgroup
 from .spec import Host
 from .system import LabError, call, spawn, wait_until
 
+_FAKETIME_FILES = ("faketime_shm_", "sem.faketime_sem_")
 _WATCHED = ("mnt", "tmp", "var/tmp", "dev/shm", "root", "home")
 
 
@@ -77,7 +78,8 @@ class Machine:
         for watched in _WATCHED:
             for folder, folders, files in os.walk(root / watched):
                 folders[:] = [name for name in folders if name != ".ansible"]
-                yield from (f"file /{Path(folder, name).relative_to(root)}" for name in folders + files)
+                names = [name for name in folders + files if not name.startswith(_FAKETIME_FILES)]
+                yield from (f"file /{Path(folder, name).relative_to(root)}" for name in names)
 
     def _processes(self) -> Iterator[str]:
         for process in (self.root / "proc").glob("[0-9]*"):

@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .spec import Host
-from .system import PATH, PROJECT, LabError
+from .system import PATH, PROJECT, LabError, call
 
 USER_ID = 61000
 PID_FILE = "run/lab-sshd.pid"
+_SLEEP_FIX = "usr/lib/lab-monotonic-sleep.so"
 _EMPTY = "tmp var/tmp mnt opt home root usr/local etc/ssh etc/sudoers.d etc/apt/sources.list.d var/lib/apt/lists"
 
 _SSHD_CONFIG = """\
@@ -61,10 +62,9 @@ def environment(host: Host) -> dict[str, str]:
         if not library:
             raise LabError(f"{host.name}: clock needs libfaketime; install the package faketime")
         variables |= {
-            "LD_PRELOAD": str(library),
+            "LD_PRELOAD": f"/{_SLEEP_FIX}:{library}",
             "FAKETIME": f"{host.clock:+f}",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "FAKETIME_DISABLE_SHM": "1",
         }
     return variables
 
@@ -80,6 +80,9 @@ def write(upper: Path, host: Host, key: Path, addresses: Mapping[str, str], extr
     for folder in ("tmp", "var/tmp"):
         (upper / folder).chmod(0o1777)
     (upper / "usr/local/bin").mkdir()
+    if host.clock:
+        (upper / _SLEEP_FIX).parent.mkdir()
+        call("gcc", "-shared", "-fPIC", "-o", upper / _SLEEP_FIX, Path(__file__).with_name("monotonic_sleep.c"))
     variables = environment(host)
     names = "".join(f"{address} {name}\n" for name, address in addresses.items())
     files = {
