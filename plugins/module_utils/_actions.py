@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The runner's five actions."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ._hold import Hold, Holds, locked
+from ._mend import REMOVAL_PATIENCE, Mender
+from ._records import Receipt, parse_job
+from ._store import JobStore, Workspace
+from ._supervisor import STOP_PATIENCE, Supervisor, detach
+from ._text import Refusal
+from ._waiting import poll_until
+
+
+@dataclass(frozen=True)
+class Request:
+    action: str
+    run: str
+    owner: str
+    job: Any
+    start_at: float | None
+    jobs: list[str]
+    have: list[str]
+    wait: float
+    take_over: str | None
+    secrets: dict[str, str]
+    root: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    changed: bool = False
+    held_by: Hold | None = None
+    jobs: dict[str, Any] = field(default_factory=dict)
+    receipt: list[Receipt] = field(default_factory=list)
+
+    def reply(self) -> dict[str, Any]:
+        held_by, receipt = self.held_by and vars(self.held_by), [vars(each) for each in self.receipt]
+        return {"now": time.time(), "held_by": held_by, "jobs": self.jobs, "receipt": receipt}
+
+
+def perform(request: Request, check_mode: bool) -> Answer:
+    if request.action != "clean" and not re.fullmatch("[a-z0-9]+", request.run):
+        raise Refusal(f"run must be made of a-z and 0-9, not {request.run!r}")
+    os.umask(0o077)
+    workspace = Workspace(request.root)
+    if request.action == "clean":
+        return _clean(request, workspace, check_mode)
+    actions = {"start": _start, "collect": _collect, "stop": _stop, "finish": _finish}
+    return Answer() if check_mode else actions[request.action](request, workspace)
+
+
+def _start(request: Request, workspace: Workspace) -> Answer:
+    job, holds = parse_job(request.job), Holds(workspace.parent)
+    with locked(workspace.parent):
+        store = workspace.store(request.run, job.id)
+        held_by = holds.take(request.run, request.owner, request.take_over)
+        if held_by:
+            return Answer(held_by=held_by)
+        is_new = not store.exists()
+        if is_new:
+            workspace.create()
+            busy, stop = holds.mark_busy(), store.create(job)
+            supervisor = Supervisor(store, job, request.secrets, stop, request.start_at)
+            detach(lambda: supervisor.run(busy), keep={busy, stop.reader.fileno(), stop.writer.fileno()})
+            os.close(busy)
+    return Answer(is_new, jobs={job.id: {"state": store.state(), "outcomes": []}})
+
+
+def _report(request: Request, workspace: Workspace, unfinished: set[str]) -> Answer:
+    held_by = _renew(request, workspace)
+    stores = {job_id: workspace.store(request.run, job_id) for job_id in request.jobs}
+    poll_until(lambda: not any(store.state() in unfinished for store in stores.values()), request.wait)
+    if request.wait:
+        held_by = _renew(request, workspace)
+    have = set(request.have)
+    return Answer(held_by=held_by, jobs={job_id: store.report(job_id, have) for job_id, store in stores.items()})
+
+
+def _renew(request: Request, workspace: Workspace) -> Hold | None:
+    """Only a run that has work on the host holds it."""
+    holds = Holds(workspace.parent)
+    with locked(workspace.parent):
+        if request.run in workspace.runs():
+            with suppress(OSError):  # Results must be collectable from a full or read-only disk.
+                return holds.take(request.run, request.owner, request.take_over)
+        return _held_by_another(holds, request.run)
+
+
+def _held_by_another(holds: Holds, run: str) -> Hold | None:
+    current = holds.current()
+    return current if current and current.run != run else None
+
+
+def _collect(request: Request, workspace: Workspace) -> Answer:
+    return _report(request, workspace, unfinished={"running"})
+
+
+def _stop(request: Request, workspace: Workspace) -> Answer:
+    stores = [workspace.store(request.run, job_id) for job_id in request.jobs]
+    alive = [store for store in stores if store.state() in ("running", "lingering")]
+    for store in alive:
+        store.ask_to_stop()
+    return replace(_report(request, workspace, unfinished={"running", "lingering"}), changed=bool(alive))
+
+
+def _finish(request: Request, workspace: Workspace) -> Answer:
+    holds = Holds(workspace.parent)
+    with locked(workspace.parent):
+        chosen = {workspace.store(request.run, job_id).path for job_id in request.jobs}
+        stores = [store for store in workspace.stores(request.run) if store.path in chosen or not chosen]
+    receipt = _retire(stores, request.secrets)
+    with locked(workspace.parent):
+        others = {store.path for store in workspace.stores(request.run)} - {store.path for store in stores}
+        released = not others and holds.release(request.run)
+        workspace.prune()
+        return Answer(bool(stores) or released, _held_by_another(holds, request.run), receipt=receipt)
+
+
+def _clean(request: Request, workspace: Workspace, check_mode: bool) -> Answer:
+    holds = Holds(workspace.parent)
+    with locked(workspace.parent):
+        current = holds.current()
+        held_by = current if current and current.busy and current.run != request.take_over else None
+        runs = [run for run in workspace.runs() if not held_by or run != held_by.run]
+        stores = [store for run in runs for store in workspace.stores(run)]
+    if check_mode:
+        menders = [Mender(store, store.job(), store.ledger()) for store in stores if store.exists()]
+        return Answer(bool(stores), held_by, receipt=[each for mender in menders for each in mender.preview()])
+    receipt = _retire(stores, request.secrets)
+    with locked(workspace.parent):
+        released = holds.release(None)
+        workspace.prune()
+    return Answer(bool(stores) or released, held_by, receipt=receipt)
+
+
+def _retire(stores: list[JobStore], secrets: dict[str, str]) -> list[Receipt]:
+    for store in stores:
+        store.ask_to_stop()
+    receipt = []
+    for store in stores:
+        try:
+            receipt += _retire_job(store, secrets)
+        except (OSError, ValueError, KeyError, Refusal) as error:
+            if os.path.lexists(store.path):  # Otherwise another call has just retired it.
+                receipt.append(Receipt("folder", store.path, False, f"the job's records are unusable: {error}"))
+    return receipt
+
+
+def _retire_job(store: JobStore, secrets: dict[str, str]) -> list[Receipt]:
+    """Mend after a job, and forget it unless something is left to try again."""
+    if not store.exists():
+        store.remove()
+        return []
+    job = store.job()
+    patience = STOP_PATIENCE + REMOVAL_PATIENCE + sum(step.deadline for step in job.undo)
+    poll_until(lambda: not store.is_alive(), patience)
+    with locked(store.path, patience):
+        store.release_reserve()
+        mender = Mender(store, job, store.ledger())
+        mender.mend(secrets)
+        receipt = mender.receipts()
+        if all(each.removed for each in receipt):
+            store.remove()
+    return receipt

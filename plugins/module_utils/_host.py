@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The description of a host. All that can be slow runs at once, and under a time limit."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import re
+import sys
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from ._hold import Holds, locked
+from ._nic import Interface, busy_ports, choose_address, interface_of, local_addresses
+from ._process import all_processes
+from ._programs import PROBE_PATIENCE, describe_program, find
+from ._sampler import memory_bytes
+from ._smart import read_smart
+from ._text import read_text
+from ._volumes import Volume, describe_volume
+from ._waiting import FOREVER, Task
+
+VOLUME_PATIENCE = 15
+
+
+@dataclass(frozen=True)
+class Query:
+    targets: list[str]
+    address: str | None
+    fallback_address: str | None
+    programs: dict[str, dict[str, Any]]
+    ports: list[int]
+    root: str
+    smart: bool
+
+
+def _setting(path: str, pattern: str) -> str | None:
+    match = re.search(rf"^(?:{pattern})[ \t]*[:=][ \t]*(.+)$", read_text(path), re.MULTILINE)
+    return match[1].strip("\"' ") if match else None
+
+
+def _user() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())
+
+
+def _system() -> dict[str, Any]:
+    uname = os.uname()
+    return {
+        "system": "linux",
+        "hostname": uname.nodename,
+        "os": _setting("/etc/os-release", "PRETTY_NAME") or uname.sysname,
+        "kernel": uname.release,
+        "arch": uname.machine,
+        "cpu_model": _setting("/proc/cpuinfo", "model name|cpu|Hardware"),
+        "cpus": os.cpu_count(),
+        "memory": memory_bytes(read_text("/proc/meminfo"), "MemTotal"),
+        "user": _user(),
+        "privileged": os.geteuid() == 0,
+        "python": sys.executable or None,
+        "powershell": None,
+        "notes": {},
+    }
+
+
+def _firewall() -> str | None:
+    if find(["firewall-cmd"]) and any(process.name == "firewalld" for process in all_processes()):
+        return "firewalld"
+    return "ufw" if _setting("/etc/ufw/ufw.conf", "ENABLED") == "yes" and find(["ufw"]) else None
+
+
+def _network(query: Query) -> dict[str, Any]:
+    local = local_addresses()
+    address = choose_address(query.address, query.fallback_address, local)
+    name = address and interface_of(address, local)
+    return {
+        "address": address,
+        "nic": Interface(name).describe() if name else None,
+        "busy_ports": busy_ports(*query.ports) if query.ports else [],
+        "firewall": _firewall(),
+    }
+
+
+def _volume(path: str, task: Task[Volume]) -> Volume:
+    try:
+        return task.result(VOLUME_PATIENCE)
+    except OSError as error:
+        return Volume(path, path, error=error.strerror)
+
+
+def _with_smart(volumes: list[Volume]) -> list[Volume]:
+    tasks = {name: Task(read_smart, name) for name in {disk.name for volume in volumes for disk in volume.disks}}
+    read = {name: task.result(FOREVER) for name, task in tasks.items()}
+    return [
+        replace(volume, disks=[replace(d, smart=read[d.name][0], smart_note=read[d.name][1]) for d in volume.disks])
+        for volume in volumes
+    ]
+
+
+def _volumes(query: Query) -> list[dict[str, Any]]:
+    tasks = [(path, Task(describe_volume, path)) for path in query.targets]
+    volumes = [_volume(path, task) for path, task in tasks]
+    return [asdict(volume) for volume in (_with_smart(volumes) if query.smart else volumes)]
+
+
+def _program(name: str, task: Task[dict[str, Any] | None]) -> dict[str, Any]:
+    try:
+        program = task.result(2 * PROBE_PATIENCE)
+    except TimeoutError:  # The search met a dead mount.
+        return {}
+    return {name: program} if program else {}
+
+
+def describe_host(query: Query) -> dict[str, Any]:
+    searches = {
+        name: Task(describe_program, wanted["candidates"], wanted["probes"]) for name, wanted in query.programs.items()
+    }
+    network, volumes = Task(_network, query), Task(_volumes, query)
+    with locked(query.root):
+        hold = Holds(query.root).current()
+    return {
+        **_system(),
+        **network.result(2 * PROBE_PATIENCE),
+        "held_by": hold and vars(hold),
+        "volumes": volumes.result(2 * (VOLUME_PATIENCE + PROBE_PATIENCE)),
+        "programs": {name: found for search in searches.items() for name, found in _program(*search).items()},
+        "now": time.time(),  # Last: the controller sets its clock offset by it.
+    }

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Taking back what a job did. The job does this as it ends; `finish` and `clean` do it for one that could not."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from ._folders import MarkedFolder, mount_point, remove_private
+from ._ledger import Ledger
+from ._process import Family, Process, boot_id
+from ._records import Job, Receipt, Step
+from ._sampler import Sampler
+from ._step import Context, run_step
+from ._store import JobStore
+from ._text import Refusal
+from ._waiting import Clock, Flag, Task
+
+REMOVAL_PATIENCE = 300
+
+
+def _process_receipt(process: Process, removed: bool, detail: str) -> Receipt:
+    return Receipt("process", f"{process.name} (pid {process.pid})", removed, detail)
+
+
+class Mender:
+    def __init__(self, store: JobStore, job: Job, ledger: Ledger) -> None:
+        self._store, self._job, self._ledger = store, job, ledger
+        self._facts = ledger.table("job")
+        self._token: str = self._facts["token"]
+
+    def _family(self) -> Family:
+        known = [self._facts.get("supervisor"), *self._ledger.table("processes").values()]
+        same_boot = self._facts.get("boot") == boot_id()
+        return Family([(pid, start) for pid, start in filter(None, known) if same_boot], self._token)
+
+    def _is_settled(self, key: str) -> bool:
+        return bool(self._ledger.table("receipts").get(key, {}).get("removed"))
+
+    def _due_undo(self) -> list[Step]:
+        started = set(self._ledger.table("started"))
+        owed = (step for step in self._job.undo if started.issuperset(step.needs))
+        return [step for step in owed if not self._is_settled(f"undo {step.id}")]
+
+    def _due_folders(self) -> dict[str, str]:
+        folders = self._ledger.table("folders")
+        return {path: mount for path, mount in folders.items() if not self._is_settled(f"folder {path}")}
+
+    def preview(self) -> list[Receipt]:
+        return [
+            *(_process_receipt(process, False, "would be killed") for process in self._family().living()),
+            *(Receipt("undo", step.label, False, "would be run") for step in self._due_undo()),
+            *(Receipt("folder", path, False, "would be removed") for path in self._due_folders()),
+        ]
+
+    def receipts(self) -> list[Receipt]:
+        return [Receipt(**receipt) for receipt in self._ledger.table("receipts").values()]
+
+    def mend(self, secrets: dict[str, str]) -> None:
+        self._kill()
+        for step in self._due_undo():
+            problem = self._undo(step, secrets)
+            self._record(f"undo {step.id}", Receipt("undo", step.label, not problem, problem))
+        self._remove_folders()
+        with suppress(OSError):
+            remove_private(self._store.scratch)
+        self._store.release_reserve()
+        self._ledger.flush()
+
+    def _record(self, key: str, receipt: Receipt) -> None:
+        self._ledger.note("receipts", key, vars(receipt))
+
+    def _kill(self) -> None:
+        for key, receipt in self._ledger.table("receipts").items():
+            if receipt["kind"] == "process" and not receipt["removed"]:
+                self._ledger.note("receipts", key, None)  # It has died since, or is about to be found again.
+        family = self._family()
+        survivors = family.kill()
+        for process in family.killed.values():
+            self._record(f"process {process.pid}", _process_receipt(process, True, "killed"))
+        for process in survivors:
+            self._record(f"process {process.pid}", _process_receipt(process, False, "it survived SIGKILL"))
+
+    def _undo(self, step: Step, secrets: dict[str, str]) -> str:
+        """Run an undo step, which no stop can cut short, and return what went wrong."""
+        context = Context(self._store.scratch, secrets, self._ledger, Sampler(Clock()), stop=Flag())
+        try:
+            self._store.write_scratch(self._job)
+            outcome = run_step(step, context, [], lambda: None)
+        except (OSError, ValueError, Refusal) as error:
+            return str(error)
+        if outcome.succeeded:
+            return ""
+        if outcome.end == "deadline":
+            return f"it did not end within {step.deadline:g} s"
+        return (outcome.stderr.strip() or outcome.stdout.strip())[-1000:] or f"exit code {outcome.exit_code}"
+
+    def _remove_folders(self) -> None:
+        """All at once, so that a dead mount holds up no other; but a folder inside another goes first."""
+        due = self._due_folders()
+        while due:
+            inner = [path for path in due if not any(other.startswith(path + "/") for other in due)]
+            for path, task in [(path, Task(self._remove_folder, path, due.pop(path))) for path in inner]:
+                try:
+                    receipt = Receipt("folder", path, True, task.result(REMOVAL_PATIENCE))
+                except (OSError, RecursionError) as error:
+                    receipt = Receipt("folder", path, False, getattr(error, "strerror", None) or str(error))
+                self._record(f"folder {path}", receipt)
+
+    def _remove_folder(self, path: str, mount: str) -> str:
+        try:
+            os.lstat(path)
+        except FileNotFoundError:
+            if mount_point(path) != mount:
+                raise OSError(f"{mount} is not mounted; mount it and clean up again") from None
+            return "it was already gone"
+        MarkedFolder(path, self._token).remove()
+        return ""

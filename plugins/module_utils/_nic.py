@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The address under test, the interface that holds it, and the ports in use."""
+
+from __future__ import annotations
+
+import os
+import socket
+import struct
+from contextlib import suppress
+from typing import Any, Iterator
+
+from ._process import environment_value, inspect
+from ._text import list_names, read_int, read_text
+from ._waiting import Task
+
+RESOLVE_PATIENCE = 5
+ERROR_COUNTERS = ("rx_errors", "tx_errors", "rx_crc_errors", "rx_frame_errors", "tx_carrier_errors")
+_RTM_NEWADDR, _RTM_GETADDR, _DUMP_REQUEST, _IFA_ADDRESS, _IFA_LOCAL = 20, 22, 0x301, 1, 2
+_TIME_WAIT = "06"
+
+
+def _netlink_parts(data: bytes, header: str) -> Iterator[tuple[int, bytes]]:
+    """Netlink's messages and their attributes are both a length, a type and a body, aligned to four bytes."""
+    while data:
+        length, kind = struct.unpack_from(header, data)
+        yield kind, data[struct.calcsize(header) : length]
+        data = data[(length + 3) & ~3 :]
+
+
+def local_addresses() -> dict[str, str]:
+    """Every address of this host, with its interface."""
+    found: dict[str, str] = {}
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE) as kernel:
+        kernel.settimeout(RESOLVE_PATIENCE)
+        kernel.send(struct.pack("=IHH16x", 24, _RTM_GETADDR, _DUMP_REQUEST))
+        while True:
+            for kind, body in _netlink_parts(kernel.recv(65536), "=IH10x"):
+                if kind != _RTM_NEWADDR:
+                    return found
+                family, index = struct.unpack_from("=B3xI", body)
+                attributes = dict(_netlink_parts(body[8:], "=HH"))
+                with suppress(OSError, ValueError, KeyError):
+                    packed = attributes.get(_IFA_LOCAL) or attributes[_IFA_ADDRESS]
+                    found[socket.inet_ntop(family, packed)] = socket.if_indextoname(index)
+
+
+def _is_loopback(address: str) -> bool:
+    return address.startswith("127.") or address == "::1"
+
+
+def interface_of(address: str, local: dict[str, str]) -> str | None:
+    return local.get(address) or (local.get("127.0.0.1") if _is_loopback(address) else None)
+
+
+def _own_address(name: str, local: dict[str, str]) -> str | None:
+    name = name.strip("[]")
+    try:
+        answers = Task(socket.getaddrinfo, name, None).result(RESOLVE_PATIENCE)
+    except (OSError, UnicodeError):
+        return None
+    addresses = [str(answer[4][0]).partition("%")[0] for answer in answers]
+    if not (_is_loopback(name) or name.startswith("localhost")):
+        # Debian maps a host's own name to 127.0.1.1, where a peer would only reach itself.
+        addresses = [address for address in addresses if not _is_loopback(address)]
+    own = [address for address in addresses if interface_of(address, local)]
+    return min(own, key=lambda address: ":" in address, default=None)
+
+
+def _ssh_server_address() -> str:
+    """sudo drops SSH_CONNECTION, but a process further up still has it."""
+    connection, process = os.environ.get("SSH_CONNECTION", ""), inspect(os.getppid())
+    while process and not connection:
+        connection, process = environment_value(process.pid, "SSH_CONNECTION"), inspect(process.parent)
+    return "".join(connection.split()[2:3]).replace("::ffff:", "")
+
+
+def choose_address(address: str | None, fallback: str | None, local: dict[str, str]) -> str | None:
+    if address:
+        return _own_address(address, local)
+    if not fallback:
+        return None
+    return _own_address(fallback, local) or _own_address(_ssh_server_address(), local)
+
+
+class Interface:
+    def __init__(self, name: str, sysfs: str = "/sys") -> None:
+        self._name, self._sysfs = name, sysfs
+        self._path = f"{sysfs}/class/net/{name}"
+
+    def _lower(self) -> list[Interface]:
+        names = (entry[len("lower_") :] for entry in list_names(self._path) if entry.startswith("lower_"))
+        return [Interface(name, self._sysfs) for name in names]
+
+    def _stack(self) -> list[Interface]:
+        return [self, *(each for lower in self._lower() for each in lower._stack())]
+
+    def _is_hardware(self) -> bool:
+        return os.path.exists(f"{self._path}/device")
+
+    def _bond_mode(self) -> str:
+        return read_text(f"{self._path}/bonding/mode").partition(" ")[0]
+
+    def _speed(self) -> int:
+        """Bytes per second, or 0. Bridges, tunnels and veth pairs report a made-up speed, so only hardware counts."""
+        if self._is_hardware():
+            return (read_int(f"{self._path}/speed") or 0) * 125_000
+        speeds = {lower._name: lower._speed() for lower in self._lower()}
+        mode = self._bond_mode()
+        if mode == "active-backup":
+            return speeds.get(read_text(f"{self._path}/bonding/active_slave"), 0)
+        return sum(speeds.values()) if mode and mode != "broadcast" else max(speeds.values(), default=0)
+
+    def describe(self) -> dict[str, Any]:
+        stack = self._stack()
+        ports = [each._path for each in stack if each._is_hardware()] or [self._path]
+        bond = next((each for each in stack if each._bond_mode()), None)
+        driver = f"{ports[0]}/device/driver"
+        counts = {name: [read_int(f"{port}/statistics/{name}") for port in ports] for name in ERROR_COUNTERS}
+        return {
+            "name": self._name,
+            "speed": self._speed() or None,
+            "mtu": read_int(f"{self._path}/mtu"),
+            "bond": bond and f"{bond._bond_mode()}: {', '.join(member._name for member in bond._lower())}",
+            "driver": os.path.basename(os.readlink(driver)) if os.path.islink(driver) else None,
+            "errors": {name: sum(filter(None, values)) for name, values in counts.items() if None not in values},
+        }
+
+
+def busy_ports(low: int, high: int) -> list[int]:
+    tables = (read_text(f"/proc/net/{name}").splitlines()[1:] for name in ("tcp", "tcp6", "udp", "udp6"))
+    sockets = (line.split() for table in tables for line in table)
+    ports = {int(fields[1].rpartition(":")[2], 16) for fields in sockets if fields[3] != _TIME_WAIT}
+    return sorted(port for port in ports if low <= port <= high)

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Finding programs and asking them about themselves."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from typing import Any
+
+from ._waiting import FOREVER, Task
+
+PROBE_PATIENCE = 10
+_ALSO_SEARCHED = ("/usr/local/bin", "/usr/sbin", "/sbin")
+
+
+def find(candidates: list[str]) -> str | None:
+    folders = [folder for folder in (*os.get_exec_path(), *_ALSO_SEARCHED) if os.path.isabs(folder)]
+    found = (shutil.which(os.path.expanduser(name), path=os.pathsep.join(folders)) for name in candidates)
+    return next((os.path.abspath(path) for path in found if path), None)
+
+
+def output_of(argv: list[str], patience: float = PROBE_PATIENCE) -> str:
+    """Both streams, or why there are none."""
+    try:
+        process = subprocess.Popen(
+            argv,
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    except OSError as error:
+        return f"could not be run: {error.strerror}"
+    try:
+        return os.fsdecode(Task(process.communicate).result(patience)[0])
+    except TimeoutError as error:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        return str(error.strerror)
+
+
+def describe_program(candidates: list[str], probes: list[list[str]]) -> dict[str, Any] | None:
+    path = find(candidates)
+    if not path:
+        return None
+    tasks = [Task(output_of, [path, *arguments]) for arguments in probes]
+    return {"path": path, "outputs": [task.result(FOREVER) for task in tasks]}

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the controller sends to the runner, and what it gets back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ._text import Refusal
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    argv: list[str]
+    env: dict[str, str]
+    secret_env: dict[str, str]
+    stdin: str | None
+    at: float | None
+    wait: bool
+    deadline: float
+    needs: list[str]
+    folder: str | None
+    guard_all: bool
+    remove: list[str]
+    disks: list[str]
+    nics: list[str]
+    label: str
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    folders: list[str]
+    files: dict[str, str]
+    steps: list[Step]
+    undo: list[Step]
+    linger: float
+    deadline: float
+    keep_free: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    id: str
+    end: str
+    started: float
+    ended: float
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    truncated: bool = False
+    error: str = ""
+    cpu_s: float | None = None
+    samples: list[list[float | None]] = field(default_factory=list)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.end == "exited" and self.exit_code == 0
+
+
+@dataclass(frozen=True)
+class Receipt:
+    kind: str
+    what: str
+    removed: bool
+    detail: str = ""
+
+
+def parse_job(document: Any) -> Job:
+    try:
+        steps = {key: [Step(**step) for step in document[key]] for key in ("steps", "undo")}
+        job = Job(**{**document, **steps})
+    except (KeyError, TypeError) as error:
+        raise Refusal(f"the job is malformed: {error}") from error
+    for name in job.files:
+        if {"", ".", ".."} & set(name.split("/")):
+            raise Refusal(f"the job's file {name!r} must be a plain relative path")
+    for folder in job.folders:
+        if not folder.startswith("/"):
+            raise Refusal(f"the job's folder {folder!r} must be an absolute path")
+    if any(len({step.id for step in group}) < len(group) for group in steps.values()):
+        raise Refusal("two of the job's steps have the same id")
+    return job

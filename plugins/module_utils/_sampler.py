@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The host's counters while steps run. One reading a second serves all of them."""
+
+from __future__ import annotations
+
+import time
+from contextlib import contextmanager
+from typing import Iterator, NoReturn
+
+from ._text import read_text
+from ._waiting import Clock
+
+INTERVAL = 1.0
+MAX_SAMPLES = 240
+_SECTOR = 512  # /proc/diskstats counts in these whatever the device's own size.
+_TICKS_PER_SECOND = 100  # USER_HZ, a constant of the kernel's interface.
+
+
+def memory_bytes(meminfo: str, key: str) -> int | None:
+    value = meminfo.partition(f"{key}:")[2].split(None, 1)
+    return int(value[0]) * 1024 if value else None
+
+
+class Reading:
+    def __init__(self, when: float, proc: str = "/proc") -> None:
+        self._when = when
+        ticks = [int(count) for count in read_text(f"{proc}/stat").partition("\n")[0].split()[1:9]]
+        self._cpu: list[float | None] = [None, None]
+        if ticks:
+            idle = ticks[3] + ticks[4]
+            self._cpu = [(sum(ticks) - idle) / _TICKS_PER_SECOND, sum(ticks) / _TICKS_PER_SECOND]
+        meminfo = read_text(f"{proc}/meminfo")
+        total, available = memory_bytes(meminfo, "MemTotal"), memory_bytes(meminfo, "MemAvailable")
+        self._memory = round(1 - available / total, 4) if total and available is not None else None
+        disks = (line.split() for line in read_text(f"{proc}/diskstats").splitlines())
+        self._disks = {fields[2]: fields for fields in disks}
+        nics = (line.replace(":", " ").split() for line in read_text(f"{proc}/net/dev").splitlines()[2:])
+        self._nics = {fields[0]: fields for fields in nics}
+
+    def row(self, disks: list[str], nics: list[str]) -> list[float | None]:
+        disk_bytes = [_total(self._disks, disks, column, _SECTOR) for column in (5, 9)]
+        net_bytes = [_total(self._nics, nics, column, 1) for column in (1, 9)]
+        return [self._when, *self._cpu, self._memory, *disk_bytes, *net_bytes]
+
+
+def _total(table: dict[str, list[str]], names: list[str], column: int, unit: int) -> int | None:
+    """A sum that lacks one device would be a wrong number, so it is none."""
+    if not names or any(name not in table for name in names):
+        return None
+    return unit * sum(int(table[name][column]) for name in set(names))
+
+
+class Series:
+    """One step's samples. Whenever they fill up, every other one goes and the pace is halved."""
+
+    def __init__(self, disks: list[str], nics: list[str], first: Reading) -> None:
+        self._watched = disks, nics
+        self._rows = [first.row(disks, nics)]
+        self._stride = 1
+        self._offered = 0
+
+    def offer(self, reading: Reading) -> None:
+        self._offered += 1
+        if self._offered % self._stride == 0:
+            self._rows.append(reading.row(*self._watched))
+        if len(self._rows) >= MAX_SAMPLES:
+            self._rows, self._stride = self._rows[::2], self._stride * 2
+
+    def close(self, last: Reading) -> list[list[float | None]]:
+        # The sampler's thread may have handed in a reading from just outside the step.
+        first, final = self._rows[0], last.row(*self._watched)
+        between = [row for row in self._rows if (first[0] or 0) < (row[0] or 0) < (final[0] or 0)]
+        return [first, *between[: MAX_SAMPLES - 2], final]
+
+
+class Sampler:
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self._open: set[Series] = set()
+
+    def read(self) -> Reading:
+        return Reading(self.clock.now())
+
+    @contextmanager
+    def watching(self, disks: list[str], nics: list[str]) -> Iterator[Series]:
+        series = Series(disks, nics, self.read())
+        self._open.add(series)
+        try:
+            yield series
+        finally:
+            self._open.remove(series)
+
+    def run(self) -> NoReturn:
+        while True:
+            time.sleep(INTERVAL)
+            if self._open:
+                reading = self.read()
+                for series in self._open.copy():
+                    series.offer(reading)

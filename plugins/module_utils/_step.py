@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Running one step: its process tree, its output, its deadline and the free space that it must leave."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import IO, Callable
+
+from ._ledger import Ledger
+from ._output import Capture, Masker
+from ._process import TAG_VARIABLE, Family, inspect
+from ._records import Outcome, Step
+from ._sampler import Sampler
+from ._text import Refusal
+from ._waiting import Flag, Task, first_set
+
+SPACE_INTERVAL = 0.25
+PIPE_PATIENCE = 2
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the steps of a job share."""
+
+    cwd: str
+    secrets: dict[str, str]
+    ledger: Ledger
+    sampler: Sampler
+    stop: Flag
+    keep_free: float = 0
+
+
+def not_run(step: Step, end: str, reason: str, now: float) -> Outcome:
+    return Outcome(step.id, end, now, now, error=reason)
+
+
+def _feed(stream: IO[bytes], text: str) -> None:
+    with suppress(BrokenPipeError), stream:
+        data = memoryview(os.fsencode(text))
+        while data:
+            data = data[stream.write(data) :]
+
+
+class _Child:
+    """A step's program and everything that it starts."""
+
+    def __init__(self, step: Step, context: Context) -> None:
+        tag = f"{context.ledger.table('job')['token']}/{os.urandom(6).hex()}"
+        missing = sorted(set(step.secret_env.values()) - set(context.secrets))
+        if missing:
+            raise Refusal(f"the secret {missing[0]} was not given")
+        secret_env = {variable: context.secrets[name] for variable, name in step.secret_env.items()}
+        env = {**os.environ, "LC_ALL": "C", **step.env, **secret_env, TAG_VARIABLE: tag}
+        self._clock = context.sampler.clock
+        self.started = self._clock.now()
+        self._process = subprocess.Popen(
+            step.argv,
+            bufsize=0,
+            cwd=context.cwd,
+            env=env,
+            stdin=subprocess.DEVNULL if step.stdin is None else subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        self._process.returncode = 0  # Keeps subprocess from reaping it: the family does, to learn its CPU time.
+        self.exit = Task(self._await_exit)
+        self.stdout, self.stderr = Capture(), Capture()
+        self._readers = [Task(self.stdout.drain, self._process.stdout), Task(self.stderr.drain, self._process.stderr)]
+        if step.stdin is not None:
+            Task(_feed, self._process.stdin, step.stdin)
+        leader = inspect(self._process.pid)
+        self.identity = (self._process.pid, leader.start if leader else 0)
+        self.family = Family([self.identity], tag)
+
+    def _await_exit(self) -> tuple[int, float]:
+        """The leader stays a zombie meanwhile, so that its pid and session cannot pass to a stranger."""
+        status = os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOWAIT)
+        ended = self._clock.now()
+        assert status
+        return (status.si_status if status.si_code == os.CLD_EXITED else -status.si_status), ended
+
+    def await_output(self) -> None:
+        until = time.monotonic() + PIPE_PATIENCE
+        for reader in self._readers:
+            first_set([reader.done], until)
+
+
+def _watch_space(folders: list[str], keep_free: float, full: Flag, over: Flag) -> None:
+    while True:
+        for folder in folders:
+            with suppress(OSError):
+                space = os.statvfs(folder)
+                if space.f_bavail < keep_free * space.f_blocks:
+                    full.set()
+                    return
+        if over.wait(SPACE_INTERVAL):
+            return
+
+
+def _await_end(step: Step, context: Context, guarded: list[str], started: float, exited: Flag) -> str:
+    full, over = Flag(), Flag()
+    if guarded and context.keep_free:
+        Task(_watch_space, guarded, context.keep_free, full, over)
+    ends = {exited: "exited", full: "no_space", context.stop: "stopped"}
+    cause = first_set(list(ends), context.sampler.clock.monotonic(started) + step.deadline)
+    over.set()
+    return ends[cause] if cause else "deadline"
+
+
+def run_step(step: Step, context: Context, guarded: list[str], on_start: Callable[[], None]) -> Outcome:
+    """Raises only if the step could not be started."""
+    sampler = context.sampler
+    with sampler.watching(step.disks, step.nics) as series:
+        if not step.argv:
+            started = sampler.clock.now()
+            on_start()
+            end = _await_end(step, context, guarded, started, exited=Flag())
+            return Outcome(step.id, end, started, sampler.clock.now(), samples=series.close(sampler.read()))
+        child = _Child(step, context)
+        on_start()
+        Task(context.ledger.note, "processes", step.id, child.identity)  # A slow work disk must not delay the deadline.
+        end = _await_end(step, context, guarded, child.started, child.exit.done)
+        exit_code, ended = child.exit.result(0) if end == "exited" else (None, sampler.clock.now())
+        outcome = Outcome(step.id, end, child.started, ended, exit_code, samples=series.close(sampler.read()))
+    survivors = child.family.kill()
+    child.await_output()
+    masker = Masker(context.secrets.values())
+    return replace(
+        outcome,
+        cpu_s=None if survivors else child.family.reap(),
+        stdout=child.stdout.text(masker),
+        stderr=child.stderr.text(masker),
+        truncated=child.stdout.truncated or child.stderr.truncated,
+    )

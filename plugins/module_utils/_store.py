@@ -1,0 +1,188 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The user's private work folder: <root>/shakedown-<uid>/<run>/<job>/."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import os
+import stat
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from ._folders import remove_private
+from ._ledger import Ledger
+from ._process import boot_id
+from ._records import Job, Outcome, parse_job
+from ._text import Refusal, from_json, list_names, to_json
+from ._waiting import Flag
+
+RESERVE_BYTES = 1024 * 1024
+_PHASES = ("running", "lingering", "done")
+
+
+def _write_atomically(path: str, data: bytes, durable: bool = False) -> None:
+    partial = path + ".partial"
+    try:
+        with open(partial, "wb") as file:
+            file.write(data)
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        os.rename(partial, path)
+    except OSError:
+        remove_private(partial)
+        raise
+
+
+class JobStore:
+    """One job's folder. Stopping a job and following its state need neither a process id nor free space.
+
+    The job keeps the `control` pipe open: it is alive while the pipe has a reader, and a byte in it means stop.
+    Its phase is the name of an empty file.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.scratch = self._at("scratch")
+
+    def _at(self, name: str) -> str:
+        return os.path.join(self.path, name)
+
+    def exists(self) -> bool:
+        return os.path.exists(self._at("job.json"))
+
+    def create(self, job: Job) -> Flag:
+        """Lay the folder out, and return the flag that `ask_to_stop` sets."""
+        self.remove()
+        try:
+            os.makedirs(self.path)
+            os.mkfifo(self._at("control"))
+            pipe = os.open(self._at("control"), os.O_RDWR | os.O_NONBLOCK)
+            stop = Flag((pipe, os.dup(pipe)))
+            _write_atomically(self._at("running"), b"")
+            _write_atomically(self._at("reserve"), os.urandom(RESERVE_BYTES))
+            self.write_scratch(job)
+            ledger = self.ledger()
+            ledger.note("job", "boot", boot_id())
+            ledger.promise("job", "token", os.urandom(12).hex())
+            _write_atomically(self._at("job.json"), to_json(asdict(job)), durable=True)
+        except OSError:
+            self.remove()
+            raise
+        return stop
+
+    def write_scratch(self, job: Job) -> None:
+        os.makedirs(self.scratch, exist_ok=True)
+        for name, text in job.files.items():
+            path = os.path.join(self.scratch, name)
+            if not os.path.lexists(path):
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                _write_atomically(path, os.fsencode(text))
+
+    def release_reserve(self) -> None:
+        """Free the space that was set aside for the job's last words on a full disk."""
+        remove_private(self._at("reserve"))
+
+    def remove(self) -> None:
+        remove_private(self.path)
+
+    def job(self) -> Job:
+        with open(self._at("job.json"), "rb") as file:
+            return parse_job(from_json(file.read()))
+
+    def ledger(self) -> Ledger:
+        return Ledger(self._at("ledger"))
+
+    def _knock(self, message: bytes) -> bool:
+        try:
+            pipe = os.open(self._at("control"), os.O_WRONLY | os.O_NONBLOCK)
+        except OSError as error:
+            if error.errno in (errno.ENXIO, errno.ENOENT):
+                return False
+            raise
+        with suppress(BlockingIOError, BrokenPipeError):
+            os.write(pipe, message)
+        os.close(pipe)
+        return True
+
+    def is_alive(self) -> bool:
+        return self._knock(b"")
+
+    def ask_to_stop(self) -> None:
+        self._knock(b"!")
+
+    def _phase(self) -> str:
+        # Phases only advance, so looking in their order cannot miss one that is being renamed.
+        return next((phase for phase in _PHASES if os.path.exists(self._at(phase))), "lost")
+
+    def enter(self, phase: str) -> None:
+        os.rename(self._at(self._phase()), self._at(phase))
+
+    def state(self) -> str:
+        if not self.exists():
+            return "unknown"
+        alive, phase = self.is_alive(), self._phase()
+        return phase if alive or phase == "done" else "lost"
+
+    def save(self, index: int, outcome: Outcome) -> None:
+        _write_atomically(self._at(f"outcome-{index}.json"), to_json(vars(outcome)))
+
+    def report(self, job_id: str, have: set[str]) -> dict[str, Any]:
+        state, outcomes = self.state(), []
+        for index, step in enumerate([] if state == "unknown" else self.job().steps):
+            if f"{job_id}/{step.id}" in have:
+                continue
+            try:
+                with open(self._at(f"outcome-{index}.json"), "rb") as file:
+                    outcomes.append(from_json(file.read()))
+            except (FileNotFoundError, ValueError):
+                if state in ("lingering", "done"):
+                    reason = f"its outcome could not be saved in {self.path}: that disk is full, or the step hung"
+                    outcomes.append(vars(Outcome(step.id, "error", time.time(), time.time(), error=reason)))
+        return {"state": state, "outcomes": outcomes}
+
+
+class Workspace:
+    def __init__(self, parent: str) -> None:
+        self.parent = os.path.realpath(parent)
+        self.path = os.path.join(self.parent, f"shakedown-{os.geteuid()}")
+        mode = os.stat(self.parent).st_mode
+        if mode & stat.S_IWOTH and not mode & stat.S_ISVTX:
+            raise Refusal(f"any user can replace what is in {self.parent}; set its sticky bit (chmod +t)")
+
+    def _is_there(self) -> bool:
+        try:
+            status = os.lstat(self.path)
+        except FileNotFoundError:
+            return False
+        if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid() or status.st_mode & 0o077:
+            raise Refusal(f"{self.path} is a link, another user's, or not private; inspect it and remove it")
+        return True
+
+    def create(self) -> None:
+        with suppress(FileExistsError):
+            os.mkdir(self.path, 0o700)
+        self._is_there()
+
+    def runs(self) -> list[str]:
+        names = list_names(self.path) if self._is_there() else []
+        return [name for name in names if not os.path.islink(os.path.join(self.path, name))]
+
+    def store(self, run: str, job_id: str) -> JobStore:
+        """A job's id is any text, so its folder is named by a digest."""
+        self._is_there()
+        return JobStore(os.path.join(self.path, run, hashlib.sha256(os.fsencode(job_id)).hexdigest()[:16]))
+
+    def stores(self, run: str) -> list[JobStore]:
+        folder = os.path.join(self.path, run)
+        paths = [os.path.join(folder, name) for name in list_names(folder)] if run in self.runs() else []
+        return [JobStore(path) for path in paths if not os.path.islink(path)]
+
+    def prune(self) -> None:
+        """Remove the folders that have become empty."""
+        for folder in [*(os.path.join(self.path, run) for run in self.runs()), self.path]:
+            with suppress(OSError):
+                os.rmdir(folder)

@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The detached process that takes a job from its first folder to its last receipt."""
+
+from __future__ import annotations
+
+import os
+import resource
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import Callable
+
+from ._folders import MarkedFolder, mount_point
+from ._mend import Mender
+from ._process import adopt_orphans, inspect
+from ._records import Job, Outcome, Step
+from ._sampler import Sampler
+from ._step import Context, not_run, run_step
+from ._store import JobStore
+from ._text import Refusal, list_names
+from ._waiting import FOREVER, Clock, Flag, Task, first_set
+
+FOLDER_PATIENCE = 30
+STOP_PATIENCE = 60
+_OPEN_FILES = 16384
+
+
+def detach(work: Callable[[], None], keep: set[int]) -> None:
+    """Do `work` in a process that has no tie to the caller: no session, parent, folder or descriptor but `keep`."""
+    child = os.fork()
+    if child:
+        if os.waitpid(child, 0)[1]:
+            raise Refusal("the job's process could not be started")
+        return
+    status = 1
+    try:
+        os.setsid()
+        os.chdir("/")
+        null = os.open(os.devnull, os.O_RDWR)
+        # Replaced rather than closed: the caller's file objects live on here, and must not close a reused number.
+        for descriptor in {0, 1, 2, *map(int, list_names("/proc/self/fd"))} - keep - {null}:
+            os.dup2(null, descriptor, inheritable=descriptor <= 2)
+        if not os.fork():
+            work()
+        status = 0
+    finally:
+        os._exit(status)  # Never back into the module, whose exit handlers belong to the caller.
+
+
+class Supervisor:
+    def __init__(self, store: JobStore, job: Job, secrets: dict[str, str], stop: Flag, start_at: float | None) -> None:
+        self._store, self._job, self._stop = store, job, stop
+        self._clock = Clock()
+        self._zero = time.monotonic() if start_at is None else self._clock.monotonic(start_at)
+        self._ledger = store.ledger()
+        self._context = Context(store.scratch, secrets, self._ledger, Sampler(self._clock), stop, job.keep_free)
+        self._folders: dict[str, MarkedFolder] = {}
+        self._folder_errors: dict[str, str] = {}
+        self._running: dict[str, Flag] = {}
+        self._succeeded: set[str] = set()
+        self._unsaved: dict[int, Outcome] = {}
+
+    def run(self, busy: int) -> None:
+        """`busy` is the descriptor that keeps the hold busy."""
+        self._settle_in()
+        try:
+            self._make_folders()
+            self._run_steps()
+            if self._job.linger and not self._stop.is_set():
+                self._save_the_rest()
+                self._store.enter("lingering")
+                self._stop.wait(self._job.linger)
+        finally:
+            self._stop.set()
+            Mender(self._store, self._job, self._ledger).mend(self._context.secrets)
+        self._save_the_rest()
+        os.close(busy)
+        self._store.enter("done")
+
+    def _settle_in(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: None)
+        signal.set_wakeup_fd(self._stop.writer.fileno())  # Each of those signals now sets the stop flag.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        sys.setswitchinterval(0.001)  # A thread that reads the clock for a step must not queue for long.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+        adopt_orphans()
+        myself = inspect(os.getpid())
+        self._ledger.note("job", "supervisor", myself and (myself.pid, myself.start))
+        Task(self._context.sampler.run)
+        Task(self._stop_at_deadline)
+
+    def _stop_at_deadline(self) -> None:
+        first_set([self._stop], self._zero + self._job.deadline)
+        self._stop.set()
+
+    def _make_folders(self) -> None:
+        for path in dict.fromkeys(self._job.folders):
+            try:
+                self._folders[path] = Task(self._make_folder, path).result(FOLDER_PATIENCE)
+            except (OSError, ValueError) as error:
+                self._folder_errors[path] = f"could not create {path}: {getattr(error, 'strerror', None) or error}"
+
+    def _make_folder(self, path: str) -> MarkedFolder:
+        folder = MarkedFolder(path, self._ledger.table("job")["token"])
+        self._ledger.promise("folders", folder.path, mount_point(os.path.dirname(folder.path)))
+        try:
+            folder.create()
+        except OSError:
+            self._ledger.note("folders", folder.path, None)
+            raise
+        return folder
+
+    def _run_steps(self) -> None:
+        for index, step in enumerate(self._job.steps):
+            reason = self._await_turn(step)
+            if reason:
+                self._save(index, not_run(step, "skipped", reason, self._clock.now()))
+                continue
+            started = Flag()
+            self._running[step.id] = ended = Task(self._perform, index, step, started).done
+            first_set([started, ended, self._stop], FOREVER)
+        self._await_steps(list(self._running))
+        until = time.monotonic() + STOP_PATIENCE
+        for ended in self._running.values():
+            first_set([ended], until)
+
+    def _await_steps(self, ids: list[str]) -> None:
+        """Returns early if the job is stopped."""
+        for step_id in ids:
+            ended = self._running.get(step_id)
+            if ended and first_set([ended, self._stop], FOREVER) is ended:
+                del self._running[step_id]
+
+    def _await_turn(self, step: Step) -> str:
+        """Wait until the step may start, or return why it is skipped."""
+        self._await_steps([step_id for step_id, ended in self._running.items() if step.wait or ended.is_set()])
+        self._await_steps(step.needs)
+        unmet = [need for need in step.needs if need not in self._succeeded]
+        if unmet and not self._stop.is_set():
+            return f"it needs the step {unmet[0]}, which did not succeed"
+        earliest = 0 if step.at is None else self._zero + step.at
+        return "the job was stopped first" if first_set([self._stop], earliest) else ""
+
+    def _perform(self, index: int, step: Step, started: Flag) -> None:
+        guarded = [step.folder] if step.folder else list(self._folders) if step.guard_all else []
+        try:
+            self._check_folders(guarded)
+            if any(step.id in undo.needs for undo in self._job.undo):
+                self._ledger.promise("started", step.id, True)
+            outcome = run_step(step, self._context, guarded, started.set)
+        except Exception as error:
+            if not started.is_set():
+                self._ledger.note("started", step.id, None)
+            outcome = not_run(step, "error", str(error), self._clock.now())
+        if outcome.succeeded:
+            self._succeeded.add(step.id)
+        self._save(index, outcome)
+        for path in step.remove:
+            for folder in self._folders.values():
+                with suppress(OSError):  # What stays is removed, or reported, with its folder.
+                    folder.delete_inside(path)
+
+    def _check_folders(self, paths: list[str]) -> None:
+        """Whoever may write to a target could have swapped our folder for a link since the last step."""
+        for path in paths:
+            if path in self._folder_errors:
+                raise Refusal(self._folder_errors[path])
+            try:
+                if path in self._folders:
+                    Task(self._folders[path].verify).result(FOLDER_PATIENCE)
+            except OSError as error:
+                raise Refusal(f"cannot use {path}: {error.strerror}") from error
+
+    def _save(self, index: int, outcome: Outcome) -> None:
+        try:
+            self._store.save(index, outcome)
+        except OSError:
+            self._unsaved[index] = outcome
+
+    def _save_the_rest(self) -> None:
+        """Outcomes that met a full disk get another chance, the smallest first."""
+        waiting, self._unsaved = self._unsaved, {}
+        if waiting:
+            self._store.release_reserve()
+        for index, outcome in sorted(waiting.items(), key=lambda item: len(item[1].stdout) + len(item[1].stderr)):
+            self._save(index, outcome)

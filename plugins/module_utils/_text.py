@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""JSON in and out of a host. Text is held in the file system's encoding, so paths survive any locale."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import os
+from typing import Any
+
+
+class Refusal(Exception):
+    """The request cannot be met; the message is for the user."""
+
+
+def to_json(value: Any) -> bytes:
+    return os.fsencode(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def from_json(data: bytes) -> Any:
+    return json.loads(os.fsdecode(data))
+
+
+def localised(value: Any) -> Any:
+    """A value from the controller, with its text as this host's system calls need it."""
+    return from_json(json.dumps(value, ensure_ascii=False).encode("utf-8", "surrogateescape"))
+
+
+def encode_reply(reply: dict[str, Any]) -> str:
+    valid_utf8 = to_json(reply).decode("utf-8", "replace").encode("utf-8")
+    return base64.b64encode(gzip.compress(valid_utf8, compresslevel=1)).decode("ascii")
+
+
+def read_text(path: str) -> str:
+    """A small kernel or system file, or "" where this host does not offer it."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read()).strip()
+    except OSError:
+        return ""
+
+
+def read_int(path: str) -> int | None:
+    text = read_text(path)
+    return int(text) if text.isdigit() else None
+
+
+def list_names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []

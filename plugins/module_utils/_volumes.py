@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What lies beneath a target: its mount, and the physical disks under partitions, LVM and md."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from ._folders import mount_id
+from ._text import list_names, read_int, read_text
+
+_RAM_FILE_SYSTEMS = ("tmpfs", "ramfs", "devtmpfs", "hugetlbfs", "rootfs")
+
+
+@dataclass(frozen=True)
+class Mount:
+    id: str
+    device: str  # major:minor, the same for every subvolume and bind mount of a file system.
+    point: str
+    fs_type: str
+    source: str
+    options: str
+
+
+@dataclass(frozen=True)
+class Disk:
+    name: str
+    model: str | None
+    serial: str | None
+    firmware: str | None
+    rotational: bool | None
+    size: int
+    smart: dict[str, int] | None = None
+    smart_note: str = "SMART was not asked for"
+
+
+@dataclass(frozen=True)
+class Volume:
+    path: str
+    real_path: str
+    exists: bool = False
+    is_dir: bool = False
+    writable: bool = False
+    is_root: bool = False
+    in_ram: bool = False
+    mount: str | None = None
+    fs_type: str | None = None
+    options: str | None = None
+    source: str | None = None
+    device_id: str | None = None
+    counter: str | None = None
+    size: int = 0
+    free: int = 0
+    error: str | None = None
+    disks: list[Disk] = field(default_factory=list)
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), text)
+
+
+def parse_mounts(mountinfo: str) -> list[Mount]:
+    mounts = []
+    for line in filter(None, mountinfo.split("\n")):
+        before, _, after = line.partition(" - ")
+        number, _, device, _, point, own_options = before.split(" ")[:6]
+        fs_type, source, shared_options = after.split(" ", 2)
+        options = ",".join(dict.fromkeys(f"{own_options},{shared_options}".split(",")))
+        mounts.append(Mount(number, device, _unescape(point), fs_type, _unescape(source), options))
+    return mounts
+
+
+def _mount_of(real_path: str, mounts: list[Mount]) -> Mount | None:
+    descriptor = os.open(real_path, os.O_PATH)
+    number = mount_id(descriptor)
+    os.close(descriptor)
+    # None in a chroot, whose root is a mount that the process cannot see.
+    return next((mount for mount in mounts if mount.id == number), None)
+
+
+def block_devices(mount: Mount, sysfs: str = "/sys") -> list[str]:
+    """The devices that a file system sits on directly."""
+    number = mount.device
+    if number.startswith("0:") and mount.source.startswith("/dev/"):  # Btrfs and FUSE have anonymous numbers.
+        with suppress(OSError):
+            device = os.stat(mount.source).st_rdev
+            number = f"{os.major(device)}:{os.minor(device)}"
+    link = f"{sysfs}/dev/block/{number}"
+    if not os.path.exists(link):
+        return []
+    name = os.path.basename(os.path.realpath(link))
+    pools = (list_names(f"{sysfs}/fs/btrfs/{uuid}/devices") for uuid in list_names(f"{sysfs}/fs/btrfs"))
+    return next((pool for pool in pools if name in pool), [name])
+
+
+def physical_disks(name: str, sysfs: str = "/sys") -> set[str]:
+    path = os.path.realpath(f"{sysfs}/class/block/{name}")
+    if os.path.exists(f"{path}/partition"):
+        return physical_disks(os.path.basename(os.path.dirname(path)), sysfs)
+    return {disk for lower in list_names(f"{path}/slaves") for disk in physical_disks(lower, sysfs)} or {name}
+
+
+def _vpd_serial(path: str) -> str:
+    """SCSI and SATA disks give their serial number only as a page with a four-byte header."""
+    with suppress(OSError), open(path, "rb") as page:
+        return page.read()[4:].decode("ascii", "ignore").strip("\0 ")
+    return ""
+
+
+def describe_disk(name: str, sysfs: str = "/sys") -> Disk:
+    path = f"{sysfs}/class/block/{name}"
+
+    def first(*files: str) -> str | None:
+        return next(filter(None, (read_text(f"{path}/{file}") for file in files)), None)
+
+    rotational = read_int(f"{path}/queue/rotational")
+    return Disk(
+        name=name,
+        model=first("device/model"),
+        serial=first("device/serial", "serial") or _vpd_serial(f"{path}/device/vpd_pg80") or None,
+        firmware=first("device/firmware_rev", "device/rev"),
+        rotational=None if rotational is None else bool(rotational),
+        size=512 * (read_int(f"{path}/size") or 0),
+    )
+
+
+def describe_volume(path: str) -> Volume:
+    """May block for ever on a dead mount."""
+    real_path = os.path.realpath(path)
+    try:
+        space = os.statvfs(real_path)  # First, because it wakes an automount.
+    except (FileNotFoundError, NotADirectoryError):
+        return Volume(path, real_path)
+    status = os.stat(real_path)
+    volume = Volume(
+        path,
+        real_path,
+        exists=True,
+        is_dir=stat.S_ISDIR(status.st_mode),
+        writable=os.access(real_path, os.W_OK | os.X_OK),
+        is_root=status.st_dev == os.stat("/").st_dev,
+        device_id=f"{os.major(status.st_dev)}:{os.minor(status.st_dev)}",
+        size=space.f_blocks * space.f_frsize,
+        free=space.f_bavail * space.f_frsize,
+    )
+    mounts = parse_mounts(read_text("/proc/self/mountinfo"))
+    mount, root = _mount_of(real_path, mounts), _mount_of("/", mounts)
+    if not mount:
+        return volume
+    devices = block_devices(mount)
+    disks = sorted({disk for device in devices for disk in physical_disks(device)})
+    return replace(
+        volume,
+        is_root=volume.is_root or bool(root and root.device == mount.device),
+        in_ram=mount.fs_type in _RAM_FILE_SYSTEMS or any(re.fullmatch(r"z?ram\d+", disk) for disk in disks),
+        mount=mount.point,
+        fs_type=mount.fs_type,
+        options=mount.options,
+        source=mount.source,
+        device_id=mount.device,
+        counter=devices[0] if len(devices) == 1 else None,
+        disks=[describe_disk(disk) for disk in disks],
+    )

@@ -1,0 +1,108 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Describe a Linux host, its targets, its network interface and its programs."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: host_info
+short_description: Describe a Linux host for a benchmark campaign
+version_added: 1.0.0
+description:
+  - Reports the hardware, the disks beneath each target, the interface under test, the programs at hand and who holds
+    the host. It changes nothing.
+  - Every probe has a time limit, so a dead mount gives an error for that target alone.
+  - The collection's playbooks call this module. Use M(shakedown.fleet.win_host_info) on Windows.
+author: The shakedown.fleet contributors
+attributes:
+  check_mode:
+    description: Can run in check mode without changing the host.
+    support: full
+  diff_mode:
+    description: Returns what has changed in diff mode.
+    support: N/A
+options:
+  targets:
+    description: Folders on the storage under test.
+    type: list
+    elements: str
+  address:
+    description: The name or IP address under test. It is reported only if it is this host's.
+    type: str
+  fallback_address:
+    description:
+      - The name that Ansible connects to, used without O(address).
+      - If it is not this host's, the address at which the SSH connection arrived is used.
+    type: str
+  programs:
+    description: JSON that maps each name to C(candidates), the names or paths to look for, and C(probes), the lists of
+      arguments to run it with.
+    type: str
+  ports:
+    description: The lowest and the highest port to check for use.
+    type: list
+    elements: int
+  root:
+    description: The folder where M(shakedown.fleet.runner) keeps its holds.
+    type: path
+    default: /var/tmp
+  smart:
+    description: Whether to read the disks' SMART counters with C(smartctl). A sleeping disk is not woken.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Describe the host, two targets and its fio
+  shakedown.fleet.host_info:
+    targets: [/mnt/disk1, /mnt/disk2]
+    fallback_address: "{{ ansible_host }}"
+    programs: "{{ {'fio': {'candidates': ['fio'], 'probes': [['--version']]}} | to_json }}"
+    ports: [5201, 5220]
+    smart: true
+"""
+
+RETURN = r"""
+reply:
+  description:
+    - JSON, compressed with gzip and encoded as Base64.
+    - It holds the system's description, C(now), C(held_by), C(busy_ports), C(firewall), C(address), C(nic),
+      C(programs) and C(volumes). Sizes are in bytes and speeds in bytes per second.
+  returned: success
+  type: str
+"""
+
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._host import Query, describe_host
+from ..module_utils._text import Refusal, encode_reply, localised
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "targets": {"type": "list", "elements": "str"},
+            "address": {"type": "str"},
+            "fallback_address": {"type": "str"},
+            "programs": {"type": "str"},
+            "ports": {"type": "list", "elements": "int"},
+            "root": {"type": "path", "default": "/var/tmp"},
+            "smart": {"type": "bool", "default": False},
+        },
+        supports_check_mode=True,
+    )
+    options = {**module.params, "targets": module.params["targets"] or [], "ports": module.params["ports"] or []}
+    if len(options["ports"]) not in (0, 2):
+        module.fail_json(msg="ports must be two numbers: the lowest and the highest")
+    try:
+        options["programs"] = json.loads(options["programs"] or "{}")
+        reply = describe_host(Query(**localised(options)))
+    except (Refusal, OSError, ValueError) as error:
+        module.fail_json(msg=f"Cannot describe the host: {error}")
+    module.exit_json(changed=False, reply=encode_reply(reply))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Run a job's steps on a Linux host, detached from the connection."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: runner
+short_description: Run timed steps on a Linux host, detached from the connection
+version_added: 1.0.0
+description:
+  - Runs a job, which is a list of commands with start times and deadlines, and samples the host's load meanwhile.
+  - The job outlives the connection. It ends its processes and removes its folders by its deadline at the latest, and
+    keeps each step's output until O(action=finish).
+  - A hold keeps two campaign runs from using one host. It lapses ten minutes after the last call, once no job is alive.
+  - The collection's playbooks call this module. Use M(shakedown.fleet.win_runner) on Windows.
+author: The shakedown.fleet contributors
+attributes:
+  check_mode:
+    description: Can run in check mode without changing the host.
+    support: partial
+    details: V(clean) lists what it would remove. The other actions do nothing.
+  diff_mode:
+    description: Returns what has changed in diff mode.
+    support: none
+options:
+  action:
+    description: What to do.
+    type: str
+    required: true
+    choices:
+      start: Take the hold and start O(job), unless a job with its id was started before.
+      collect: Return the state of O(jobs) and the outcomes of their finished steps.
+      stop: End O(jobs) now, then answer as V(collect) does.
+      finish: End the run's jobs, or only O(jobs), and remove all that they left.
+      clean: Finish every run of this user, except one that has a live job.
+  run:
+    description: The campaign run's id, made of C(a-z) and C(0-9). Required except for O(action=clean).
+    type: str
+  owner:
+    description: Who holds the host, as another campaign is told.
+    type: str
+  job:
+    description:
+      - The job as JSON, with C(id), C(folders), C(files), C(steps), C(undo), C(linger), C(deadline) and C(keep_free).
+      - Each step has C(id), C(argv), C(env), C(secret_env), C(stdin), C(at), C(wait), C(deadline), C(needs), C(folder),
+        C(guard_all), C(remove), C(disks), C(nics) and C(label).
+    type: str
+  start_at:
+    description: The job's time zero, in seconds since the epoch on the host's clock. The default is now.
+    type: float
+  jobs:
+    description: The ids of the jobs to collect, stop or finish.
+    type: list
+    elements: str
+  have:
+    description: Outcomes to leave out of the reply, each as C(job/step).
+    type: list
+    elements: str
+  wait:
+    description: The most seconds to wait for O(jobs) to get past their last step, or with O(action=stop) to end.
+    type: float
+    default: 0
+  take_over:
+    description: A run whose hold may be replaced if none of its jobs is alive, and which O(action=clean) ends anyway.
+    type: str
+  secrets:
+    description: Values, by name, for the steps' C(secret_env). They are masked in output and never written to disk.
+    type: dict
+  root:
+    description: The folder that gets the hold and the user's private work folder.
+    type: path
+    default: /var/tmp
+"""
+
+EXAMPLES = r"""
+- name: Start a job two seconds from now
+  shakedown.fleet.runner:
+    action: start
+    run: a1b2c3
+    owner: vendor-a, from the controller
+    job: "{{ job | to_json }}"
+    start_at: "{{ now().timestamp() + 2 }}"
+
+- name: Wait up to a minute for its outcomes
+  shakedown.fleet.runner:
+    action: collect
+    run: a1b2c3
+    jobs: ["{{ job.id }}"]
+    wait: 60
+
+- name: Remove what any earlier run left
+  shakedown.fleet.runner:
+    action: clean
+"""
+
+RETURN = r"""
+reply:
+  description:
+    - JSON, compressed with gzip and encoded as Base64.
+    - It holds C(now), the host's clock; C(held_by), the other run that holds the host, if any; C(jobs), the C(state)
+      and C(outcomes) of each job; and C(receipt), what was removed or had to be left.
+  returned: success
+  type: str
+"""
+
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._actions import Request, perform
+from ..module_utils._text import Refusal, encode_reply, localised
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "action": {"type": "str", "required": True, "choices": ["start", "collect", "stop", "finish", "clean"]},
+            "run": {"type": "str"},
+            "owner": {"type": "str"},
+            "job": {"type": "str"},
+            "start_at": {"type": "float"},
+            "jobs": {"type": "list", "elements": "str"},
+            "have": {"type": "list", "elements": "str"},
+            "wait": {"type": "float", "default": 0},
+            "take_over": {"type": "str"},
+            "secrets": {"type": "dict", "no_log": True},
+            "root": {"type": "path", "default": "/var/tmp"},
+        },
+        required_if=[("action", "start", ["job"])],
+        supports_check_mode=True,
+        no_log=True,  # Keeps every poll, and the whole job, out of the host's system log.
+    )
+    given = {name: value for name, value in module.params.items() if value is not None}
+    options = {"run": "", "owner": "", "start_at": None, "jobs": [], "have": [], "take_over": None, **given}
+    options["secrets"] = {name: str(value) for name, value in given.get("secrets", {}).items()}
+    try:
+        options["job"] = json.loads(given.get("job") or "null")
+        answer = perform(Request(**localised(options)), module.check_mode)
+    except (Refusal, OSError, ValueError) as error:
+        module.fail_json(msg=f"Cannot {given['action']}: {error}", invocation={})
+    # The reply is masked already, and a short secret could occur in its Base64 by chance.
+    module.no_log_values.clear()
+    module.exit_json(changed=answer.changed, reply=encode_reply(answer.reply()), invocation={})
+
+
+if __name__ == "__main__":
+    main()
