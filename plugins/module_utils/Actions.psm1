@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The runner's five actions. Each returns Changed, HeldBy, Jobs and Receipts, as far as it has any.
+
+#AnsibleRequires -PowerShell .Hold
+#AnsibleRequires -PowerShell .Launch
+
+# What a stopped job is given for its own removals, on top of the deadlines of its undo steps.
+$GraceSeconds = 60
+
+function Invoke-Locked($Space, [scriptblock]$Action) {
+    $lock = Lock-Workspace $Space
+    try { Assert-PrivateRoot $Space; & $Action } finally { $lock.Dispose() }
+}
+
+function Start-RunnerJob($Space, $Request) {
+    $job = ConvertFrom-JsonText $Request.job
+    if (-not $job.id) { throw 'The job has no id.' }
+    $paths = Get-RunJob $Space $Request.run $job.id
+    foreach ($file in $job.files.PSObject.Properties) { $null = Get-ScratchFile $paths $file.Name }
+    Invoke-Locked $Space {
+        $other = Request-Hold $Space $Request.run $Request.owner $Request.take_over
+        if ($other) { return @{ HeldBy = $other } }
+        if ((Get-JobState $paths) -ne 'unknown') { return @{ Jobs = @($paths) } }
+        if (-not (Test-Entry $Space.Root)) { New-PrivateFolder $Space.Root }
+        Remove-Entry $paths.Folder
+        $null = [IO.Directory]::CreateDirectory($paths.Outcomes)
+        Write-TextFile $paths.Job $Request.job -Durable
+        Start-Worker $paths $Request.secrets $Request.start_at
+        Update-Hold $Space $Request.run
+        @{ Changed = $true; Jobs = @($paths) }
+    }
+}
+
+function Wait-JobState($Jobs, [string[]]$While, [double]$Seconds) {
+    $clock = [Diagnostics.Stopwatch]::StartNew()
+    foreach ($paths in $Jobs) {
+        while ($clock.Elapsed.TotalSeconds -lt $Seconds -and (Get-JobState $paths) -in $While) {
+            # The longer the wait, the rarer the looks, since they take CPU time from the test.
+            [Threading.Thread]::Sleep([int][Math]::Min(500.0, 50 + 50 * $clock.Elapsed.TotalSeconds))
+        }
+    }
+}
+
+# True if any of the jobs was alive.
+function Request-Stop($Jobs) {
+    $alive = @($Jobs).Where({ Test-JobAlive $_ })
+    foreach ($paths in $alive) { Write-TextFile $paths.Stop '' }
+    [bool]$alive.Count
+}
+
+function Receive-RunnerJob($Space, $Request, [switch]$Stop) {
+    $jobs = @(Get-RunJob $Space $Request.run $Request.jobs)
+    $changed = $Stop -and (Request-Stop $jobs)
+    Wait-JobState $jobs $(if ($Stop) { 'running', 'lingering' } else { 'running' }) $Request.wait
+    Invoke-Locked $Space {
+        Update-Hold $Space $Request.run
+        @{ Changed = $changed; HeldBy = Get-OtherHold $Space $Request.run; Jobs = $jobs }
+    }
+}
+
+# Waits for a stopped job's worker to end, and kills one that does not.
+function Stop-Worker($Paths) {
+    $worker = Read-Record $Paths.Worker
+    if (-not (Test-ProcessRecord $worker)) { return }
+    $until = (Get-Epoch) + $GraceSeconds
+    foreach ($step in (Read-Record $Paths.Job).undo) { $until += $step.deadline }
+    while ((Test-ProcessRecord $worker) -and (Get-Epoch) -lt $until) { [Threading.Thread]::Sleep(50) }
+    if (-not (Test-ProcessRecord $worker)) { return }
+    Stop-TreeById $worker.pid
+    [Threading.Thread]::Sleep(1000)
+    New-Receipt process "the runner of job $($Paths.Id)" (-not (Test-ProcessRecord $worker)) 'it did not stop when asked'
+}
+
+# Returns receipts. A job that has left something behind keeps its ledger, for a later clean.
+function Remove-Run($Space, [string]$Run, [string[]]$Ids, [hashtable]$Secrets) {
+    $jobs = @(Get-RunJob $Space $Run $Ids)
+    $null = Request-Stop $jobs
+    foreach ($paths in $jobs) { Stop-Worker $paths }
+    Invoke-Locked $Space {
+        foreach ($paths in $jobs) {
+            try {
+                $cleared = Clear-Job $paths $Secrets
+                $cleared.Receipts
+                if ($cleared.Settled) { Remove-Entry $paths.Folder }
+            }
+            catch { New-Receipt folder $paths.Folder $false (Get-Reason $_) }
+        }
+        if (-not @(Get-RunJob $Space $Run).Where({ $_.Id -cnotin $jobs.Id })) { Remove-Hold $Space $Run }
+        Remove-IfEmpty ([IO.Path]::Combine($Space.Root, $Run))
+        Remove-IfEmpty $Space.Root
+    }
+}
+
+function Complete-Run($Space, $Request) {
+    $present = @(Get-RunJob $Space $Request.run $Request.jobs).Where({ Test-Entry $_.Folder })
+    $receipts = @(Remove-Run $Space $Request.run $Request.jobs $Request.secrets)
+    @{ Changed = [bool]$present.Count; Receipts = $receipts; HeldBy = Get-OtherHold $Space $Request.run }
+}
+
+function Clear-EveryRun($Space, $Request, [bool]$DryRun) {
+    $result = @{ Receipts = @() }
+    $hold = Read-Hold $Space.Hold
+    foreach ($run in @(Get-SubfolderName $Space.Root) + @($hold.run) | Where-Object { $_ -cmatch '^[a-z0-9]+$' } | Select-Object -Unique) {
+        if ($run -ceq $hold.run -and $run -cne $Request.take_over -and (Test-HoldBusy $Space $Space.Hold $hold)) {
+            $result.HeldBy = ConvertTo-HoldReply $hold $true
+            continue
+        }
+        $result.Changed = $true
+        if ($DryRun) { foreach ($paths in Get-RunJob $Space $run) { $result.Receipts += (Clear-Job $paths -DryRun).Receipts } }
+        else { $result.Receipts += @(Remove-Run $Space $run @() $Request.secrets) }
+    }
+    $result
+}
+
+# Outcomes are JSON already, and may be large, so they are passed on as text.
+function Get-JobJson($Paths, [string[]]$Have) {
+    $state = Get-JobState $Paths
+    $steps = if ($state -ne 'unknown') { , (Read-Record $Paths.Job).steps }
+    $outcomes = for ($index = 0; $index -lt $steps.Count; $index++) {
+        if ("$($Paths.Id)/$($steps[$index].id)" -cnotin $Have) { Read-TextFile ([IO.Path]::Combine($Paths.Outcomes, "$index")) }
+    }
+    '"' + $Paths.Id + '":{"state":"' + $state + '","outcomes":[' + ($outcomes -join ',') + ']}'
+}
+
+# Ansible would mask a short secret that occurs in the Base64 by chance. A line break hides it, and decoders skip those.
+function Protect-Reply([string]$Reply, [hashtable]$Secrets) {
+    foreach ($entry in $Secrets.GetEnumerator()) {
+        $secret = "$($entry.Value)"
+        while ($secret.Length -gt 1 -and $Reply.Contains($secret)) { $Reply = $Reply.Replace($secret, $secret.Insert(1, "`n")) }
+    }
+    $Reply
+}
+
+function Invoke-RunnerAction($Request, [bool]$CheckMode) {
+    $space = Get-Workspace $Request.root
+    Assert-PrivateRoot $space
+    $result = @{}
+    if ($Request.action -eq 'clean') { $result = Clear-EveryRun $space $Request $CheckMode }
+    elseif ($Request.run -cnotmatch '\A[a-z0-9]+\z') { throw "The run id '$($Request.run)' may hold only lower-case letters and digits." }
+    elseif ($CheckMode) { }
+    elseif ($Request.action -eq 'start') { $result = Start-RunnerJob $space $Request }
+    elseif ($Request.action -eq 'finish') { $result = Complete-Run $space $Request }
+    else { $result = Receive-RunnerJob $space $Request -Stop:($Request.action -eq 'stop') }
+    $jobs = foreach ($paths in $result.Jobs) { Get-JobJson $paths $Request.have }
+    $rest = ConvertTo-JsonText @{ now = Get-Epoch; held_by = $(if ($result.HeldBy) { $result.HeldBy } else { $null }); receipt = @(foreach ($receipt in $result.Receipts) { $receipt }) }
+    $reply = ConvertTo-Reply ('{"jobs":{' + ($jobs -join ',') + '},' + $rest.Substring(1))
+    @{ changed = [bool]$result.Changed; reply = Protect-Reply $reply $Request.secrets }
+}

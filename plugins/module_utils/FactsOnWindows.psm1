@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# What only Windows can say about a host. FactsOnPosix has the same functions for PowerShell 7 on Linux.
+
+#AnsibleRequires -PowerShell .Win32Api
+
+function ConvertTo-Text($Value) { if ("$Value".Trim()) { "$Value".Trim() } else { $null } }
+
+function Initialize-Fact { Import-Win32Api }
+
+function Get-AccountFact {
+    $identity = [Security.Principal.WindowsIdentity]::GetCurrent()
+    $administrator = [Security.Principal.WindowsBuiltInRole]::Administrator
+    @{ user = $identity.Name; privileged = [Security.Principal.WindowsPrincipal]::new($identity).IsInRole($administrator) }
+}
+
+function Get-SystemFact {
+    $processors = @(Get-CimInstance -ClassName Win32_Processor -Property Name, Architecture, NumberOfLogicalProcessors)
+    @{
+        os = ConvertTo-Text (Get-CimInstance -ClassName Win32_OperatingSystem -Property Caption).Caption
+        arch = @{ 0 = 'x86'; 9 = 'x86_64'; 12 = 'aarch64' }[[int]$processors[0].Architecture]
+        cpu_model = ConvertTo-Text $processors[0].Name
+        cpus = [int]($processors | Measure-Object -Property NumberOfLogicalProcessors -Sum).Sum
+    }
+}
+
+function Get-DefenderNote {
+    try { $status = Get-MpComputerStatus } catch { return 'not installed, or not answering' }
+    if ($status.AntivirusEnabled -and $status.RealTimeProtectionEnabled) { 'real-time protection on' } else { 'real-time protection off' }
+}
+
+# The plan's name is in the host's language, so the well-known plans are told by their GUIDs.
+function Get-PowerPlanNote {
+    $known = @{
+        '381b4222-f694-41f0-9685-ff5bb260df2e' = 'Balanced'; '8c5e7fda-e8bf-4a96-9a85-a6e23a8c635c' = 'High performance'
+        'a1841308-3541-4fab-bc81-f71556f20b4a' = 'Power saver'; 'e9a42b02-d5df-448d-aa00-03f14749eb61' = 'Ultimate Performance'
+    }
+    $answer = try { "$(powercfg.exe /getactivescheme)" } catch { '' }
+    if ($answer -notmatch '([0-9a-f-]{36})\s*(?:\((.*)\))?') { return 'unknown' }
+    @($known[$Matches[1]], $Matches[2], $Matches[1]).Where({ $_ })[0]
+}
+
+function Get-SecurityFact {
+    $enabled = try { @(Get-NetFirewallProfile -PolicyStore ActiveStore).Where({ "$($_.Enabled)" -eq 'True' }) } catch { $null }
+    @{ firewall = $(if ($enabled) { 'windows' } else { $null }); notes = @{ defender = Get-DefenderNote; power_plan = Get-PowerPlanNote } }
+}
+
+function Get-NicFact([string]$Name, [string]$Description) {
+    $facts = @{ driver = $Description }
+    # A virtual switch's port reports a speed that need not be the wire's.
+    if ($Description -like 'Hyper-V Virtual Ethernet*') { $facts.speed = $null }
+    $teams = try { Get-NetLbfoTeam } catch { $null }
+    foreach ($team in @($teams).Where({ $_.TeamNics -contains $Name })) {
+        $facts.bond = "$($team.TeamingMode): $($team.Members -join ', ')"
+    }
+    $facts
+}
+
+function ConvertFrom-FinalPath([string]$Path) { $Path -replace '^\\\\\?\\UNC\\', '\\' -replace '^\\\\\?\\(?=[a-z]:)' }
+
+# A volume has one GUID however it is reached; a share has none.
+function ConvertTo-VolumeFact([string]$Mount, [string]$Volume, [string]$SystemVolume) {
+    $source = if ($Volume) { $Volume } else { $Mount.TrimEnd('\') }
+    @{
+        mount = $Mount; source = $source; device_id = $source.ToLowerInvariant(); counter = ConvertTo-Text $Volume
+        is_root = $Volume -and $Volume -eq $SystemVolume
+    }
+}
+
+function Get-VolumeFact([string]$Path) {
+    $real = ConvertFrom-FinalPath ([Shakedown.Native]::FinalPath($Path))
+    $mount = [Shakedown.Native]::MountOf($real)
+    $system = [Shakedown.Native]::VolumeAt([IO.Path]::GetPathRoot([Environment]::SystemDirectory))
+    $readOnly = $false
+    $type = [Shakedown.Native]::FileSystem($mount, [ref]$readOnly)
+    (ConvertTo-VolumeFact $mount ([Shakedown.Native]::VolumeAt($mount)) $system) + @{
+        real_path = $real; fs_type = $type; options = $(if ($readOnly) { 'ro' } else { 'rw' })
+        writable = -not $readOnly -and [Shakedown.Native]::MayAddFolder($real)
+        in_ram = $mount -match '^[a-z]:\\$' -and [IO.DriveInfo]::new($mount).DriveType -eq 'Ram'
+    }
+}
+
+function Get-DiskNumber([string]$Volume) { [Shakedown.Native]::DiskNumbers($Volume) }
+
+# A storage space is one disk to Windows, and many to its owner.
+function Get-DiskBeneath([int]$Number) {
+    $disk = Get-Disk -Number $Number -ErrorAction Ignore
+    if ("$($disk.BusType)" -in 'Spaces', 'Storage Spaces') { Get-PhysicalDisk -VirtualDisk (Get-VirtualDisk -Disk $disk) }
+    else { @(Get-PhysicalDisk).Where({ $_.DeviceId -eq "$Number" }) }
+}
+
+function Get-Reliability($Disk) {
+    try { $counters = Get-StorageReliabilityCounter -PhysicalDisk $Disk }
+    catch { return @{ smart = $null; smart_note = "no reliability counters: $($_.Exception.Message)" } }
+    $smart = @{}
+    if ($null -ne $counters.ReadErrorsUncorrected) { $smart.uncorrectable_reads = [long]$counters.ReadErrorsUncorrected }
+    if ($null -ne $counters.WriteErrorsUncorrected) { $smart.uncorrectable_writes = [long]$counters.WriteErrorsUncorrected }
+    $failed = "$($Disk.HealthStatus)" -in 'Warning', 'Unhealthy'
+    if (-not $smart.Count -and -not $failed) { return @{ smart = $null; smart_note = 'the disk reports no error counters to Windows' } }
+    @{ smart = $smart + @{ failed = [int]$failed }; smart_note = '' }
+}
+
+# Maps each volume to the physical disks beneath it.
+function Get-DiskFact([string[]]$Volumes, [bool]$Smart) {
+    $facts = @{}
+    foreach ($volume in $Volumes) {
+        $facts[$volume] = @(foreach ($number in Get-DiskNumber $volume | Select-Object -Unique) {
+                foreach ($disk in Get-DiskBeneath $number) {
+                    $health = if ($Smart) { Get-Reliability $disk } else { @{ smart = $null; smart_note = 'not asked for' } }
+                    $health + @{
+                        name = "PhysicalDisk$($disk.DeviceId)"; model = ConvertTo-Text $disk.Model; serial = ConvertTo-Text $disk.SerialNumber
+                        firmware = ConvertTo-Text $disk.FirmwareVersion; size = [long]$disk.Size
+                        rotational = @{ HDD = $true; SSD = $false; SCM = $false }["$($disk.MediaType)"]
+                    }
+                }
+            })
+    }
+    $facts
+}
+
+if ([Environment]::OSVersion.Platform -ne 'Win32NT') { Export-ModuleMember }

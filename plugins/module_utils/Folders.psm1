@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Removes files and folders without following a link or crossing a mount.
+
+#AnsibleRequires -PowerShell .OnPosix
+#AnsibleRequires -PowerShell .OnWindows
+#AnsibleRequires -PowerShell .Records
+
+$Marker = '.shakedown'
+$Separator = [string][IO.Path]::DirectorySeparatorChar
+
+# Unlike Exists, this sees a link whose target is gone.
+function Get-EntryAttribute([string]$Path) {
+    try { [IO.File]::GetAttributes($Path) } catch [IO.FileNotFoundException], [IO.DirectoryNotFoundException] { }
+}
+
+function Test-Entry([string]$Path) { $null -ne (Get-EntryAttribute $Path) }
+
+function Test-Link([string]$Path) { [bool]([int](Get-EntryAttribute $Path) -band [int][IO.FileAttributes]::ReparsePoint) }
+
+function Get-PlainPath([string]$Path) { [IO.Path]::GetFullPath($Path).TrimEnd($Separator) }
+
+# True if the path lies below the folder, with no link or mount on the way.
+function Test-Inside([string]$Path, [string]$Folder) {
+    $top, $place = (Get-PlainPath $Folder), (Get-PlainPath $Path)
+    if (-not $place.StartsWith($top + $Separator, [StringComparison]::Ordinal)) { return $false }
+    while ($place -cne $top) {
+        $place = [IO.Path]::GetDirectoryName($place)
+        if ((Test-Entry $place) -and ((Test-Link $place) -or (Test-MountPoint $place))) { return $false }
+    }
+    $true
+}
+
+function Remove-Entry([string]$Path) {
+    $attributes = Get-EntryAttribute $Path
+    if ($null -eq $attributes) { return }
+    $isFolder, $isLink = $attributes.HasFlag([IO.FileAttributes]::Directory), $attributes.HasFlag([IO.FileAttributes]::ReparsePoint)
+    if ($isFolder -and (Test-MountPoint $Path)) { throw "something is mounted at $Path" }
+    if ($attributes.HasFlag([IO.FileAttributes]::ReadOnly) -and -not $isLink) { [IO.File]::SetAttributes($Path, 'Normal') }
+    if (-not $isFolder) { return [IO.File]::Delete($Path) }
+    if (-not $isLink) {
+        # The marker goes last, so that a removal which fails half way can be tried again.
+        $failure = $null
+        foreach ($entry in [IO.Directory]::GetFileSystemEntries($Path)) {
+            try { if ([IO.Path]::GetFileName($entry) -cne $Marker) { Remove-Entry $entry } } catch { $failure = $_ }
+        }
+        if ($failure) { throw $failure }
+        Remove-Entry ([IO.Path]::Combine($Path, $Marker))
+    }
+    [IO.Directory]::Delete($Path)
+}
+
+# Deleting a large file can take seconds, during which other steps must keep their times.
+function Start-FileRemoval([string]$Path) {
+    [Threading.Tasks.Task]::Run([Action][Delegate]::CreateDelegate([Action], $Path, [IO.File].GetMethod('Delete')))
+}
+
+function Remove-IfEmpty([string]$Folder) {
+    if ([IO.Directory]::Exists($Folder) -and -not [IO.Directory]::GetFileSystemEntries($Folder)) { [IO.Directory]::Delete($Folder) }
+}
+
+function Set-Marker([string]$Folder, [string]$Token) { Write-TextFile ([IO.Path]::Combine($Folder, $Marker)) $Token -Durable }
+
+function Test-Marker([string]$Folder, [string]$Token) {
+    $path = [IO.Path]::Combine($Folder, $Marker)
+    -not (Test-Link $Folder) -and -not (Test-Link $path) -and (Read-TextFile $path) -ceq $Token
+}

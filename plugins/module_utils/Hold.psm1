@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The hold that keeps two campaigns from loading one host at once. Callers that change it have locked the workspace.
+
+#AnsibleRequires -PowerShell .Workspace
+
+$Lifetime = 600
+
+function Read-Hold([string]$Path) {
+    # Anyone may put a file there, and a broken one holds nothing.
+    try { if (-not (Test-Link $Path)) { Read-Record $Path | Where-Object { $_.run -and $_.expires -is [ValueType] } } } catch { }
+}
+
+function Test-HoldBusy($Space, [string]$Path, $Hold) {
+    if ($Path -eq $Space.Hold) { return [bool]@(Get-RunJob $Space $Hold.run).Where({ Test-JobAlive $_ }) }
+    # Another user's jobs are private, so the hold names their processes.
+    [bool]@($Hold.workers).Where({ $_.stamp -and (Get-ProcessStamp $_.pid) -in $_.stamp, 'hidden' })
+}
+
+function ConvertTo-HoldReply($Hold, [bool]$Busy) {
+    @{ run = $Hold.run; owner = $Hold.owner; since = $Hold.since; expires = $Hold.expires; busy = $Busy }
+}
+
+# The first hold that counts and is not this run's.
+function Get-OtherHold($Space, [string]$Run, [string]$TakeOver) {
+    foreach ($path in [IO.Directory]::GetFiles($Space.Parent, 'shakedown-*.hold')) {
+        $hold = Read-Hold $path
+        if (-not $hold -or $hold.run -ceq $Run) { continue }
+        $busy = Test-HoldBusy $Space $path $hold
+        # The upper bound keeps a clock that was set back from prolonging a hold.
+        $left = $hold.expires - (Get-Epoch)
+        if ($busy -or ($left -gt 0 -and $left -lt 2 * $Lifetime -and $hold.run -cne $TakeOver)) {
+            return ConvertTo-HoldReply $hold $busy
+        }
+    }
+}
+
+function Write-Hold($Space, [string]$Run, [string]$Owner, [double]$Since) {
+    $workers = @(foreach ($paths in Get-RunJob $Space $Run) { if (Test-JobAlive $paths) { Read-Record $paths.Worker } })
+    Write-Record $Space.Hold @{ run = $Run; owner = $Owner; since = $Since; expires = (Get-Epoch) + $Lifetime; workers = $workers }
+    Set-FileAudience $Space.Hold -Everyone
+}
+
+function Update-Hold($Space, [string]$Run) {
+    $hold = Read-Hold $Space.Hold
+    if ($hold.run -ceq $Run) { Write-Hold $Space $Run $hold.owner $hold.since }
+}
+
+function Remove-Hold($Space, [string]$Run) {
+    if ((Read-Hold $Space.Hold).run -ceq $Run) { [IO.File]::Delete($Space.Hold) }
+}
+
+# Returns the hold that is in the way, if any.
+function Request-Hold($Space, [string]$Run, [string]$Owner, [string]$TakeOver) {
+    $other = Get-OtherHold $Space $Run $TakeOver
+    if ($other) { return $other }
+    if ((Read-Hold $Space.Hold).run -ceq $Run) { return Update-Hold $Space $Run }
+    Write-Hold $Space $Run $Owner (Get-Epoch)
+    # Users share no lock. Each writes and then looks, so of two who race, at least one sees the other and yields.
+    $other = Get-OtherHold $Space $Run $TakeOver
+    if ($other) { Remove-Hold $Space $Run; $other }
+}

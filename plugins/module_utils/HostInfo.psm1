@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The description of a host. All that can be slow runs at once, and under a time limit.
+
+#AnsibleRequires -PowerShell .Hold
+#AnsibleRequires -PowerShell .Network
+#AnsibleRequires -PowerShell .Probe
+#AnsibleRequires -PowerShell .Step
+
+$ProgramSeconds = 15
+$ProbeSeconds = 45
+
+function Merge-Fact([hashtable]$Into, [hashtable]$Facts) {
+    foreach ($fact in $Facts.GetEnumerator()) { $Into[$fact.Key] = $fact.Value }
+}
+
+function Get-TargetFact([string]$Path) {
+    if (-not (Test-FullPath $Path)) { throw 'it is not the full path of a folder, such as D:\bench or \\server\share\bench' }
+    $full = [IO.Path]::GetFullPath($Path)
+    if (-not (Test-Entry $full)) { return @{ real_path = $full } }
+    $facts = (Get-VolumeFact $full) + @{ exists = $true; is_dir = [IO.Directory]::Exists($full) }
+    $facts.size, $facts.free = Get-Space $(if ($facts.is_dir) { $full } else { [IO.Path]::GetDirectoryName($full) })
+    $facts
+}
+
+function Receive-Volume([string]$Path, $Probe) {
+    $volume = @{ path = $Path; real_path = $Path; disks = @() }
+    foreach ($name in 'exists', 'is_dir', 'writable', 'is_root', 'in_ram') { $volume[$name] = $false }
+    foreach ($name in 'mount', 'fs_type', 'options', 'source', 'device_id', 'counter', 'size', 'free', 'error') { $volume[$name] = $null }
+    try { Merge-Fact $volume (Receive-Probe $Probe $ProbeSeconds) } catch { $volume.error = Get-Reason $_ }
+    $volume
+}
+
+function Add-Disk($Volumes, [bool]$Smart, [hashtable]$Notes) {
+    $names = @(foreach ($volume in $Volumes) { if ($volume.counter) { $volume.counter } }) | Select-Object -Unique
+    if (-not $names) { return }
+    try { $disks = Receive-Probe (Start-Probe Get-DiskFact @(@($names), $Smart)) (2 * $ProbeSeconds) }
+    catch { $Notes.disks = "could not be listed: $(Get-Reason $_)"; return }
+    foreach ($volume in $Volumes) { if ($volume.counter -and $disks[$volume.counter]) { $volume.disks = $disks[$volume.counter] } }
+}
+
+function Get-ProgramFact([string]$Json) {
+    $programs = @{}
+    $context = New-StepContext ([IO.Path]::GetTempPath())
+    foreach ($program in (ConvertFrom-JsonText $Json).PSObject.Properties) {
+        $paths = @(foreach ($name in $program.Value.candidates) { Find-Program ([Environment]::ExpandEnvironmentVariables($name)) })
+        if (-not $paths) { continue }
+        $outputs = foreach ($arguments in $program.Value.probes) {
+            $outcome = Invoke-Step @{ argv = @($paths[0]) + $arguments; deadline = $ProgramSeconds } $context
+            $outcome.stdout + $outcome.stderr + $outcome.error
+        }
+        $programs[$program.Name] = @{ path = $paths[0]; outputs = @($outputs) }
+    }
+    @{ programs = $programs }
+}
+
+function Get-HostInfo($Query) {
+    Initialize-Fact
+    $probes = [ordered]@{
+        programs = Start-Probe Get-ProgramFact @($Query.programs)
+        network = Start-Probe Get-NetworkFact @($Query.address, $Query.fallback_address)
+        security = Start-Probe Get-SecurityFact
+        hardware = Start-Probe Get-SystemFact
+    }
+    $targets = @(foreach ($path in $Query.targets) { @{ Path = $path; Probe = Start-Probe Get-TargetFact @($path) } })
+    $info = (Get-AccountFact) + @{
+        system = 'windows'; hostname = [Net.Dns]::GetHostName(); os = 'Windows'; kernel = "$([Environment]::OSVersion.Version)"
+        arch = $null; cpu_model = $null; cpus = [Environment]::ProcessorCount; memory = (Get-Memory)[0]
+        python = $null; powershell = Get-PowerShellPath; firewall = $null; notes = @{}
+        busy_ports = @(if ($Query.ports.Count) { Get-BusyPort $Query.ports[0] $Query.ports[1] })
+        volumes = @(foreach ($target in $targets) { Receive-Volume $target.Path $target.Probe })
+    }
+    $notes = @{}
+    Add-Disk $info.volumes $Query.smart $notes
+    foreach ($name in $probes.Keys) {
+        try { Merge-Fact $info (Receive-Probe $probes[$name] $ProbeSeconds) }
+        catch {
+            # A campaign can do without the last two, which need WMI. It would go wrong without the first two.
+            if ($name -in 'programs', 'network') { throw "Cannot examine the host's ${name}: $(Get-Reason $_)" }
+            $notes[$name] = "could not be read: $(Get-Reason $_)"
+        }
+    }
+    Merge-Fact $info.notes $notes
+    $hold = Get-OtherHold (Get-Workspace $Query.root)
+    $info.held_by = if ($hold) { $hold } else { $null }
+    $info.now = Get-Epoch
+    $info
+}

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The functions of OnWindows for PowerShell 7 on Linux, so that everything above them can run without Windows.
+
+#AnsibleRequires -PowerShell .CommandLine
+
+function Get-DefaultRoot { '/var/tmp' }
+
+function Get-UserId { [regex]::Match([IO.File]::ReadAllText('/proc/self/status'), 'Uid:\s+\d+\s+(\d+)').Groups[1].Value }
+
+function Get-PowerShellPath { [IO.Path]::Combine($PSHOME, 'pwsh') }
+
+function Get-IdleCommand { '/bin/true' }
+
+function Test-FullPath([string]$Path) { $Path.StartsWith('/') }
+
+function Get-ProgramSuffix([string]$Name) { '' }
+
+function Test-Program([string]$Path) {
+    [IO.File]::Exists($Path) -and ([IO.File]::GetUnixFileMode($Path) -band [IO.UnixFileMode]::UserExecute)
+}
+
+function New-PrivateFolder([string]$Path) {
+    $complaint = /bin/mkdir -m 700 -- $Path 2>&1
+    if ($LASTEXITCODE) { throw "$complaint" }
+}
+
+function Test-OwnFolder([string]$Path) { [IO.DirectoryInfo]::new($Path).Exists -and (stat -c %u -- $Path) -eq (Get-UserId) }
+
+function Set-FileAudience([string]$Path, [switch]$Everyone) {
+    [IO.File]::SetUnixFileMode($Path, $(if ($Everyone) { 'UserRead, UserWrite, GroupRead, OtherRead' } else { 'UserRead, UserWrite' }))
+}
+
+function Test-MountPoint([string]$Path) { [Environment]::GetLogicalDrives() -ccontains $Path }
+
+# The fields of /proc/ID/stat from the state on, unless the process has ended.
+function Get-ProcessStat([string]$Id) {
+    try { $text = [IO.File]::ReadAllText("/proc/$Id/stat") } catch { return }
+    $fields = $text.Substring($text.LastIndexOf(')') + 2).Split(' ')
+    if ($fields[0] -ne 'Z') { , $fields }
+}
+
+function Get-ProcessStamp([int]$Id) {
+    $fields = Get-ProcessStat $Id
+    if ($fields) { [IO.File]::ReadAllText('/proc/sys/kernel/random/boot_id').Trim() + '/' + $fields[19] }
+}
+
+function Start-Tree([Diagnostics.ProcessStartInfo]$Info) {
+    $Info.Arguments = (Join-Argument $Info.FileName) + ' ' + $Info.Arguments
+    $Info.FileName = '/usr/bin/setsid'
+    @{ Process = [Diagnostics.Process]::Start($Info) }
+}
+
+# Returns no CPU seconds: .NET reaps the process and keeps them to itself.
+function Stop-Tree($Tree) {
+    if (-not $Tree.Process.HasExited) { $Tree.Process.Kill($true) }
+    Stop-TreeById $Tree.Process.Id
+}
+
+function Stop-TreeById([int]$Id) {
+    [Diagnostics.Process]::Start('/bin/sh', "-c `"kill -9 -$Id 2>/dev/null`"").WaitForExit()
+}
+
+function Start-Detached([string[]]$Argv) {
+    $detach = '-c', 'cd / && exec setsid -f "$@" </dev/null >/dev/null 2>&1', 'sh'
+    [Diagnostics.Process]::Start('/bin/sh', (Join-Argument ($detach + $Argv))).WaitForExit()
+}
+
+function Get-CpuTime {
+    $ticks = [long[]](-split [IO.File]::ReadAllLines('/proc/stat')[0])[1..8]
+    $total = [Linq.Enumerable]::Sum($ticks)
+    ($total - $ticks[3] - $ticks[4]) / 100
+    $total / 100
+}
+
+function Get-Memory {
+    foreach ($found in [regex]::Matches([IO.File]::ReadAllText('/proc/meminfo'), 'Mem(?:Total|Available):\s+(\d+)')) {
+        1024 * [long]$found.Groups[1].Value
+    }
+}
+
+function Get-DiskCounter([string]$Name) {
+    $path = "/sys/class/block/$Name/stat"
+    if ([IO.File]::Exists($path)) { foreach ($sectors in (-split [IO.File]::ReadAllText($path))[2, 6]) { 512 * [long]$sectors } }
+}
+
+function Get-Space([string]$Folder) {
+    $drive = [IO.DriveInfo]::new($Folder)
+    $drive.get_TotalSize(), $drive.get_AvailableFreeSpace()
+}
+
+if ([Environment]::OSVersion.Platform -eq 'Win32NT') { Export-ModuleMember }

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# What the runner needs from Windows. OnPosix has the same functions for PowerShell 7 on Linux.
+
+#AnsibleRequires -PowerShell .CommandLine
+#AnsibleRequires -PowerShell .Win32Api
+
+function Get-DefaultRoot { $env:ProgramData }
+
+function Get-UserId { [Security.Principal.WindowsIdentity]::GetCurrent().User.Value }
+
+function Get-PowerShellPath {
+    [IO.Path]::Combine($PSHOME, $(if ($PSVersionTable.PSVersion.Major -lt 6) { 'powershell.exe' } else { 'pwsh.exe' }))
+}
+
+function Get-IdleCommand { [IO.Path]::Combine([Environment]::SystemDirectory, 'hostname.exe') }
+
+# D:\... or \\server\share...; never a device such as #0, a bare D:, \\.\... or \\?\...
+function Test-FullPath([string]$Path) {
+    $Path -match '^([a-z]:[\\/]|[\\/]{2}(?![.?][\\/])[^\\/]+[\\/]+[^\\/])'
+}
+
+function Get-ProgramSuffix([string]$Name) {
+    if ($Name -match '\.(exe|com|cmd|bat)$') { '' } else { '.exe', '.com', '.cmd', '.bat' }
+}
+
+function Test-Program([string]$Path) { [IO.File]::Exists($Path) }
+
+function New-PrivateFolder([string]$Path) {
+    Import-Win32Api
+    # A file server may know this user as another account, so a folder on a share keeps the share's permissions.
+    $sddl = if ($Path -notmatch '^[\\/]{2}') { 'O:{0}D:P(A;OICI;FA;;;{0})' -f (Get-UserId) }
+    [Shakedown.Native]::CreateFolder($Path, $sddl)
+}
+
+function Test-OwnFolder([string]$Path) {
+    (Get-Acl -LiteralPath $Path).GetOwner([Security.Principal.SecurityIdentifier]).Value -eq (Get-UserId)
+}
+
+# A file inherits its folder's permissions: private in the work root, readable by all users in ProgramData.
+function Set-FileAudience([string]$Path, [switch]$Everyone) { }
+
+function Test-MountPoint([string]$Path) {
+    if (-not ([IO.File]::GetAttributes($Path) -band [IO.FileAttributes]::ReparsePoint)) { return $false }
+    Import-Win32Api
+    [bool][Shakedown.Native]::VolumeAt($Path)
+}
+
+# Tells a process from a later one with the same id. Null if there is none, 'hidden' if this user may not ask.
+function Get-ProcessStamp([int]$Id) {
+    try { $process = [Diagnostics.Process]::GetProcessById($Id) } catch [ArgumentException] { return }
+    try { if ($process.StartTime) { "$($process.StartTime.ToFileTimeUtc())" } else { 'hidden' } }
+    finally { $process.Dispose() }
+}
+
+function Start-Tree([Diagnostics.ProcessStartInfo]$Info) {
+    Import-Win32Api
+    $job = [Shakedown.ProcessTree]::new()
+    @{ Job = $job; Process = $job.Start($Info) }
+}
+
+# Returns the tree's CPU seconds.
+function Stop-Tree($Tree) {
+    try { $Tree.Job.Kill() } finally { $Tree.Job.Dispose() }
+}
+
+# The job objects that a process holds end with it, and so do the trees in them.
+function Stop-TreeById([int]$Id) { Stop-Process -Id $Id -Force -ErrorAction Ignore }
+
+# WinRM and OpenSSH end every process in the session's job object when the session closes.
+function Start-Detached([string[]]$Argv) {
+    Import-Win32Api
+    $commandLine = Join-Argument $Argv
+    if ([Shakedown.Native]::StartOutsideJob($Argv[0], $commandLine)) { return }
+    $breakAway = [uint32]0x01000000  # From the job object of WMI's own host, which has quotas.
+    $startup = New-CimInstance -ClassName Win32_ProcessStartup -ClientOnly -Property @{ CreateFlags = $breakAway; ShowWindow = [uint16]0 }
+    $result = Invoke-CimMethod -ClassName Win32_Process -MethodName Create -Arguments @{
+        CommandLine = $commandLine; CurrentDirectory = [Environment]::SystemDirectory; ProcessStartupInformation = $startup
+    }
+    if ($result.ReturnValue -ne 0) {
+        throw "Win32_Process.Create refused to start the job (code $($result.ReturnValue)). Allow process creation through WMI, or connect with winrm or ssh."
+    }
+}
+
+function Get-CpuTime { Import-Win32Api; [Shakedown.Native]::CpuSeconds() }
+
+function Get-Memory { Import-Win32Api; [Shakedown.Native]::Memory() }
+
+function Get-DiskCounter([string]$Name) { Import-Win32Api; [Shakedown.Native]::VolumeBytes($Name) }
+
+function Get-Space([string]$Folder) { Import-Win32Api; [Shakedown.Native]::Space([IO.Path]::GetFullPath($Folder)) }
+
+if ([Environment]::OSVersion.Platform -ne 'Win32NT') { Export-ModuleMember }

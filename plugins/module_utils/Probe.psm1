@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Runs a function on another thread, so that one that hangs, as on a dead share, can be left behind.
+
+#AnsibleRequires -PowerShell .Records
+
+$Call = {
+    param($Sources, $Command, $Arguments)
+    $global:ErrorActionPreference = 'Stop'
+    foreach ($source in $Sources.GetEnumerator()) {
+        New-Module -Name $source.Key -ScriptBlock ([ScriptBlock]::Create($source.Value)) | Import-Module
+    }
+    & $Command @Arguments
+}
+
+function Start-Probe([string]$Command, [object[]]$Arguments = @()) {
+    $shell = [PowerShell]::Create([InitialSessionState]::CreateDefault2())
+    $null = $shell.AddScript("$Call").AddArgument((Get-ModuleSource)).AddArgument($Command).AddArgument($Arguments)
+    @{ Shell = $shell; Pending = $shell.BeginInvoke(); Clock = [Diagnostics.Stopwatch]::StartNew() }
+}
+
+# Throws if the function did, or has not ended this many seconds after its start.
+function Receive-Probe($Probe, [double]$Seconds) {
+    $left = [Math]::Max(0.0, $Seconds - $Probe.Clock.Elapsed.TotalSeconds)
+    if (-not $Probe.Pending.AsyncWaitHandle.WaitOne([int](1000 * $left))) { throw "no answer within $Seconds s" }
+    foreach ($value in $Probe.Shell.EndInvoke($Probe.Pending)) { $value.PSObject.BaseObject }
+}

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Time, JSON and small files, alike on Windows PowerShell 5.1 and PowerShell 7.
+
+$Utf8 = [Text.UTF8Encoding]::new($false)
+$EpochTicks = [DateTime]::new(1970, 1, 1).Ticks
+
+# PowerShell 7 would turn an argument that looks like a date into one.
+$ParseOptions = @{}
+if ($PSVersionTable.PSVersion -ge [Version]'7.5') { $ParseOptions.DateKind = 'String' }
+
+# With this type data, 5.1 writes some arrays as {"value": [...], "Count": n}.
+if ($PSVersionTable.PSVersion.Major -lt 6) { Remove-TypeData -TypeName System.Array -ErrorAction Ignore }
+
+function Get-Epoch([DateTime]$Time = [DateTime]::UtcNow) {
+    ($Time.ToUniversalTime().Ticks - $EpochTicks) / 1e7
+}
+
+function Get-Reason($Failure) {
+    $Failure.Exception.GetBaseException().Message
+}
+
+function ConvertTo-JsonText($Value) {
+    ConvertTo-Json -InputObject $Value -Depth 12 -Compress
+}
+
+function ConvertFrom-JsonText([string]$Text) {
+    ConvertFrom-Json -InputObject $Text @ParseOptions
+}
+
+function Write-TextFile([string]$Path, [string]$Text, [switch]$Durable) {
+    $draft = "$Path.$([Guid]::NewGuid().ToString('N')).tmp"
+    $bytes = $Utf8.GetBytes($Text)
+    $stream = [IO.File]::Open($draft, 'CreateNew', 'Write')
+    try {
+        $stream.Write($bytes, 0, $bytes.Length)
+        $stream.Flush($Durable.IsPresent)
+    }
+    finally { $stream.Dispose() }
+    for ($attempt = 1; ; $attempt++) {
+        try {
+            if ([IO.File]::Exists($Path)) { [IO.File]::Replace($draft, $Path, [NullString]::Value) }
+            else { [IO.File]::Move($draft, $Path) }
+            return
+        }
+        catch {
+            # A virus scanner may have either file open for a moment.
+            if ($attempt -eq 20) { [IO.File]::Delete($draft); throw }
+            [Threading.Thread]::Sleep(50)
+        }
+    }
+}
+
+function Read-TextFile([string]$Path) {
+    for ($attempt = 1; [IO.File]::Exists($Path); $attempt++) {
+        try {
+            $reader = [IO.StreamReader]::new([IO.File]::Open($Path, 'Open', 'Read', 'ReadWrite, Delete'), $Utf8)
+            try { return $reader.ReadToEnd() } finally { $reader.Dispose() }
+        }
+        catch [IO.IOException] {
+            if ($attempt -eq 20) { throw }
+            [Threading.Thread]::Sleep(50)
+        }
+    }
+}
+
+function Write-Record([string]$Path, $Value, [switch]$Durable) {
+    Write-TextFile $Path (ConvertTo-JsonText $Value) -Durable:$Durable
+}
+
+function Read-Record([string]$Path) {
+    $text = Read-TextFile $Path
+    if ($text) { ConvertFrom-JsonText $text }
+}
+
+function ConvertTo-Reply([string]$Json) {
+    $packed = [IO.MemoryStream]::new()
+    $writer = [IO.StreamWriter]::new([IO.Compression.GZipStream]::new($packed, [IO.Compression.CompressionMode]::Compress), $Utf8)
+    $writer.Write($Json)
+    $writer.Dispose()
+    [Convert]::ToBase64String($packed.ToArray())
+}
+
+# Ansible keeps this collection's modules in memory only, so another thread or process is given their text.
+function Get-ModuleSource {
+    $sources = @{}
+    foreach ($module in Get-Module -Name 'ansible_collections.shakedown.fleet.*') { $sources[$module.Name] = $module.Definition }
+    $sources
+}

@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# One step, from its start to its outcome. Nothing here blocks, so one loop can drive many steps.
+
+#AnsibleRequires -PowerShell .Capture
+#AnsibleRequires -PowerShell .CommandLine
+#AnsibleRequires -PowerShell .Folders
+#AnsibleRequires -PowerShell .Samples
+
+# How long to wait for output once a step's processes have been killed.
+$DrainSeconds = 2
+
+# What steps have in common: their folder and secrets, and the job's folders (a path, and why it could not be made).
+function New-StepContext([string]$Scratch, [hashtable]$Secrets = @{}) {
+    # On 5.1 each pending read of a pipe takes up a thread, and the pool would add them slowly.
+    $null = [Threading.ThreadPool]::SetMinThreads(256, 16)
+    @{ Scratch = $Scratch; Secrets = $Secrets; Mask = New-Mask $Secrets; Folders = @(); FolderErrors = @{}; KeepFree = 0; Zero = Get-Epoch }
+}
+
+function New-StepRun($Step) {
+    @{
+        Step = $Step; Captures = @(); Removals = @(); Samples = [Collections.ArrayList]::new(); Clock = [Diagnostics.Stopwatch]::new()
+        Outcome = @{
+            id = $Step.id; end = $null; exit_code = $null; started = $null; ended = $null
+            stdout = ''; stderr = ''; truncated = $false; error = ''; cpu_s = $null; samples = @()
+        }
+    }
+}
+
+function Get-StepEnvironment($Step, [hashtable]$Secrets) {
+    $environment = [hashtable]::new([StringComparer]::Ordinal)
+    foreach ($entry in $Step.env.PSObject.Properties) { $environment[$entry.Name] = "$($entry.Value)" }
+    foreach ($entry in $Step.secret_env.PSObject.Properties) {
+        if (-not $Secrets.ContainsKey($entry.Value)) { throw "the secret '$($entry.Value)' was not given" }
+        $environment[$entry.Name] = "$($Secrets[$entry.Value])"
+    }
+    $environment
+}
+
+# Prepares first, and then waits out the last moments until the step is due.
+function Start-Step($Run, $Context, [double]$Due) {
+    $step = $Run.Step
+    try {
+        if ($step.folder -and $Context.FolderErrors[$step.folder]) { throw $Context.FolderErrors[$step.folder] }
+        $info = if ($step.argv.Count) { New-StartInfo $step.argv $Context.Scratch (Get-StepEnvironment $step $Context.Secrets) }
+        $null = $Run.Samples.Add((Get-Sample $step))
+        while ((Get-Epoch) -lt $Due) { [Threading.Thread]::Sleep(0) }
+        $Run.Outcome.started = Get-Epoch
+        $Run.Clock.Start()
+        if ($info) { $Run.Tree = Start-Tree $info }
+    }
+    catch { return Skip-Step $Run $Context 'error' (Get-Reason $_) }
+    if (-not $Run.Tree) { return }
+    $process = $Run.Tree.Process
+    $Run.Captures = (Open-Capture $process.StandardOutput.BaseStream), (Open-Capture $process.StandardError.BaseStream)
+    $bytes = [Text.Encoding]::UTF8.GetBytes("$($step.stdin)")
+    $Run.Feeding = $process.StandardInput.BaseStream.WriteAsync($bytes, 0, $bytes.Length)
+}
+
+function Skip-Step($Run, $Context, [string]$End, [string]$Reason) {
+    $Run.Outcome.end = $End
+    $Run.Outcome.error = Hide-Secret $Reason $Context.Mask
+    $Run.Outcome.started = $Run.Outcome.ended = Get-Epoch
+    $Run.Samples.Clear()
+}
+
+function Stop-Step($Run, [string]$End) {
+    $outcome = $Run.Outcome
+    $outcome.end = $End
+    $outcome.ended = Get-Epoch
+    if ($End -eq 'exited') {
+        $outcome.exit_code = $Run.Tree.Process.ExitCode
+        $outcome.ended = [Math]::Max($outcome.started, (Get-Epoch $Run.Tree.Process.ExitTime))
+    }
+    if ($Run.Tree) { $outcome.cpu_s = Stop-Tree $Run.Tree }
+    $null = $Run.Samples.Add((Get-Sample $Run.Step))
+    $Run.Clock.Restart()
+}
+
+function Test-SpaceLow($Step, $Context) {
+    if (-not $Context.KeepFree) { return $false }
+    $folders = if ($Step.folder) { $Step.folder } elseif ($Step.guard_all) { $Context.Folders }
+    foreach ($folder in $folders) {
+        $size, $free = try { Get-Space $folder } catch { $null }
+        if ($size -and $free / $size -lt $Context.KeepFree) { return $true }
+    }
+    $false
+}
+
+function Watch-Step($Run, $Context, [bool]$Halted) {
+    if ($Run.Feeding.IsCompleted) {
+        $Run.Feeding = $null
+        # A program may end without reading its input.
+        try { $Run.Tree.Process.StandardInput.BaseStream.Dispose() } catch [IO.IOException] { }
+    }
+    $elapsed = $Run.Clock.Elapsed.TotalSeconds
+    if ($Run.Tree.Process.HasExited) { Stop-Step $Run 'exited' }
+    elseif ($Halted) { Stop-Step $Run 'stopped' }
+    elseif ($elapsed -ge $Run.Step.deadline) { Stop-Step $Run 'deadline' }
+    elseif (Test-SpaceLow $Run.Step $Context) { Stop-Step $Run 'no_space' }
+    elseif ($elapsed -ge $Run.Samples.Count) { $null = $Run.Samples.Add((Get-Sample $Run.Step)) }
+}
+
+function Start-StepRemoval($Step, $Context) {
+    foreach ($path in $Step.remove) {
+        if ((Test-FullPath $path) -and $Context.Folders.Where({ Test-Inside $path $_ })) { Start-FileRemoval $path }
+    }
+}
+
+# Moves the step on. True once its outcome is complete.
+function Update-Step($Run, $Context, [bool]$Halted) {
+    foreach ($capture in $Run.Captures) { Update-Capture $capture }
+    if (-not $Run.Outcome.end) { Watch-Step $Run $Context $Halted }
+    if (-not $Run.Outcome.end) { return $false }
+    if ($Run.Captures.Where({ $_.Reading }) -and $Run.Clock.Elapsed.TotalSeconds -lt $DrainSeconds) { return $false }
+    if (-not $Run.Removing) {
+        $Run.Removing = $true
+        $Run.Removals = @(Start-StepRemoval $Run.Step $Context)
+    }
+    $Run.Removals = @($Run.Removals.Where({ -not $_.IsCompleted }))
+    if ($Run.Removals -and -not $Halted) { return $false }
+    if ($Run.Captures) {
+        $Run.Outcome.stdout = Get-CapturedText $Run.Captures[0] $Context.Mask
+        $Run.Outcome.stderr = Get-CapturedText $Run.Captures[1] $Context.Mask
+        $Run.Outcome.truncated = (Test-Truncated $Run.Captures[0]) -or (Test-Truncated $Run.Captures[1])
+    }
+    $Run.Outcome.samples = @(Select-EvenSample $Run.Samples)
+    $true
+}
+
+# Sleeps until one of the steps needs attention, but no longer than this.
+function Wait-Step($Runs, [double]$Seconds) {
+    $tasks = [Collections.Generic.List[Threading.Tasks.Task]]::new()
+    foreach ($run in $Runs) {
+        $count = $tasks.Count
+        foreach ($capture in $run.Captures) { if ($capture.Reading) { $tasks.Add($capture.Reading) } }
+        foreach ($task in $run.Removals) { $tasks.Add($task) }
+        if ($run.Outcome.end) { continue }
+        if ($run.Feeding) { $tasks.Add($run.Feeding) }
+        $Seconds = [Math]::Min($Seconds, $run.Step.deadline - $run.Clock.Elapsed.TotalSeconds)
+        # A program that has closed its output is about to end.
+        if ($run.Tree -and $tasks.Count -eq $count -and -not $run.Closed) {
+            $run.Closed = $true
+            $null = $run.Tree.Process.WaitForExit(20)
+            return
+        }
+    }
+    $milliseconds = [int][Math]::Max(0.0, [Math]::Ceiling(1000 * $Seconds))
+    if ($tasks.Count) { $null = [Threading.Tasks.Task]::WaitAny($tasks.ToArray(), $milliseconds) }
+    else { [Threading.Thread]::Sleep($milliseconds) }
+}
+
+# Runs one step by itself, now, and returns its outcome.
+function Invoke-Step($Step, $Context) {
+    $run = New-StepRun $Step
+    Start-Step $run $Context 0
+    while (-not (Update-Step $run $Context $false)) { Wait-Step @($run) 0.25 }
+    $run.Outcome
+}

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The detached process that runs a job's steps on time, and removes what they made.
+
+#AnsibleRequires -PowerShell .Ledger
+
+$TickSeconds = 0.25
+# A step is prepared this long before it is due, which is more than a tick of the Windows timer.
+$LeadSeconds = 0.05
+
+function Test-Halted($Work) {
+    [IO.File]::Exists($Work.Paths.Stop) -or (Get-Epoch) -ge $Work.Context.Zero + $Work.Job.deadline
+}
+
+function Save-Outcome($Work, $Run) {
+    Write-Record ([IO.Path]::Combine($Work.Paths.Outcomes, "$($Run.Index)")) $Run.Outcome
+    if ($Run.Outcome.exit_code -eq 0) { $null = $Work.Succeeded.Add($Run.Step.id) }
+    $Work.Active.Remove($Run)
+}
+
+function Start-NextStep($Work, [double]$Due, [bool]$Halted) {
+    $run = New-StepRun $Work.Job.steps[$Work.Next]
+    $run.Index = $Work.Next++
+    $null = $Work.Active.Add($run)
+    $step, $ledger = $run.Step, $Work.Ledger
+    $unmet = @($step.needs).Where({ -not $Work.Succeeded.Contains($_) })
+    if ($Halted) { return Skip-Step $run $Work.Context skipped 'the job was stopped first' }
+    if ($unmet.Count) { return Skip-Step $run $Work.Context skipped "it needs $($unmet -join ', '), which did not succeed" }
+    $undoable = $step.id -cin $Work.Job.undo.needs
+    if ($undoable) { $ledger.started += $step.id; Save-Ledger $Work.Paths $ledger }
+    Start-Step $run $Work.Context $Due
+    if ($undoable -and $run.Outcome.end) { $ledger.started = @($ledger.started -cne $step.id); Save-Ledger $Work.Paths $ledger }
+}
+
+function Save-Process($Work) {
+    $running = foreach ($run in $Work.Active.Where({ $_.Tree -and -not $_.Outcome.end })) {
+        (Get-ProcessRecord $run.Tree.Process.Id) + @{ what = "$($run.Step.argv[0]) (step $($run.Step.id))" }
+    }
+    Write-Record $Work.Paths.Processes @{ running = @($running) }
+}
+
+# Starts every step whose turn and time have come. Returns how long the loop may sleep.
+function Start-DueStep($Work, [bool]$Halted) {
+    $first, $pause = $Work.Next, $TickSeconds
+    while ($Work.Next -lt $Work.Job.steps.Count) {
+        $step = $Work.Job.steps[$Work.Next]
+        # A step needs the verdict of those it names, even if it waits for no others.
+        if ($Work.Active.Where({ $step.wait -or $_.Step.id -cin $step.needs })) { break }
+        $due = if ($null -ne $step.at) { $Work.Context.Zero + $step.at } else { 0.0 }
+        $early = $due - $LeadSeconds - (Get-Epoch)
+        if ($early -gt 0 -and -not $Halted) { $pause = [Math]::Min($pause, $early); break }
+        Start-NextStep $Work $due $Halted
+    }
+    if ($Work.Next -eq $first) { return $pause }
+    Save-Process $Work
+    0.0
+}
+
+function Invoke-Schedule($Work) {
+    while ($true) {
+        $halted = Test-Halted $Work
+        foreach ($run in $Work.Active.ToArray()) {
+            if (Update-Step $run $Work.Context $halted) { Save-Outcome $Work $run }
+        }
+        if (-not $Work.Active.Count -and $Work.Next -ge $Work.Job.steps.Count) { return }
+        $pause = Start-DueStep $Work $halted
+        Wait-Step $Work.Active $pause
+    }
+}
+
+function Initialize-Job($Work) {
+    Save-Ledger $Work.Paths $Work.Ledger
+    Write-Scratch $Work.Paths $Work.Job
+    foreach ($folder in $Work.Job.folders) {
+        try {
+            New-JobFolder $Work.Paths $Work.Ledger $folder
+            $Work.Context.Folders += $folder
+        }
+        catch { $Work.Context.FolderErrors[$folder] = "cannot create the folder ${folder}: $(Get-Reason $_)" }
+    }
+}
+
+function Wait-Linger($Work) {
+    if (-not $Work.Job.linger) { return }
+    Write-TextFile $Work.Paths.Lingering ''
+    $until = (Get-Epoch) + $Work.Job.linger
+    while ((Get-Epoch) -lt $until -and -not (Test-Halted $Work)) { [Threading.Thread]::Sleep(1000 * $TickSeconds) }
+}
+
+# The runner itself has failed, so every step without an outcome gets one that says why.
+function Stop-Schedule($Work, [string]$Reason) {
+    while ($Work.Next -lt $Work.Job.steps.Count) { Start-NextStep $Work 0 $true }
+    foreach ($run in $Work.Active.ToArray()) {
+        if ($run.Tree -and -not $run.Outcome.end) { $null = Stop-Tree $run.Tree }
+        Skip-Step $run $Work.Context error "the runner failed: $Reason"
+        Save-Outcome $Work $run
+    }
+}
+
+function Invoke-Job($Paths, [hashtable]$Secrets, $StartAt) {
+    $work = @{
+        Paths = $Paths; Job = Read-Record $Paths.Job; Ledger = New-Ledger; Context = New-StepContext $Paths.Scratch $Secrets
+        Next = 0; Active = [Collections.ArrayList]::new(); Succeeded = [Collections.Generic.HashSet[string]]::new()
+    }
+    $work.Context.KeepFree = $work.Job.keep_free
+    try {
+        Initialize-Job $work
+        $work.Context.Zero = if ($null -ne $StartAt) { [double]$StartAt } else { Get-Epoch }
+        Invoke-Schedule $work
+        Wait-Linger $work
+    }
+    catch { Stop-Schedule $work (Get-Reason $_) }
+    finally { $null = Clear-Job $Paths $Secrets }
+    Write-TextFile $Paths.Done ''
+}

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The private work root: one folder per run, and in it one per job.
+
+#AnsibleRequires -PowerShell .Folders
+
+function Get-Workspace([string]$Parent) {
+    if (-not $Parent) { $Parent = Get-DefaultRoot }
+    if (-not [IO.Directory]::Exists($Parent)) { throw "The work root's parent $Parent does not exist. Create it, or choose another root." }
+    $root = [IO.Path]::Combine($Parent, "shakedown-$(Get-UserId)")
+    @{ Parent = $Parent; Root = $root; Hold = "$root.hold"; Lock = "$root.lock" }
+}
+
+# Anyone may create a folder beside ours, and the job's code is run from ours.
+function Assert-PrivateRoot($Space) {
+    if ((Test-Entry $Space.Root) -and ((Test-Link $Space.Root) -or -not (Test-OwnFolder $Space.Root))) {
+        throw "$($Space.Root) is a symlink or belongs to another user. Remove it, or choose another root."
+    }
+}
+
+function Lock-Workspace($Space) {
+    $clock = [Diagnostics.Stopwatch]::StartNew()
+    if (Test-Link $Space.Lock) { throw "$($Space.Lock) is a symlink. Remove it, or choose another root." }
+    while ($true) {
+        try { return [IO.FileStream]::new($Space.Lock, 'OpenOrCreate', 'ReadWrite', 'None', 1, [IO.FileOptions]::DeleteOnClose) }
+        catch [IO.IOException], [UnauthorizedAccessException] {
+            # Windows also denies access for the moment in which the last holder's file is being deleted.
+            $patience = if ($_.Exception.GetBaseException() -is [UnauthorizedAccessException]) { 2 } else { 300 }
+            if ($clock.Elapsed.TotalSeconds -gt $patience) { throw "Cannot lock $($Space.Lock): $(Get-Reason $_)" }
+            [Threading.Thread]::Sleep(50)
+        }
+    }
+}
+
+function Get-JobPath([string]$Folder) {
+    $paths = @{ Folder = $Folder; Id = [IO.Path]::GetFileName($Folder) }
+    foreach ($name in 'Job', 'Worker', 'Ledger', 'Processes', 'Outcomes', 'Scratch', 'Code', 'Launch', 'Failure', 'Stop', 'Lingering', 'Done') {
+        $paths[$name] = [IO.Path]::Combine($Folder, $name.ToLowerInvariant())
+    }
+    $paths
+}
+
+function Get-RunJob($Space, [string]$Run, [string[]]$Ids) {
+    $folder = [IO.Path]::Combine($Space.Root, $Run)
+    if (-not $Ids.Count) { $Ids = Get-SubfolderName $folder }
+    foreach ($id in $Ids) {
+        if ($id -notmatch '\A\w([\w.-]*[\w-])?\z') { throw "The job id '$id' may hold only letters, digits, dots, hyphens and underscores." }
+        Get-JobPath ([IO.Path]::Combine($folder, $id))
+    }
+}
+
+function Get-SubfolderName([string]$Folder) {
+    if (-not [IO.Directory]::Exists($Folder)) { return }
+    foreach ($path in [IO.Directory]::GetDirectories($Folder)) { if (-not (Test-Link $path)) { [IO.Path]::GetFileName($path) } }
+}
+
+function Get-ProcessRecord([int]$Id) { @{ pid = $Id; stamp = Get-ProcessStamp $Id } }
+
+function Test-ProcessRecord($Record) { $Record.stamp -and (Get-ProcessStamp $Record.pid) -eq $Record.stamp }
+
+function Get-JobState($Paths) {
+    $worker = Read-Record $Paths.Worker
+    if (-not $worker) { return 'unknown' }
+    # In this order, a worker that ends between the two questions is not taken for lost.
+    $alive = Test-ProcessRecord $worker
+    if ([IO.File]::Exists($Paths.Done)) { 'done' }
+    elseif (-not $alive) { 'lost' }
+    elseif ([IO.File]::Exists($Paths.Lingering)) { 'lingering' }
+    else { 'running' }
+}
+
+function Test-JobAlive($Paths) { (Get-JobState $Paths) -in 'running', 'lingering' }

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+---
+DOCUMENTATION:
+  module: win_host_info
+  short_description: Describe a Windows host for a benchmark campaign
+  version_added: 1.0.0
+  description:
+    - The Windows twin of M(shakedown.fleet.host_info). It also notes Defender's state and the power plan.
+    - It changes nothing. Every probe has a time limit, so a dead share gives an error for that target alone.
+  author: The shakedown.fleet contributors
+  attributes:
+    check_mode:
+      description: Can run in check mode without changing the host.
+      support: full
+    diff_mode:
+      description: Returns what has changed in diff mode.
+      support: N/A
+  options:
+    targets:
+      description: Folders on the storage under test, as full paths with a drive letter or as UNC paths.
+      type: list
+      elements: str
+      default: []
+    address:
+      description: The name or IP address under test. It is reported only if it is this host's.
+      type: str
+    fallback_address:
+      description: The name that Ansible connects to, used without O(address).
+      type: str
+    programs:
+      description:
+        - JSON that maps each name to C(candidates), the names or paths to look for, and C(probes), the lists of
+          arguments to run it with.
+        - A candidate may hold variables such as C(%ProgramFiles%).
+      type: str
+      default: "{}"
+    ports:
+      description: The lowest and the highest port to check for use.
+      type: list
+      elements: int
+      default: []
+    root:
+      description: The folder where M(shakedown.fleet.win_runner) keeps its holds. The default is C(%ProgramData%).
+      type: str
+    smart:
+      description: Whether to read the disks' reliability counters, which needs an administrator.
+      type: bool
+      default: false
+
+EXAMPLES: |
+  - name: Describe the host and two targets
+    shakedown.fleet.win_host_info:
+      targets: ['D:\bench', '\\nas01\backups']
+      fallback_address: "{{ ansible_host }}"
+      smart: true
+
+RETURN:
+  reply:
+    description: JSON, compressed with gzip and encoded as Base64, as M(shakedown.fleet.host_info) returns it.
+    returned: success
+    type: str

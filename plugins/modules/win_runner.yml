@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+---
+DOCUMENTATION:
+  module: win_runner
+  short_description: Run timed steps on a Windows host, detached from the connection
+  version_added: 1.0.0
+  description:
+    - The Windows twin of M(shakedown.fleet.runner), with the same options and the same reply.
+    - The job leaves the session's job object, so it outlives the connection. Under PSRP that takes
+      C(Win32_Process.Create), which a policy may block.
+    - Secrets reach the job through a named pipe. Each step has a job object, which ends its whole process tree.
+  author: The shakedown.fleet contributors
+  attributes:
+    check_mode:
+      description: Can run in check mode without changing the host.
+      support: partial
+      details: V(clean) lists what it would remove. The other actions do nothing.
+    diff_mode:
+      description: Returns what has changed in diff mode.
+      support: none
+  options:
+    action:
+      description: What to do.
+      type: str
+      required: true
+      choices:
+        start: Take the hold and start O(job), unless a job with its id was started before.
+        collect: Return the state of O(jobs) and the outcomes of their finished steps.
+        stop: End O(jobs) now, then answer as V(collect) does.
+        finish: End the run's jobs, or only O(jobs), and remove all that they left.
+        clean: Finish every run of this user, except one that has a live job.
+    run:
+      description: The campaign run's id, made of C(a-z) and C(0-9). Required except for O(action=clean).
+      type: str
+    owner:
+      description: Who holds the host, as another campaign is told.
+      type: str
+      default: ""
+    job:
+      description: The job as JSON. See M(shakedown.fleet.runner).
+      type: str
+    start_at:
+      description: The job's time zero, a number of seconds since the epoch on the host's clock. The default is now.
+      type: raw
+    jobs:
+      description: The ids of the jobs to collect, stop or finish.
+      type: list
+      elements: str
+      default: []
+    have:
+      description: Outcomes to leave out of the reply, each as C(job/step).
+      type: list
+      elements: str
+      default: []
+    wait:
+      description: The most seconds to wait for O(jobs) to get past their last step, or with O(action=stop) to end.
+      type: float
+      default: 0
+    take_over:
+      description: A run whose hold may be replaced if none of its jobs is alive, and which O(action=clean) ends anyway.
+      type: str
+    secrets:
+      description: Values, by name, for the steps' C(secret_env). They are masked in output and never written to disk.
+      type: dict
+    root:
+      description: The folder that gets the hold and the user's private work folder. The default is C(%ProgramData%).
+      type: str
+
+EXAMPLES: |
+  - name: Start a job
+    shakedown.fleet.win_runner:
+      action: start
+      run: a1b2c3
+      owner: vendor-a, from the controller
+      job: "{{ job | to_json }}"
+
+  - name: Remove what any earlier run left
+    shakedown.fleet.win_runner:
+      action: clean
+
+RETURN:
+  reply:
+    description: JSON, compressed with gzip and encoded as Base64, as M(shakedown.fleet.runner) returns it.
+    returned: success
+    type: str
