@@ -37,6 +37,12 @@ class Chain:
     next_limit: str | None
     streams: int | None  # To configure.
     reading: str
+    block: int | None = None
+    # The limits and the ceiling are in data before reduction: network and target are as measured, times this.
+    reduction: float = 1.0
+    expected: float | None = None  # With `streams`. It can be a little under the ceiling, which takes every peak.
+    measured: float | None = None  # The best rate of the real product, where it can only have used this chain.
+    beaten: bool = False  # That rate is above the ceiling.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +63,10 @@ class Window:
     fits_restore: bool | None
     fits_space: bool | None
     reading: str
+    block: int | None = None
+    merge_s: float | None = None  # The part of `nightly_s` that merges the oldest increment into the full.
+    free_bytes: float | None = None
+    unmeasured: tuple[str, ...] = ()  # Links of the chain that are not known, so that the times are best cases.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +84,9 @@ class JobPoint:
     ratio: float | None  # The first variant's rate over this one's, at the same count.
     load: dict[str, float] = field(default_factory=dict)  # Share in use of source, proxy, network and repository.
     bottleneck: str | None = None
+    ceiling: float | None = None  # Of the chains that it can have used.
+    beaten: bool = False  # Its rate is above that ceiling.
+    reading: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How a run measured, with nothing in it that belongs to the site."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from ..model.measurement import Case, Params
+from ..model.report import Method
+from ..model.run import Run
+from ..settings.schema import Settings
+
+Variables = dict[str, Any]
+
+# Listing what may leave the site, rather than what may not, keeps a future setting private until it is added here.
+_PORTABLE = {
+    "disk": ("tool", "tests", "size", "block", "duration"),
+    "aggregate": ("tool", "tests", "size", "block", "threads", "duration"),
+    "network": ("tool", "tests", "duration", "streams", "processes", "rounds", "duplex"),
+    "s3": ("tool", "tests", "duration", "object_sizes", "concurrency", "objects"),
+    "backup": ("tool", "tests", "blocks", "streams", "size", "duration", "cached", "modes"),
+}
+_WORD_FOR_NONE = {"processes": "auto", "rounds": "all", "streams": "auto"}
+_SIZES = ("size", "block", "blocks", "object_sizes")
+_UNITS = {"GiB": 2**30, "MiB": 2**20, "GB": 10**9, "MB": 10**6, "KiB": 2**10}
+_SOURCE_LINKS = ("source_link", "source_fan_in")
+_OWN_TOOL = ("fast_clone", "fast_clone_restore")
+
+
+def method_of(run: Run) -> Method:
+    used = _tools_by_stage(run)
+    by_host = {name: _variables(run.hosts[name].settings, stages, used) for name, stages in _stages(run).items()}
+    keys = dict.fromkeys(key for variables in by_host.values() for key in variables)
+    common = {key: _commonest(own[key] for own in by_host.values() if key in own) for key in keys}
+    differences = {
+        name: {key: value for key, value in own.items() if value != common[key]} for name, own in by_host.items()
+    }
+    tools = _versions(run)
+    return Method(
+        fingerprint=_fingerprint(run, by_host.values(), tools),
+        variables=common,
+        by_host={name: changed for name, changed in differences.items() if changed},
+        tools=tools,
+    )
+
+
+def method_params(params: Params) -> Params:
+    """Without the count of targets, which describes the hardware and not how it was measured."""
+    return {name: value for name, value in params.items() if name != "targets"}
+
+
+def settings_stage(case: Case) -> str:
+    """The stage whose settings a case was planned from."""
+    return "network" if case.test in _SOURCE_LINKS and case.stage == "backup" else case.stage
+
+
+def _stages(run: Run) -> dict[str, set[str]]:
+    stages: dict[str, set[str]] = defaultdict(set)
+    for case in run.cases.values():
+        for name in case.hosts:
+            stages[name].add(settings_stage(case))
+    return {name: stages[name] for name in run.hosts if name in stages}
+
+
+def _tools_by_stage(run: Run) -> dict[str, set[str]]:
+    tools: dict[str, set[str]] = defaultdict(set)
+    for measurement in run.measurements():
+        if measurement.status == "ok" and measurement.test not in _OWN_TOOL:
+            tools[settings_stage(measurement)].add(measurement.tool)
+    return tools
+
+
+def _variables(settings: Settings, stages: set[str], used: dict[str, set[str]]) -> Variables:
+    variables: Variables = {"shakedown_profile": settings.profile, "shakedown_repeats": settings.repeats}
+    for stage, names in _PORTABLE.items():
+        if stage in stages:
+            values = asdict(getattr(settings, stage))
+            # Where `auto` chose several, as with Linux beside Windows, no one name would run on every host.
+            if values["tool"] == "auto" and len(used[stage]) == 1:
+                (values["tool"],) = used[stage]
+            variables[f"shakedown_{stage}"] = {name: _as_typed(name, values[name]) for name in names}
+    return variables
+
+
+def _as_typed(name: str, value: Any) -> Any:
+    if value is None:
+        return _WORD_FOR_NONE[name]
+    if isinstance(value, tuple):
+        return [_as_typed(name, item) for item in value]
+    if isinstance(value, dict):
+        return {key: _as_typed(key, item) for key, item in value.items()}
+    if name in _SIZES:
+        return next((f"{value // scale}{unit}" for unit, scale in _UNITS.items() if value % scale == 0), value)
+    if name == "read_share" and value == 1:
+        return "100%"
+    return f"{value}s" if name == "duration" else value
+
+
+def _commonest(values: Iterable[object]) -> object:
+    return json.loads(Counter(map(json.dumps, values)).most_common(1)[0][0])
+
+
+def _versions(run: Run) -> dict[str, tuple[str, ...]]:
+    versions: dict[str, set[str]] = defaultdict(set)
+    for tool, name in {(case.tool, name) for case in run.cases.values() for name in case.hosts}:
+        if name in run.hosts and tool in run.hosts[name].versions:
+            versions[tool].add(run.hosts[name].versions[tool])
+    return {tool: tuple(sorted(versions[tool])) for tool in sorted(versions)}
+
+
+def _fingerprint(run: Run, variables: Iterable[Variables], tools: dict[str, tuple[str, ...]]) -> str:
+    """Of sets, so that neither the names nor the number of hosts count."""
+    settings = {json.dumps(item) for own in variables for item in own.items() if item[0] != "shakedown_profile"}
+    tests = {
+        (case.stage, case.test, case.tool, *sorted(method_params(case.params).items(), key=str))
+        for case in run.cases.values()
+        if not _chosen_while_running(run, case)
+    }
+    text = json.dumps([sorted(settings), sorted(map(json.dumps, tests)), tools])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _chosen_while_running(run: Run, case: Case) -> bool:
+    """How far `streams: auto` climbs is a result, not part of the method."""
+    host = run.hosts.get(case.host or "")
+    if not host or settings_stage(case) != "backup":
+        return False
+    return host.settings.backup.streams is None and bool(case.params.get("streams", 1) > 1)

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The real backup product: how it scales, and which part holds it back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ..model import words
+from ..model.measurement import Load
+from ..model.report import Figure
+from ..model.sizing import Chain, JobPoint
+from .evidence import Evidence
+from .streams import GAIN, peak_rate
+
+# A product never gets all that a bare load generator does out of a disk or a link, but it can fill a CPU.
+_SATURATED = {"source": 0.8, "proxy": 0.9, "network": 0.8, "repository": 0.8}
+_AT_EASE = 0.7
+
+
+def job_points(evidence: Evidence, chains: Sequence[Chain]) -> list[JobPoint]:
+    return [_point(evidence, figure, chains) for figure in evidence.jobs if evidence.repeats(figure)]
+
+
+def chains_of_proxy(evidence: Evidence, proxy: str, chains: Iterable[Chain]) -> list[Chain]:
+    """For each target that a proxy's full backups can have gone to, its chain at the fastest block size."""
+    repository = evidence.run.hosts[proxy].settings.repository
+    usable = [chain for chain in chains if chain.test == "active_full" and repository in (None, chain.host)]
+    return list({(chain.host, chain.target): chain for chain in sorted(usable, key=lambda c: c.ceiling)}.values())
+
+
+def _point(evidence: Evidence, figure: Figure, chains: Sequence[Chain]) -> JobPoint:
+    proxy, rate = figure.host or "", figure.median
+    typical = min(evidence.repeats(figure), key=lambda repeat: abs(repeat.metrics["bytes_per_s"] - rate))
+    own = typical.load.get(proxy) or Load(seconds=0)
+    shares = _shares(evidence, proxy, typical.load)
+    ceiling = _ceiling(chains_of_proxy(evidence, proxy, chains))
+    point = JobPoint(
+        host=proxy,
+        variant=figure.test,
+        tasks=figure.params["tasks"],
+        bytes_per_s=rate,
+        duration_s=typical.metrics["duration_s"],
+        cpu=own.cpu,
+        memory=own.memory,
+        network_bytes_per_s=_highest(_share(moved, own, 1) for moved in (own.received_bytes, own.sent_bytes)),
+        ratio=_ratio(evidence, figure),
+        load=shares,
+        bottleneck=_bottleneck(shares),
+        ceiling=ceiling,
+        beaten=ceiling is not None and rate > ceiling * GAIN,
+    )
+    return replace(point, reading=_reading(point))
+
+
+def _ratio(evidence: Evidence, figure: Figure) -> float | None:
+    job = evidence.run.hosts[figure.host or ""].settings.job
+    own = [other for other in evidence.jobs if other.host == figure.host]
+    first = job.variants[0].name if job else own[0].test
+    rates = (other.median for other in own if other.test == first and other.params == figure.params)
+    return next((rate / figure.median for rate in rates), None)
+
+
+def _ceiling(chains: Iterable[Chain]) -> float | None:
+    """The job may have spread over all the targets, so only a rate above their sum is impossible."""
+    by_repository: dict[str, list[Chain]] = defaultdict(list)
+    for chain in chains:
+        by_repository[chain.host].append(chain)
+    ceilings = [
+        min((own[0].limits | {"target": sum(chain.limits["target"] for chain in own)}).values())
+        for own in by_repository.values()
+    ]
+    return sum(ceilings) or None
+
+
+def _shares(evidence: Evidence, proxy: str, loads: Mapping[str, Load]) -> dict[str, float]:
+    """Bytes moved against measured capacity, on the busiest host of each part. Busy time would mislead for arrays."""
+
+    def capacity(name: str, test: str) -> float:
+        return sum(map(peak_rate, evidence.separate(evidence.direct(name, test))))
+
+    shares = {
+        "source": _highest(
+            _share(load.disk_read_bytes, load, capacity(name, "source_read")) for name, load in loads.items()
+        ),
+        "proxy": loads[proxy].cpu if proxy in loads else None,
+        "network": _highest(
+            _share(moved, load, evidence.nic_capacity(name, direction))
+            for name, load in loads.items()
+            for direction, moved in (("sent", load.sent_bytes), ("received", load.received_bytes))
+        ),
+        "repository": _highest(
+            _share(load.disk_write_bytes, load, capacity(name, "active_full")) for name, load in loads.items()
+        ),
+    }
+    return {part: share for part, share in shares.items() if share is not None}
+
+
+def _share(moved: float | None, load: Load, capacity: float | None) -> float | None:
+    return moved / load.seconds / capacity if moved is not None and load.seconds and capacity else None
+
+
+def _highest(values: Iterable[float | None]) -> float | None:
+    return max((value for value in values if value is not None), default=None)
+
+
+def _bottleneck(shares: Mapping[str, float]) -> str | None:
+    saturated = [part for part, share in shares.items() if share >= _SATURATED[part]]
+    if saturated:
+        return max(saturated, key=shares.__getitem__)
+    # A source such as a hypervisor cannot be measured. It is what remains when everything else waits.
+    if set(_SATURATED) - set(shares) == {"source"} and max(shares.values()) < _AT_EASE:
+        return "source"
+    return None
+
+
+def _reading(point: JobPoint) -> str:
+    if point.bottleneck in point.load:
+        what = "proxy's CPU" if point.bottleneck == "proxy" else point.bottleneck
+        return f"Limited by the {what}, at {words.percent(point.load[point.bottleneck or ''])} of its capacity."
+    if point.bottleneck:
+        return "Proxy, network and repository have room to spare, which leaves the source or the transport from it."
+    if not point.load:
+        return "The load was not measured."
+    busiest = max(point.load, key=point.load.__getitem__)
+    unknown = ", ".join(part for part in _SATURATED if part not in point.load)
+    return (
+        f"No measured part is saturated: the busiest is the {busiest}, at {words.percent(point.load[busiest])}."
+        + f" Not known: {unknown}." * bool(unknown)
+    )
