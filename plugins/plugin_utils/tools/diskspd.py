@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Microsoft's DiskSpd: sequential and random tests of Windows volumes, with latency."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from ..errors import RefusalError
+from ..model.host import Host
+from ..model.job import Outcome, Step
+from ..model.measurement import Case, Params
+from ..settings import places
+from .base import (
+    Action,
+    DiskTool,
+    DiskWork,
+    Reading,
+    Result,
+    expected_seconds,
+    last_words,
+    patience,
+    require_duration,
+)
+
+_MIB = 1024 * 1024
+_RANDOM_BLOCK = 256 * 1024
+_RANDOM_THREADS = 4
+_DEPTH = 2
+_WRITE_PERCENT = {"read": 0, "random_read": 0, "write": 100, "random_write": 100, "random_mixed": 50}
+_WINDOWS_ERRORS = {  # DiskSpd gives only the number.
+    "2": ("the file is missing", None),
+    "5": ("access is denied", None),
+    "87": ("the volume refuses unbuffered requests of this size", "no_direct_io"),
+    "112": ("the volume is full", "no_space"),
+}
+
+# DiskSpd runs by time, so it cannot promise to write a whole file, and its -c leaves blocks that were never written.
+# The path travels in the environment, so that nothing in it is read as code.
+_FILL = (
+    "$ErrorActionPreference = 'Stop'; "
+    "$random = [Security.Cryptography.RandomNumberGenerator]::Create(); "
+    "$buffer = New-Object byte[] 4MB; "
+    "$file = [IO.File]::Open($env:SHAKEDOWN_FILE, 'CreateNew', 'Write'); "
+    "for ($left = [long]$env:SHAKEDOWN_SIZE; $left -gt 0; $left -= $buffer.Length) { "
+    "$random.GetBytes($buffer); $file.Write($buffer, 0, [Math]::Min($left, [long]$buffer.Length)) }; "
+    "$file.Flush($true); $file.Dispose()"
+)
+
+
+class Diskspd(DiskTool):
+    name = "diskspd"
+    role = "diskspd"
+    candidates: ClassVar[dict[str, tuple[str, ...]]] = {
+        "windows": (r"%ProgramFiles%\shakedown\diskspd\diskspd.exe", "diskspd.exe")
+    }
+    probes = (("-?",),)
+    stages = ("disk", "aggregate")
+
+    def version(self, host: Host) -> str:
+        match = re.search(r"^version (\d+(\.\d+)+)", self.probed(host), re.MULTILINE)
+        return match[1] if match else "unknown"
+
+    def unfit(self, host: Host, stage: str) -> str | None:
+        if not self.is_at_least(host, 2, 0, 21):
+            return f"{self.path(host)} is not DiskSpd 2.0.21 or later (its version is {self.version(host)})"
+        return None
+
+    def disk_params(self, work: DiskWork, test: str) -> Params:
+        block, threads = _shape(work, test)
+        params = super().disk_params(work, test) | {"block": block, "depth": _DEPTH, "duration": work.duration}
+        return params | ({"threads": threads} if "threads" in params else {})
+
+    def disk_actions(self, work: DiskWork) -> list[Action]:
+        size = max(work.size - work.size % work.block, _RANDOM_BLOCK)
+        fills = tuple(_fill(work, folder, size) for folder in work.folders)
+        # Reads go first, while no block of the file repeats another.
+        tests = sorted(work.tests, key=lambda test: _WRITE_PERCENT[test] > 0)
+        return [
+            Action(steps=fills, seconds=expected_seconds(size), writes=True),
+            *(self._action(work, test, is_last=test == tests[-1]) for test in tests),
+        ]
+
+    def parse(self, output: str) -> list[Reading]:
+        return [Reading("total", _metrics(span)) for span in _document(output).findall("TimeSpan")]
+
+    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        (outcome,) = outcomes
+        if outcome.exit_code != 0:
+            raise _failure(outcome)
+        document = _document(outcome.stdout)
+        metrics = _metrics(document.findall("TimeSpan")[0])
+        seconds = metrics.pop("duration_s")
+        require_duration(seconds, case.params["duration"])  # An interrupted run exits with 0.
+        is_direct = document.findtext("Profile/TimeSpans/TimeSpan/Targets/Target/DisableOSCache") == "true"
+        return Result(
+            metrics=metrics, marks=() if is_direct else ("cached",), claimed_bytes=metrics["bytes_per_s"] * seconds
+        )
+
+    def _action(self, work: DiskWork, test: str, *, is_last: bool) -> Action:
+        block, threads = _shape(work, test)
+        warm_up, writes = min(5, work.duration // 10), _WRITE_PERCENT[test]
+        files = tuple(_file(folder) for folder in work.folders)
+        # -z varies the offsets from run to run. With -si, threads share one cursor instead of repeating each other.
+        order = ("-r", "-z") if test.startswith("random") else ("-si",) if threads > 1 else ()
+        argv = (
+            *(self.path(work.host), f"-b{block}", f"-t{threads}", f"-o{_DEPTH}", f"-w{writes}", *order),
+            *((f"-Z{max(16 * _MIB, 2 * block)}",) if writes else ()),  # Random data: the default compresses.
+            *(f"-d{work.duration}", f"-W{warm_up}", "-Sh" if work.direct else "-Sw", "-L", "-Rxml", *files),
+        )
+        step = Step(
+            argv=argv,
+            deadline=warm_up + work.duration + patience(block * threads * _DEPTH),
+            folder=work.folders[0] if writes and len(files) == 1 else None,
+            guard_all=writes > 0 and len(files) > 1,
+            remove=files if is_last else (),
+        )
+        return Action(steps=(step,), tests=(test,), seconds=warm_up + work.duration + 0.5)
+
+
+def _shape(work: DiskWork, test: str) -> tuple[int, int]:
+    """Block size, and threads per target."""
+    return (_RANDOM_BLOCK, _RANDOM_THREADS) if test.startswith("random") else (work.block, work.threads)
+
+
+def _file(folder: str) -> str:
+    return places.join(folder, "diskspd.dat")
+
+
+def _fill(work: DiskWork, folder: str, size: int) -> Step:
+    return Step(
+        argv=(work.host.facts.powershell or "powershell.exe", "-NoProfile", "-NonInteractive", "-Command", _FILL),
+        env={"SHAKEDOWN_FILE": _file(folder), "SHAKEDOWN_SIZE": str(size)},
+        deadline=patience(size * len(work.folders)),
+        folder=folder,
+    )
+
+
+def _failure(outcome: Outcome) -> RefusalError:
+    code = re.search(r"(?:error code:? |\[)(\d+)[\])]", outcome.stderr)
+    meaning, fault = _WINDOWS_ERRORS.get(code[1] if code else "", (f"exit code {outcome.exit_code}", None))
+    return RefusalError(f"{meaning}: {last_words(outcome)}", fault=fault)
+
+
+def _document(output: str) -> Element:
+    results = re.search(r"<Results>.*</Results>", output, re.DOTALL)
+    if not results:
+        raise RefusalError("DiskSpd's output holds no complete XML report")
+    # DiskSpd escapes nothing, so a path or the name of a power scheme can break its XML.
+    text = re.sub(r"<Path>.*?</Path>|<PowerScheme .*?/>", "", results[0])
+    try:
+        document = ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        raise RefusalError(f"DiskSpd's XML report is damaged: {error}") from None
+    if document.find("TimeSpan") is None:
+        raise RefusalError("DiskSpd's XML report holds no results")
+    return document
+
+
+def _number(element: Element, path: str) -> float:
+    try:
+        return float(element.findtext(path, ""))
+    except ValueError:
+        raise RefusalError(f"DiskSpd's XML report has no number for {path}") from None
+
+
+def _metrics(span: Element) -> dict[str, float]:
+    if error := span.findtext("Error"):
+        raise RefusalError(error.strip())
+    seconds, targets = _number(span, "TestTimeSeconds"), span.findall("Thread/Target")
+    if len(span.findall("Thread")) != _number(span, "ThreadCount"):
+        raise RefusalError("DiskSpd's XML report lacks some of its threads")
+    if not seconds > 0 or not all(_number(target, "IOCount") for target in targets) or not targets:
+        raise RefusalError("one of DiskSpd's threads finished no request: lengthen the test", status="invalid")
+    counters = {
+        "bytes_per_s": "BytesCount",
+        "read_bytes_per_s": "ReadBytes",
+        "write_bytes_per_s": "WriteBytes",
+        "iops": "IOCount",
+        "read_iops": "ReadCount",
+        "write_iops": "WriteCount",
+    }
+    metrics = {name: sum(_number(target, tag) for target in targets) / seconds for name, tag in counters.items()}
+    for bucket in span.findall("Latency/Bucket"):
+        if (percentile := _number(bucket, "Percentile")) in (50, 99):
+            metrics[f"latency_p{percentile:.0f}_s"] = _number(bucket, "TotalMilliseconds") / 1000
+    return metrics | {"duration_s": seconds}

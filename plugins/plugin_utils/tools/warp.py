@@ -1,0 +1,255 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""MinIO's warp: S3 tests, one process per client. Its coordinator is never used: that sends the keys in clear."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, ClassVar
+
+from ..errors import RefusalError
+from ..model.host import Host
+from ..model.job import Outcome, Step
+from ..model.measurement import Case
+from . import scripts
+from .base import (
+    Action,
+    Reading,
+    Result,
+    S3Actions,
+    S3Tool,
+    S3Work,
+    last_words,
+    patience,
+    require_duration,
+    require_success,
+)
+
+_Totals = dict[str, Any]  # warp's figures for one kind of request, or for all together.
+
+_PAUSE = 3  # warp waits this long between preparing and measuring.
+_FEWEST_SEGMENTS = 2  # The seconds that must remain once warp has cut two off each end.
+_DELETES_PER_WORKER = 10
+_KEYS = {"WARP_ACCESS_KEY": "access_key", "WARP_SECRET_KEY": "secret_key"}
+_ENVIRONMENT = {"NO_PROXY": "*", "WARP_SESSION_TOKEN": "", "WARP_INFLUXDB_CONNECT": ""}
+_BLOCKED = re.compile(r"dial tcp.*(refused|timeout|timed out|no route|unreachable)")
+
+
+class Warp(S3Tool):
+    name = "warp"
+    role = "warp"
+    candidates: ClassVar[dict[str, tuple[str, ...]]] = {
+        "linux": ("minio-warp", "warp"),
+        "windows": (r"%ProgramFiles%\shakedown\warp\warp.exe", "warp.exe"),
+    }
+    probes = (("--version",), ("--help",))
+    s3_tests = ("put", "get", "delete", "list", "mixed")
+    shortest_s3_test = 6
+
+    def version(self, host: Host) -> str:
+        match = re.search(r" version v?(\d+\.\d+\.\d+)", self.probed(host))
+        return match[1] if match else "unknown"
+
+    def unfit(self, host: Host, stage: str) -> str | None:
+        if "github.com/minio/warp" not in self.probed(host):
+            return f"{self.path(host)} is not MinIO's warp, but another program of that name"
+        if not self.is_at_least(host, 1, 1, 4):
+            return f"warp's version is {self.version(host)}: install a release from 1.1.4 on"
+        return None
+
+    def s3_actions(self, work: S3Work) -> S3Actions:
+        prefix = work.stock if work.test == "get" else work.prefix
+        data = _data_name(work.prefix)
+        uploads = _objects(work) if work.test in ("list", "mixed") else 0  # These two cannot use objects that exist.
+        step = self._step(work, work.test, prefix, work.duration, data, uploads, *_test_flags(work))
+        test = Action(steps=(step,), tests=(work.test,), seconds=_seconds(work, work.duration, uploads))
+        argv = (self.path(work.host), "analyze", "--json", "--no-color", f"{data}.json.zst")
+        analysis = Action(steps=(Step(argv=argv, deadline=120),), seconds=0.5)
+        return S3Actions(
+            prepare=(self._stock(work, prefix),) if work.test in ("get", "delete") else (),
+            test=test,
+            after=(analysis,) if work.test == "get" else (analysis, _sweep(work)),
+        )
+
+    def parse(self, output: str) -> list[Reading]:
+        with _known_format():
+            operations = _report(output)["by_op_type"]
+            readings = [
+                Reading(name, _metrics(totals, whole=not _has_segments(totals)))
+                for name, totals in operations.items()
+                if _has_segments(totals) or name == "DELETE"
+            ]
+        if not readings:
+            raise RefusalError("warp has too few samples", status="invalid")
+        return readings
+
+    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        run, analysis = outcomes[:2]
+        if run.exit_code != 0:
+            reason = last_words(run)
+            raise RefusalError(reason, fault="blocked_port" if _BLOCKED.search(reason) else None)
+        require_success(analysis)
+        if analysis.truncated:
+            raise RefusalError("warp's report is too long to keep: shorten the test", status="invalid")
+        with _known_format():
+            report = _report(analysis.stdout)
+            operations = report.get("by_op_type", {})
+            totals = report["total"] if case.test == "mixed" else operations.get(case.test.upper())
+            if not totals:
+                raise RefusalError(f"warp finished no request: {last_words(run)}", status="invalid")
+            _require_sound(case, totals)
+            return _result(case.test, totals)
+
+    def _stock(self, work: S3Work, prefix: str) -> Action:
+        """warp has no command that only uploads a number of objects. Its lightest test does so first."""
+        count = _objects(work)
+        step = self._step(work, "stat", prefix, 1, "warp-stock", count, f"--objects={count}")
+        return Action(steps=(step,), seconds=_seconds(work, 1, count), writes=True)
+
+    def _step(self, work: S3Work, verb: str, prefix: str, duration: int, data: str, uploads: int, *flags: str) -> Step:
+        store, first = work.store, work.index % len(work.store.endpoints)
+        argv = (
+            *(self.path(work.host), verb, "--quiet", "--no-color"),
+            "--noclear",  # Without it, warp empties the whole bucket, whatever the prefix.
+            f"--host={','.join(store.endpoints[first:] + store.endpoints[:first])}",
+            *(f"--tls={str(store.tls).lower()}", *(("--insecure",) if store.insecure else ())),
+            *(f"--region={store.region}", f"--bucket={store.bucket}", f"--prefix={_folder(prefix)}"),
+            *(f"--obj.size={work.object_size}", f"--concurrent={work.concurrency}", f"--duration={duration}s"),
+            *(f"--benchdata={data}", *flags),
+        )
+        requests = uploads + work.concurrency  # Those in flight when the time is up are waited for.
+        deadline = _PAUSE + duration + patience(requests * work.object_size) + requests / 10
+        return Step(argv=argv, env=_ENVIRONMENT, secret_env=_KEYS, deadline=deadline)
+
+
+def _folder(prefix: str) -> str:
+    """With the slash, the prefix of client 1 does not take in the objects of client 10."""
+    return prefix.rstrip("/") + "/"
+
+
+def _data_name(prefix: str) -> str:
+    """A file name for this test alone: warp exits with 0 when it cannot write its results."""
+    return "warp-" + re.sub(r"\W", "-", prefix.strip("/"))
+
+
+def _objects(work: S3Work) -> int:
+    """warp gives each worker the same number. A mixed test needs more objects than workers."""
+    fewest = {"delete": _DELETES_PER_WORKER, "mixed": 2}.get(work.test, 1)
+    return max(fewest, math.ceil(work.objects / work.concurrency)) * work.concurrency
+
+
+def _test_flags(work: S3Work) -> tuple[str, ...]:
+    count = f"--objects={_objects(work)}"
+    # One object per request: in warp's batches of 100, the whole stock would be gone in a single round.
+    special = {"put": (), "get": (count, "--list-existing"), "delete": (count, "--list-existing", "--batch=1")}
+    return special.get(work.test, (count,))
+
+
+def _link_speed(work: S3Work) -> float:
+    return work.host.link_speed or 125e6
+
+
+def _seconds(work: S3Work, duration: int, uploads: int) -> float:
+    """With time for uploads at half the link's speed at best, and for the requests in flight at the end."""
+    rate = min(_link_speed(work) / 2, 200e6)
+    return 1 + _PAUSE + duration + (uploads + work.concurrency) * work.object_size / rate + uploads / 200
+
+
+def _sweep(work: S3Work) -> Action:
+    written = _link_speed(work) * work.duration / work.object_size if work.test == "put" else _objects(work)
+    step = scripts.bucket_step(
+        work.host,
+        work.store,
+        "sweep",
+        _folder(work.prefix),
+        deadline=300 + 10 * work.duration,
+        endpoint=work.index % len(work.store.endpoints),
+    )
+    return Action(steps=(step,), seconds=1 + min(written / 2500, work.duration))
+
+
+@contextmanager
+def _known_format() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError, ZeroDivisionError) as error:
+        raise RefusalError(f"warp's report is not in the format of versions 1.1 to 1.6: {error!r}") from None
+
+
+def _report(output: str) -> dict[str, Any]:
+    start = re.search(r'\{\s*"v": *2,', output)
+    if not start:
+        errors = re.findall(r"<ERROR> *(.*\S)", output)
+        raise RefusalError(errors[-1][:500] if errors else "warp's output holds no JSON report of version 2")
+    try:
+        return dict(json.JSONDecoder().raw_decode(output, start.start())[0])
+    except ValueError:
+        raise RefusalError("warp's report is not complete JSON") from None
+
+
+def _require_sound(case: Case, totals: _Totals) -> None:
+    if totals["total_errors"]:  # warp exits with 0 all the same, and counts a failed GET's full size.
+        first = (totals["first_errors"] or ["no reason given"])[0]
+        count = f"{totals['total_errors']} of {totals['total_requests']}"
+        raise RefusalError(f"{count} requests failed, the first with: {first}", status="invalid")
+    is_timed = case.test != "delete"  # That test ends when its objects are gone.
+    if totals["total_requests"] < 2 * case.params["concurrency"] or (is_timed and not _has_segments(totals)):
+        reason = f"too few samples ({totals['total_requests']} requests): lengthen the test, or lower the concurrency"
+        raise RefusalError(reason, status="invalid")
+    if is_timed:
+        start, end = _interval(totals)
+        require_duration(end - start, case.params["duration"])
+
+
+def _result(test: str, totals: _Totals) -> Result:
+    metrics = _metrics(totals, whole=test == "delete")
+    unit = "objects" if test in ("delete", "list") else "bytes"
+    if unit == "objects":
+        del metrics["bytes_per_s"]
+    if test != "get":  # For other requests, warp means something else by it.
+        metrics = {name: value for name, value in metrics.items() if not name.startswith("ttfb")}
+    # The endpoints' figures include the cut ends, so they only share out the headline.
+    moved = {url.split("://")[-1]: part[unit] for url, part in totals["throughput_by_host"].items()}
+    parts = {endpoint: metrics[f"{unit}_per_s"] * amount / sum(moved.values()) for endpoint, amount in moved.items()}
+    return Result(metrics=metrics, interval=_interval(totals), parts=parts, sampled=test not in ("list", "mixed"))
+
+
+def _interval(totals: _Totals) -> tuple[float, float]:
+    start, end = (datetime.fromisoformat(totals[key]).timestamp() for key in ("start_time", "end_time"))
+    return start, end
+
+
+def _has_segments(totals: _Totals) -> bool:
+    return len(totals["throughput"].get("segmented", {}).get("segments") or ()) >= _FEWEST_SEGMENTS
+
+
+def _metrics(totals: _Totals, *, whole: bool) -> dict[str, float]:
+    """Rates from the first request to the last, or else over the steady seconds that warp keeps."""
+    if whole:
+        start, end = _interval(totals)
+        size, objects, seconds = totals["total_bytes"], totals["total_objects"], end - start
+    else:  # Counted in segments, because the duration that warp states can be 4 s too long.
+        steady, segmented = totals["throughput"], totals["throughput"]["segmented"]
+        size, objects = steady["bytes"], steady["objects"]
+        seconds = len(segmented["segments"]) * segmented["segment_duration_millis"] / 1000
+    rates = {"bytes_per_s": size / seconds, "objects_per_s": objects / seconds, "errors": totals["total_errors"]}
+    return rates | _latencies(totals)
+
+
+def _latencies(totals: _Totals) -> dict[str, float]:
+    """warp keeps percentiles for each 10 s only. Like its own report, this takes their mean."""
+    entries = [entry for client in (totals.get("requests_by_client") or {}).values() for entry in client]
+    windows = [window for entry in entries if (window := entry.get("single_sized_requests")) and window["requests"]]
+    count = sum(window["merged_entries"] for window in windows)
+    millis = {
+        "latency_p50_s": [window["dur_median_millis"] for window in windows],
+        "latency_p99_s": [window["dur_99_millis"] for window in windows],
+    }
+    if all("first_byte" in window for window in windows):
+        millis["ttfb_p50_s"] = [window["first_byte"]["median_millis"] for window in windows]
+        millis["ttfb_p99_s"] = [window["first_byte"]["p99_millis"] for window in windows]
+    return {name: sum(values) / count / 1000 for name, values in millis.items() if values}
