@@ -44,7 +44,7 @@ _FILL = (
     "$ErrorActionPreference = 'Stop'; "
     "$random = [Security.Cryptography.RandomNumberGenerator]::Create(); "
     "$buffer = New-Object byte[] 4MB; "
-    "$file = [IO.File]::Open($env:SHAKEDOWN_FILE, 'CreateNew', 'Write'); "
+    "$file = [IO.File]::Open($env:SHAKEDOWN_FILE, 'Create', 'Write'); "
     "for ($left = [long]$env:SHAKEDOWN_SIZE; $left -gt 0; $left -= $buffer.Length) { "
     "$random.GetBytes($buffer); $file.Write($buffer, 0, [Math]::Min($left, [long]$buffer.Length)) }; "
     "$file.Flush($true); $file.Dispose()"

@@ -90,6 +90,8 @@ def _shared(host: Host, work: LinkWork) -> tuple[str, ...]:
 def _streams(output: str) -> list[_Stream]:
     if failure := _FAILURE.search(output):  # It exits with 0 all the same.
         raise RefusalError(failure[0].strip(), fault="blocked_port" if _BLOCKED.search(failure[0]) else None)
+    if "Client connecting" in output and not _CONNECTED.search(output):  # It has no time limit for connecting.
+        raise RefusalError("the server never answered", fault="blocked_port")
     last_rows = {row["id"]: row.groupdict() for pattern in (_TEXT_ROW, _CSV_ROW) for row in pattern.finditer(output)}
     unfinished = set(_CONNECTED.findall(output)) - set(last_rows)
     if not last_rows or unfinished or any(float(row["start"]) for row in last_rows.values()):
