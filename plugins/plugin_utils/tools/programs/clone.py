@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""clone.py OUTPUT BLOCK CHANGE_SHARE INCREMENT FULL...
+
+Builds a synthetic full backup by block cloning, and times it.
+"""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import json
+import os
+import random
+import struct
+import sys
+import time
+from typing import Any, Iterator
+
+FICLONERANGE = 0x8020940D if os.uname().machine.startswith(("ppc", "mips", "sparc")) else 0x4020940D
+CANNOT_CLONE = (errno.EOPNOTSUPP, errno.ENOTTY, errno.EXDEV, errno.ENOSYS)
+SEED = 1
+
+
+def extents(fulls: list[int], increment: int, block: int, share: float) -> Iterator[tuple[int, int, int]]:
+    """The source, offset and length of each of the output's blocks. The increment is used in order, and reused."""
+    sizes = {full: os.fstat(full).st_size for full in fulls}
+    count, spare = sum(-(-size // block) for size in sizes.values()), os.fstat(increment).st_size // block
+    changed = set(random.Random(SEED).sample(range(count), round(share * count)))
+    if changed and not spare:
+        raise ValueError("the increment is smaller than one block")
+    blocks = ((full, at, min(block, size - at)) for full, size in sizes.items() for at in range(0, size, block))
+    taken = 0
+    for index, (full, offset, length) in enumerate(blocks):
+        yield (increment, taken % spare * block, length) if index in changed else (full, offset, length)
+        taken += index in changed
+
+
+def build(output: int, parts: Iterator[tuple[int, int, int]]) -> dict[str, Any]:
+    size = blocks = 0
+    began = None
+    for source, offset, length in parts:
+        began = began or time.perf_counter()  # Choosing the blocks is not the file system's work.
+        fcntl.ioctl(output, FICLONERANGE, struct.pack("=qQQQ", source, offset, length, size))
+        size, blocks = size + length, blocks + 1
+    if began is None:
+        raise ValueError("the full backups are empty")
+    os.fsync(output)
+    return {"bytes": size, "seconds": time.perf_counter() - began, "blocks": blocks}
+
+
+def main(arguments: list[str]) -> dict[str, Any]:
+    if len(arguments) < 5 or int(arguments[1]) <= 0 or not 0 <= float(arguments[2]) <= 1:
+        raise ValueError(f"usage: {__doc__}")
+    path, block, share, *inputs = arguments
+    increment, *fulls = sources = [os.open(name, os.O_RDONLY) for name in inputs]
+    for source in sources:
+        os.fsync(source)  # Cloning would otherwise write them out on the clock.
+    output = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        return build(output, extents(fulls, increment, int(block), float(share)))
+    except OSError as error:
+        os.unlink(path)
+        if error.errno in CANNOT_CLONE:
+            return {"unsupported": f"the file system cannot clone blocks: {error.strerror}"}
+        if error.errno == errno.EINVAL:
+            raise ValueError("the block and the files' sizes must be multiples of the file system's block") from error
+        raise
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(main(sys.argv[1:])))
+    except (OSError, ValueError) as problem:
+        sys.exit(str(problem))
