@@ -36,8 +36,8 @@ class Side:
     run: str
     median: float  # Over its hosts.
     worst: float
-    worst_host: str | None  # None for a total over hosts.
-    units: int  # Independent ones: hosts, links that share no host, or 1 for a total.
+    worst_host: str | None  # A host or a link. For an S3 total, its slowest client, at that client's rate.
+    units: int  # Independent ones: hosts, or 1 for a total and for links that all share a host.
     repeats: int
 
 
@@ -57,7 +57,7 @@ class Row:
     winner: str | None
     basis: str  # What counted as a sample: hosts, paired_hosts, or repeats (the result holds for these units only).
     p_value: float | None = None  # Corrected for the number of rows.
-    more_samples: int | None = None  # How many more a side, of the basis's kind, would settle an open row.
+    more_samples: int | None = None  # More hosts or repeats a side that would settle an open row. 0: a proven tie.
     regression: bool = False
     reading: str
 

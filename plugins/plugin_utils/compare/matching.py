@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which tests of two runs can be ranked, and why the others cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..model import words
+from ..model.comparison import Unranked
+from .samples import Entry, Key, Samples
+
+
+def match(first: Entry, second: Entry, *, ignore_versions: bool, guard: bool) -> tuple[list[Key], list[Unranked]]:
+    """With `guard`, the first is a baseline: what it measured and the second did not counts as a regression."""
+    ranked, unranked = [], []
+    spare = [key for key in second.tests if key not in first.tests]
+
+    def leave_out(key: Key, reason: str, *, missed: bool) -> None:
+        unranked.append(
+            Unranked(
+                stage=key.stage,
+                test=key.test,
+                params=dict(key.params),
+                runs=(first.name, second.name),
+                reason=reason,
+                regression=guard and missed,
+            )
+        )
+
+    for key, samples in first.tests.items():
+        if key in second.tests:
+            reason = _obstacle(first, second, key, ignore_versions)
+        elif stopped_climbing(second, key):
+            leave_out(key, f"`streams: auto` stopped below this count in {second.name}.", missed=False)
+            continue
+        elif other := _nearest(key, spare):
+            spare.remove(other)
+            reason = _differences(first, second, _method(key, samples), _method(other, second.tests[other]))
+        else:
+            reason = f"{second.name} did not run this."
+        if reason:
+            leave_out(key, reason, missed=bool(samples.values))
+        else:
+            ranked.append(key)
+    for key in spare:
+        leave_out(key, f"{first.name} did not run this.", missed=False)
+    return ranked, unranked
+
+
+def stopped_climbing(entry: Entry, key: Key) -> bool:
+    """Whether a run lacks a stream count only because gains had stopped before it."""
+    if key.stage != "backup" or entry.stage_settings("backup").get("streams") != "auto":
+        return False
+    counts = [dict(other.params).get("streams", 1) for other in entry.tests if curve(other) == curve(key)]
+    return bool(counts) and bool(max(counts) < dict(key.params).get("streams", 1))
+
+
+def curve(key: Key) -> Key:
+    """Equal for all stream counts of one test."""
+    return key._replace(params=tuple(item for item in key.params if item[0] != "streams"))
+
+
+def _obstacle(first: Entry, second: Entry, key: Key, ignore_versions: bool) -> str:
+    empty = [_nothing_valid(entry.name, entry.tests[key]) for entry in (first, second) if not entry.tests[key].values]
+    if empty:
+        return " ".join(empty)
+    methods = [_method(key, entry.tests[key]) for entry in (first, second)]
+    if not ignore_versions:
+        for method, entry in zip(methods, (first, second), strict=True):
+            method[f"{key.tool} version"] = " and ".join(sorted(entry.tests[key].versions)) or "unknown"
+    return _differences(first, second, *methods)
+
+
+def _nothing_valid(name: str, samples: Samples) -> str:
+    if not samples.lost:
+        return f"{name} does not support this."
+    part, why = next(iter(samples.lost.items()))
+    return f"{name} has no valid measurement ({part}: {why})."
+
+
+def _nearest(key: Key, others: list[Key]) -> Key | None:
+    alike = (other for other in others if (other.stage, other.test) == (key.stage, key.test))
+    return min(alike, key=lambda other: len(set(other.params) ^ set(key.params)), default=None)
+
+
+def _method(key: Key, samples: Samples) -> dict[str, object]:
+    return {"tool": key.tool, **dict(key.params), **samples.settings}
+
+
+def _differences(first: Entry, second: Entry, one: dict[str, object], other: dict[str, object]) -> str:
+    def spelt(name: str, method: dict[str, object]) -> str:
+        value = method.get(name)
+        if isinstance(value, bool) or value is None:
+            return f"{name} {'not set' if value is None else str(value).lower()}"
+        return words.params({name: value})
+
+    def each() -> Iterator[str]:
+        for name in one | other:
+            if one.get(name) != other.get(name):
+                yield f"{spelt(name, one)} in {first.name}, {spelt(name, other)} in {second.name}"
+
+    found = "; ".join(each())
+    return f"The method differs: {found}." if found else ""

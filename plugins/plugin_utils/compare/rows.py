@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One test of two runs: the ratio, its interval, and what may be said."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from statistics import median
+
+from ..model import words
+from ..model.comparison import Row, Side
+from .inference import MOST_SAMPLES, Difference, difference, units
+from .samples import Entry, Key, Samples, Values
+
+_ADVISED_REPEATS = 5
+_WIDEST = math.log(1e6)  # An interval from two samples can be too wide for a float, and says nothing long before.
+
+
+def row_of(first: Entry, second: Entry, key: Key, *, threshold: float, tests: int, risk: float) -> Row:
+    """`risk` is the chance of any false winner among all `tests` rows. Each gets an equal share (Bonferroni)."""
+    one, other = first.tests[key], second.tests[key]
+    alpha = risk / tests
+    gap = difference(*_like_for_like(one, other), alpha)
+    row = Row(
+        stage=key.stage,
+        test=key.test,
+        tool=key.tool,
+        params=dict(key.params),
+        metric=one.metric,
+        lower_is_better=one.lower_is_better,
+        sides=(_side(first.name, one), _side(second.name, other)),
+        ratio=math.exp(gap.value),
+        interval=None,
+        winner=None,
+        basis=gap.basis,
+        reading="",
+    )
+    if gap.count < 2:
+        reading = (
+            f"One repeat on one unit cannot tell a difference from noise: set shakedown_repeats to {_ADVISED_REPEATS}."
+        )
+        row = replace(row, more_samples=_ADVISED_REPEATS - 1, reading=reading)
+    else:
+        row = _called(replace(row, p_value=min(1.0, gap.p_value() * tests)), gap, threshold, alpha)
+    gaps = [
+        f" In {entry.name}, {words.plural(len(lost), 'part')} failed or had no valid figure."
+        for entry in (first, second)
+        if (lost := entry.tests[key].lost)
+    ]
+    return replace(row, reading=row.reading + "".join(gaps))
+
+
+def _like_for_like(one: Samples, other: Samples) -> tuple[Values, Values]:
+    """On one fleet, a part that one run lost is left out of both. Losing a slow disk is no gain."""
+    common = [part for part in one.values if part in other.values]
+    if common and one.values.keys() | one.lost.keys() == other.values.keys() | other.lost.keys():
+        return {part: one.values[part] for part in common}, {part: other.values[part] for part in common}
+    return one.values, other.values
+
+
+def _called(row: Row, gap: Difference, threshold: float, alpha: float) -> Row:
+    size, matters, width = abs(gap.value), math.log1p(threshold), min(gap.half_width(alpha), _WIDEST)
+    row = replace(row, interval=(math.exp(gap.value - width), math.exp(gap.value + width)))
+    if size > width and size >= matters:
+        better = row.sides[(gap.value > 0) != row.lower_is_better].run
+        lead = (
+            f"{words.percent(-math.expm1(-size))} lower"
+            if row.lower_is_better
+            else f"{words.percent(math.expm1(size))} faster"
+        )
+        scope = " This holds for these units only." if gap.basis == "repeats" else ""
+        return replace(row, winner=better, reading=f"{better} is {lead}.{scope}")
+    if size + width < matters:
+        return replace(row, more_samples=0, reading=f"A tie: any difference is under {words.percent(threshold)}.")
+    # A large difference is settled once it stands clear of zero, and a small one once it stays under the threshold.
+    more = gap.samples_to_narrow(size if size >= matters else matters - size, alpha)
+    sample = "repeat" if gap.basis == "repeats" else "host"
+    if more is None:
+        return replace(row, reading=f"Too close to call, even with {MOST_SAMPLES:,} more {sample}s a side.")
+    needed = words.plural(more, f"more {sample}")
+    return replace(row, more_samples=more, reading=f"Too close to call: about {needed} a side would settle it.")
+
+
+def _side(name: str, samples: Samples) -> Side:
+    medians = _by_host(samples.values)
+    # A total has no host of its own, so its worst host is its slowest client, at that client's rate.
+    candidates = _by_host(samples.shares) or medians
+    worst = (max if samples.lower_is_better else min)(candidates, key=candidates.__getitem__)
+    return Side(
+        run=name,
+        median=median(medians.values()),
+        worst=candidates[worst],
+        worst_host=worst,
+        units=units(samples.values),
+        repeats=max(map(len, samples.values.values())),
+    )
+
+
+def _by_host(values: Values) -> dict[str | None, float]:
+    """Each host's median over its parts. A link is its own entry, since either end may be the slow one."""
+    parts: dict[str | None, list[float]] = defaultdict(list)
+    for part, repeats in values.items():
+        parts[str(part) if part.host and part.peer else part.host or part.peer].append(median(repeats.values()))
+    return {name: median(own) for name, own in parts.items()}

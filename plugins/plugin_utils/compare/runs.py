@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Hold two or more judged runs against each other."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..errors import SettingsError, ShakedownError
+from ..model import words
+from ..model.comparison import Comparison, Contender, Row, Unranked
+from ..model.report import Report
+from ..settings.compare import CompareSettings
+from ..settings.kinds import suggest
+from . import scores
+from .baseline import held_to_baseline
+from .inference import special
+from .matching import match
+from .rows import row_of
+from .samples import Entry, Key, entry_of
+
+RISK = 0.04  # Of any false winner. The promise is 5%, and real figures are not quite normal.
+
+
+def compare(reports: Sequence[Report], settings: CompareSettings) -> Comparison:
+    """`reports` are in the order of `settings.runs`."""
+    if len(reports) < 2:
+        raise ShakedownError("a comparison needs two or more runs: list their folders in shakedown_runs")
+    special()  # Say at once if SciPy is missing, whatever the runs hold.
+    entries = [entry_of(name, report) for name, report in zip(_names(reports), reports, strict=True)]
+    baseline = _baseline(entries, settings)
+    pairs = list(itertools.combinations(sorted(entries, key=lambda entry: entry is not baseline), 2))
+    matches = [match(*pair, ignore_versions=settings.ignore_versions, guard=pair[0] is baseline) for pair in pairs]
+    ranked = [(*pair, key) for pair, (keys, _) in zip(pairs, matches, strict=True) for key in keys]
+    rows = []
+    for first, second, key in ranked:
+        row = row_of(first, second, key, threshold=settings.threshold, tests=len(ranked), risk=RISK)
+        if first is baseline:
+            row = held_to_baseline(row, first.tests[key], second.tests[key], settings.threshold)
+        rows.append(row)
+    unranked = [item for _, items in matches for item in items]
+    shared = [key for key, count in Counter(key for *_, key in ranked).items() if count == len(pairs)]
+    weights = scores.shares_of(shared, settings.weights)
+    regressions = tuple(_regressions(baseline, entries, rows, unranked)) if baseline else ()
+    comparison = Comparison(
+        summary="",
+        runs=_contenders(entries, rows, shared, weights, settings),
+        rows=tuple(rows),
+        unranked=tuple(unranked),
+        threshold=settings.threshold,
+        confidence=1 - RISK,
+        weights=weights,
+        price_test=settings.price_test if settings.prices else None,
+        baseline=baseline.name if baseline else None,
+        regressed=bool(regressions),
+        regressions=regressions,
+    )
+    return replace(comparison, summary=_summary(comparison), notes=tuple(_notes(comparison, settings)))
+
+
+def _names(reports: Sequence[Report]) -> list[str]:
+    names: list[str] = []
+    for report in reports:
+        numbered = (f"{report.run} ({number})" for number in itertools.count(2))
+        names.append(next(name for name in itertools.chain([report.run], numbered) if name not in names))
+    return names
+
+
+def _named(name: str, variable: str, entries: Sequence[Entry], settings: CompareSettings) -> Entry:
+    """A run by its name, or by its folder as that was typed."""
+    known = dict(zip(settings.runs, entries, strict=False)) | {entry.name: entry for entry in entries}
+    if name not in known:
+        raise SettingsError(f"{variable}: {name!r} is not one of the runs: {suggest(name, (e.name for e in entries))}")
+    return known[name]
+
+
+def _baseline(entries: Sequence[Entry], settings: CompareSettings) -> Entry | None:
+    if isinstance(settings.baseline, bool):
+        return entries[0] if settings.baseline else None
+    return _named(settings.baseline, "shakedown_baseline", entries, settings)
+
+
+def _contenders(
+    entries: Sequence[Entry],
+    rows: Sequence[Row],
+    shared: Sequence[Key],
+    weights: dict[str, float],
+    settings: CompareSettings,
+) -> tuple[Contender, ...]:
+    points = scores.scores(entries, shared, weights)
+    prices = {
+        _named(name, "shakedown_prices", entries, settings).name: price
+        for name, price in (settings.prices or {}).items()
+    }
+
+    def contender(entry: Entry) -> Contender:
+        report, price = entry.report, prices.get(entry.name)
+        rate = scores.tb_per_hour(entry, shared, settings.price_test)
+        return Contender(
+            name=entry.name,
+            verdict=report.verdict,
+            fit_for_sign_off=report.fit_for_sign_off,
+            profile=report.profile,
+            started=report.started,
+            hosts=len(report.hosts),
+            fingerprint=report.method.fingerprint,
+            tools=report.method.tools,
+            wins=sum(row.winner == entry.name for row in rows),
+            score=points.get(entry.name),
+            price=price,
+            tb_per_hour=rate,
+            price_per_tb_per_hour=price / rate if price and rate else None,
+        )
+
+    return tuple(map(contender, entries))
+
+
+def _regressions(
+    baseline: Entry, entries: Sequence[Entry], rows: Sequence[Row], unranked: Sequence[Unranked]
+) -> Iterator[str]:
+    def title(item: Row | Unranked) -> str:
+        return f"{item.stage} {item.test}" + (f" ({words.params(item.params)})" if item.params else "")
+
+    yield from (f"{row.sides[1].run}, {title(row)}: {row.reading}" for row in rows if row.regression)
+    yield from (f"{item.runs[1]}, {title(item)}: {item.reason}" for item in unranked if item.regression)
+    if not any(samples.values for samples in baseline.tests.values()):
+        yield f"The baseline {baseline.name} has no valid measurement, so nothing can pass against it."
+    if baseline.report.verdict == "pass":
+        for entry in entries:
+            if entry.report.verdict != "pass":
+                yield f"{entry.name}: its verdict is {entry.report.verdict}, and the baseline passed."
+
+
+def _summary(comparison: Comparison) -> str:
+    rows = comparison.rows
+    won = [f"{run.name} wins {run.wins:,}" for run in sorted(comparison.runs, key=lambda run: -run.wins) if run.wins]
+    ties = sum(row.more_samples == 0 for row in rows)
+    undecided = sum(not row.winner for row in rows) - ties
+    tally = [*won, *[f"{ties:,} tied"] * bool(ties), *[f"{undecided:,} too close to call"] * bool(undecided)]
+    opening = (
+        f"Of {words.plural(len(rows), 'comparison')}"
+        if won
+        else f"No winner in {words.plural(len(rows), 'comparison')}"
+    )
+    sentences = [f"{opening}: {', '.join(tally)}." if rows else "No test could be ranked."]
+    if comparison.unranked:
+        sentences.append(f"Not ranked: {words.plural(len(comparison.unranked), 'test')}.")
+    if any(row.winner and row.basis == "repeats" for row in rows):
+        sentences.append("Wins that rest on one unit hold for these units only.")
+    if comparison.baseline:
+        found = words.plural(len(comparison.regressions), "regression") if comparison.regressed else "No regression"
+        sentences.insert(0, f"{found} against {comparison.baseline}.")
+    return " ".join(sentences)
+
+
+def _notes(comparison: Comparison, settings: CompareSettings) -> Iterator[str]:
+    for run in comparison.runs:
+        if run.verdict != "pass":
+            yield f"The verdict of {run.name} is {run.verdict}: read its report before relying on its figures."
+        if not run.fit_for_sign_off:
+            yield f"{run.name} is not fit for sign-off: its report says why."
+        if run.price and not run.tb_per_hour:
+            yield f"{run.name} has no price per TB/h: the runs share no valid {settings.price_test} test."
+    if untested := sum(row.interval is None for row in comparison.rows):
+        yield f"With one repeat on one unit, only a gross change shows. That is so for {words.plural(untested, 'row')}."
+    if settings.ignore_versions and any(run.tools != comparison.runs[0].tools for run in comparison.runs):
+        yield "The tools' versions differ, and were ignored on request."
+    for name, weight in (settings.weights or {}).items():
+        if weight and not any(name in (test, test.partition(".")[0]) for test in comparison.weights):
+            yield f"The weight for {name} is unused: the runs share no such test that can be ranked."
+    if comparison.unranked and comparison.weights:
+        yield "The score leaves out the tests that are not ranked, even where a run failed them."

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A report's measurements, sorted into what can be compared."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..model import words
+from ..model.measurement import Measurement
+from ..model.report import Report
+from ..plan.method import method_params, settings_stage
+
+# Settings that change a stage's figures without appearing in its parameters.
+_UNSEEN = {"network": "processes", "s3": "objects"}
+
+
+class Key(NamedTuple):
+    """Figures with equal keys were measured in the same way."""
+
+    stage: str
+    test: str
+    tool: str
+    params: tuple[tuple[str, Any], ...]
+
+
+class Part(NamedTuple):
+    """What was measured: a host, one of its targets, a link, or without a host a total."""
+
+    host: str | None
+    target: str | None
+    peer: str | None
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.host or "all hosts", self.target, self.peer and f"-> {self.peer}")))
+
+
+Values = dict[Part, dict[int, float]]  # By part and repeat.
+
+
+@dataclass
+class Samples:
+    """One test of one run."""
+
+    metric: str = "bytes_per_s"
+    values: Values = field(default_factory=dict)
+    shares: Values = field(default_factory=dict)  # Of a total, by client. Clients of one store are no samples of it.
+    lost: dict[Part, str] = field(default_factory=dict)  # Why a part has no figure at all, or why it failed.
+    unsupported: bool = False
+    versions: set[str] = field(default_factory=set)
+    settings: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.metric.startswith("latency")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run in a comparison."""
+
+    name: str
+    report: Report
+    tests: dict[Key, Samples]
+
+    def stage_settings(self, stage: str) -> dict[str, Any]:
+        return _stage_settings(self.report, stage)
+
+
+def entry_of(name: str, report: Report) -> Entry:
+    grouped: dict[Key, list[Measurement]] = defaultdict(list)
+    for measurement in report.measurements:
+        if not measurement.params.get("cached"):
+            params = tuple(sorted(method_params(measurement.params).items()))
+            grouped[Key(measurement.stage, measurement.test, measurement.tool, params)].append(measurement)
+    return Entry(name, report, {key: _samples(report, measurements) for key, measurements in grouped.items()})
+
+
+def _samples(report: Report, measurements: list[Measurement]) -> Samples:
+    samples = Samples(settings=_unseen_settings(report, measurements))
+    has_total = any(measurement.host is None for measurement in measurements)
+    uncounted = {}
+    for measurement in measurements:
+        part, metric = Part(measurement.host, measurement.target, measurement.peer), words.headline(measurement.metrics)
+        if _counts(measurement, metric):
+            samples.metric = metric
+            values = samples.shares if has_total and part.host else samples.values
+            values.setdefault(part, {})[measurement.repeat] = measurement.metrics[metric]
+        elif measurement.fault == "unsupported":
+            samples.unsupported = True
+        else:
+            uncounted[part] = _why_not(measurement)
+            if measurement.status == "failed":
+                samples.lost[part] = uncounted[part]
+    samples.lost |= {
+        part: why for part, why in uncounted.items() if part not in samples.values and part not in samples.shares
+    }
+    tool = measurements[0].tool
+    hosts = {name for measurement in measurements for name in measurement.hosts} & report.hosts.keys()
+    samples.versions = {report.hosts[name].versions[tool] for name in hosts if tool in report.hosts[name].versions}
+    return samples
+
+
+def _counts(measurement: Measurement, metric: str) -> bool:
+    valid = measurement.status == "ok" and "cached" not in measurement.marks
+    return valid and metric != "errors" and measurement.metrics[metric] > 0
+
+
+def _why_not(measurement: Measurement) -> str:
+    if measurement.status == "ok":
+        return "it went through a cache" if "cached" in measurement.marks else "it has no rate"
+    return f"{measurement.status}: {measurement.reason}" if measurement.reason else measurement.status
+
+
+def _unseen_settings(report: Report, measurements: list[Measurement]) -> dict[str, object]:
+    first = measurements[0]
+    stage = settings_stage(first)
+    variables = _stage_settings(report, stage)
+    settings = {name: value for name, value in variables.items() if name == _UNSEEN.get(stage)}
+    for mode in variables.get("modes", ()):
+        if mode["name"] == first.test:
+            settings |= mode
+    if stage == "s3":  # Concurrency is per client, so more clients are a heavier load.
+        settings["clients"] = max(len(measurement.members) for measurement in measurements)
+    return settings
+
+
+def _stage_settings(report: Report, stage: str) -> dict[str, Any]:
+    variables = report.method.variables.get(f"shakedown_{stage}")
+    return variables if isinstance(variables, dict) else {}

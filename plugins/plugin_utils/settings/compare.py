@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The variables of the `compare` playbook."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from . import units
+from .kinds import FLAG, NAME, NUMBER, SHARE, TEXT, many, mapping, scalar, setting, suggest
+from .rules import STAGES
+
+
+def _price(value: object) -> float:
+    if not (price := units.number(value)):
+        raise ValueError("a price should be more than zero: leave the run out if it has none")
+    return price
+
+
+def _baseline(value: object) -> str | bool:
+    return {"true": True, "yes": True, "false": False, "no": False}.get(f"{value}".lower(), f"{value}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareSettings:
+    runs: tuple[str, ...] = setting(many(TEXT), "Two or more run folders. Ratios are later runs over earlier ones.")
+    output: str = setting(TEXT, "The folder to write the comparison to.", "results/comparison")
+    threshold: float = setting(SHARE, "The least difference that makes a winner.", 0.03)
+    weights: dict[str, float] | None = setting(
+        mapping(NUMBER), "Weights for the score, by `stage` or `stage.test`. Default: all stages alike.", None
+    )
+    prices: dict[str, float] | None = setting(
+        mapping(scalar("number", _price)), "The price of what each run tested, by run name, in one currency.", None
+    )
+    price_test: str = setting(NAME, "The backup mode whose effective TB/h the prices are divided by.", "active_full")
+    baseline: str | bool = setting(
+        scalar("run name, or true", _baseline, ("string", "number", "boolean")),
+        "Fail if another run is worse than this one. `true` stands for the first run.",
+        False,
+    )
+    ignore_versions: bool = setting(FLAG, "Rank tests even where the tool's version differs.", False)
+
+    def __post_init__(self) -> None:
+        if len(self.runs) < 2:
+            raise ValueError("a comparison needs two or more run folders: list them in shakedown_runs")
+        for name in self.weights or {}:
+            if (stage := name.partition(".")[0]) not in STAGES:
+                raise ValueError(f"{name!r} in shakedown_weights does not start with a stage: {suggest(stage, STAGES)}")
+        if self.weights and not any(self.weights.values()):
+            raise ValueError("all of shakedown_weights are zero: give at least one a weight")
