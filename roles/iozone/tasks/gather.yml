@@ -1,7 +1,7 @@
 ---
 - name: Gather iozone for a fleet without internet
   ansible.builtin.import_role:
-    name: shakedown.fleet._installer
+    name: shakedown.fleet.installer
     tasks_from: gather
   vars:
     _installer_tool: "{{ __iozone_tool }}"

@@ -1,7 +1,7 @@
 ---
 - name: Install iozone
   ansible.builtin.import_role:
-    name: shakedown.fleet._installer
+    name: shakedown.fleet.installer
     tasks_from: install
   vars:
     _installer_tool: "{{ __iozone_tool }}"

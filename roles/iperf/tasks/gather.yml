@@ -1,7 +1,7 @@
 ---
 - name: Gather both versions of iperf for a fleet without internet
   ansible.builtin.include_role:
-    name: shakedown.fleet._installer
+    name: shakedown.fleet.installer
     tasks_from: gather
   vars:
     _installer_tool: "{{ __iperf_tools[__iperf_version] }}"

@@ -4,7 +4,7 @@
 
 - name: Gather the downloads of {{ _installer_tool.name }}
   ansible.builtin.include_role:
-    name: shakedown.fleet._download
+    name: shakedown.fleet.download
     tasks_from: gather
   vars:
     _download_url: "{{ _installer_tool[_installer_for].url }}"
@@ -21,6 +21,7 @@
     executable: /bin/sh
     creates: "{{ _installer_bundle }}"
   environment: "{{ _installer_apt_environment }}"
+  register: _installer_gathered
   ignore_errors: "{{ _installer_optional }}"
   when:
     - "'linux' in _installer_systems"

@@ -43,8 +43,9 @@
     - name: Refuse another program
       ansible.builtin.fail:
         msg: >-
-          {{ inventory_hostname }}: the file is not {{ _installer_tool.signature }} for {{ ansible_facts.architecture }}.
-          Set {{ _installer_recipe.settings }} to the bare program, not an archive.
+          {{ inventory_hostname }}: the file is not {{ _installer_tool.signature }}
+          for {{ ansible_facts.architecture }}. Set {{ _installer_recipe.settings }}
+          to the bare program, not an archive.
       when: _installer_tool.signature not in _installer_help.stdout
 
     - name: Put the program in its place

@@ -29,7 +29,7 @@
 
     - name: Run the installer
       ansible.windows.win_package:
-        path: "{{ _installer_candidate | replace('/', '\\') }}"  # msiexec takes no forward slash.
+        path: '{{ _installer_stage.path }}\{{ _installer_recipe.download }}'  # msiexec takes no forward slash.
         provider: msi
       when: _installer_format == '.msi'
 

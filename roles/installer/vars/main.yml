@@ -5,7 +5,8 @@ _installer_looks_like_windows: >-
      or ansible_shell_type | default('') is search('(powershell|cmd)$') }}
 _installer_system: "{{ shakedown_system | default('windows' if _installer_looks_like_windows else 'linux') }}"
 _installer_wanted: >-
-  {{ shakedown_install | default(true) | bool and _installer_tool.name not in shakedown_tool_paths | default({}) }}
+  {{ shakedown_install | default(true) | bool
+     and _installer_tool.name not in shakedown_tool_paths | default({}, true) }}
 _installer_recipe: "{{ _installer_tool[_installer_system] }}"
 _installer_optional: "{{ _installer_tool.without is defined }}"
 
@@ -14,7 +15,8 @@ _installer_probe: >-
   PATH=$PATH:/usr/local/bin:/usr/sbin:/sbin;
   { {{ _installer_tool.linux.probe }}; } >/dev/null 2>&1 || echo missing; echo "uid $(id -u)"
 _installer_missing: >-
-  {{ 'missing' in _installer_linux.stdout_lines if _installer_system == 'linux' else not _installer_windows.result.found }}
+  {{ 'missing' in _installer_linux.stdout_lines if _installer_system == 'linux'
+     else not _installer_windows.result.found }}
 _installer_become: "{{ _installer_tool.become | bool and 'uid 0' not in _installer_linux.stdout_lines }}"
 
 _installer_facts: [architecture, distribution, distribution_major_version, distribution_release, os_family, pkg_mgr]
@@ -30,5 +32,5 @@ _installer_apt_environment:
   EXTRA_COMPONENTS: "{{ _installer_tool.linux.apt_components | default([]) | join(' ') }}"
   DEBCONF_ANSWER: "{{ _installer_tool.linux.debconf_answer | default('') }}"
 
-_installer_windows_root: "{{ shakedown_windows_tools_dir | default('%ProgramFiles%/shakedown') }}"
+_installer_windows_root: "{{ shakedown_windows_tools_dir | default('%ProgramFiles%/shakedown', true) }}"
 _installer_systems: "{{ shakedown_downloads_systems | default(['linux', 'windows']) }}"

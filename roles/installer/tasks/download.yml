@@ -1,7 +1,7 @@
 ---
 - name: Get and verify {{ _installer_tool.name }}
   ansible.builtin.include_role:
-    name: shakedown.fleet._download
+    name: shakedown.fleet.download
   vars:
     _download_url: "{{ _installer_recipe.url }}"
     _download_checksum: "{{ _installer_recipe.checksum }}"

@@ -6,7 +6,7 @@
   when: ansible_check_mode and _installer_packages is truthy
 
 # A refusal is judged below, by whether the tool is there afterwards.
-- name: Install the packages
+- name: Install the packages  # noqa: ignore-errors (failed_when cannot catch a refusal by sudo)
   when: not ansible_check_mode and _installer_packages is truthy
   ignore_errors: "{{ _installer_optional }}"
   block:

@@ -14,8 +14,8 @@
 - name: Refuse another program
   ansible.builtin.fail:
     msg: >-
-      {{ inventory_hostname }}: the download does not hold {{ _installer_tool.signature | default(_installer_recipe.program) }}.
-      Set {{ _installer_recipe.settings }}.
+      {{ inventory_hostname }}: the download does not hold
+      {{ _installer_tool.signature | default(_installer_recipe.program) }}. Set {{ _installer_recipe.settings }}.
   when: not _installer_staged.result.found
 
 - name: Copy the program and its libraries
