@@ -65,10 +65,7 @@ function Stop-Worker($Paths) {
     $until = (Get-Epoch) + $GraceSeconds
     foreach ($step in (Read-Record $Paths.Job).undo) { $until += $step.deadline }
     while ((Test-ProcessRecord $worker) -and (Get-Epoch) -lt $until) { [Threading.Thread]::Sleep(50) }
-    if (-not (Test-ProcessRecord $worker)) { return }
-    Stop-TreeById $worker.pid
-    [Threading.Thread]::Sleep(1000)
-    New-Receipt process "the runner of job $($Paths.Id)" (-not (Test-ProcessRecord $worker)) 'it did not stop when asked'
+    if (Test-ProcessRecord $worker) { Stop-RecordedProcess $worker "the runner of job $($Paths.Id)" 'it did not stop when asked' }
 }
 
 # Returns receipts. A job that has left something behind keeps its ledger, for a later clean.

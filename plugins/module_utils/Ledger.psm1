@@ -43,13 +43,17 @@ function Write-Scratch($Paths, $Job) {
     }
 }
 
-function Stop-RecordedProcess($Paths, [bool]$DryRun) {
-    foreach ($record in (Read-Record $Paths.Processes).running) {
-        if (-not (Test-ProcessRecord $record)) { continue }
-        if ($DryRun) { New-Receipt process $record.what $false 'would be ended'; continue }
-        Stop-TreeById $record.pid
-        for ($turn = 0; $turn -lt 100 -and (Test-ProcessRecord $record); $turn++) { [Threading.Thread]::Sleep(50) }
-        New-Receipt process $record.what (-not (Test-ProcessRecord $record)) "process $($record.pid)"
+function Stop-RecordedProcess($Record, [string]$What, [string]$Detail) {
+    if (Test-ProcessRecord $Record) { Stop-Process -Id $Record.pid -Force -ErrorAction Ignore }
+    for ($turn = 0; $turn -lt 100 -and (Test-ProcessRecord $Record); $turn++) { [Threading.Thread]::Sleep(50) }
+    New-Receipt process "$What (pid $($Record.pid))" (-not (Test-ProcessRecord $Record)) $Detail
+}
+
+function Stop-Orphan($Paths, [bool]$DryRun) {
+    $what = "a process of job $($Paths.Id)"
+    foreach ($record in @(Find-Orphan (Read-Record $Paths.Worker)).ForEach({ Get-ProcessRecord $_ })) {
+        if ($DryRun) { New-Receipt process "$what (pid $($record.pid))" $false 'would be killed' }
+        else { Stop-RecordedProcess $record $what 'it outlived its job' }
     }
 }
 
@@ -101,7 +105,7 @@ function Remove-JobFolder($Paths, $Ledger) {
 function Clear-Job($Paths, [hashtable]$Secrets, [switch]$DryRun) {
     $job, $ledger = (Read-Record $Paths.Job), (Read-Record $Paths.Ledger)
     if (-not $ledger) { return @{ Settled = $true; Receipts = @() } }
-    $processes = @(Stop-RecordedProcess $Paths $DryRun)
+    $processes = @(Stop-Orphan $Paths $DryRun)
     if ($DryRun) {
         $left = @(foreach ($step in Get-PendingUndo $job $ledger) { New-Receipt undo $step.label $false 'would be run' })
         $left += @($ledger.folders).Where({ Test-Marker $_ $ledger.token }).ForEach({ New-Receipt folder $_ $false 'would be removed' })

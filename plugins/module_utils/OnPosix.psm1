@@ -3,6 +3,8 @@
 
 #AnsibleRequires -PowerShell .CommandLine
 
+$Trees = [Collections.Generic.List[hashtable]]::new()
+
 function Get-DefaultRoot { '/var/tmp' }
 
 function Get-UserId { [regex]::Match([IO.File]::ReadAllText('/proc/self/status'), 'Uid:\s+\d+\s+(\d+)').Groups[1].Value }
@@ -44,21 +46,32 @@ function Get-ProcessStamp([int]$Id) {
     if ($fields) { [IO.File]::ReadAllText('/proc/sys/kernel/random/boot_id').Trim() + '/' + $fields[19] }
 }
 
+function Get-ReapedSeconds { $fields = Get-ProcessStat $PID; ([long]$fields[13] + [long]$fields[14]) / 100 }
+
+# Marks in the environment find a tree's processes, even those that leave its session or lose their worker.
 function Start-Tree([Diagnostics.ProcessStartInfo]$Info) {
     $Info.Arguments = (Join-Argument $Info.FileName) + ' ' + $Info.Arguments
     $Info.FileName = '/usr/bin/setsid'
-    @{ Process = [Diagnostics.Process]::Start($Info) }
+    $Info.EnvironmentVariables['SHAKEDOWN_TREE'] = $mark = [Guid]::NewGuid().ToString()
+    $Info.EnvironmentVariables['SHAKEDOWN_WORKER'] = "$PID/$(Get-ProcessStamp $PID)"
+    $tree = @{ Mark = "SHAKEDOWN_TREE=$mark"; Reaped = Get-ReapedSeconds; Process = [Diagnostics.Process]::Start($Info) }
+    $Trees.Add($tree)
+    if ($Trees.Count -gt 1) { foreach ($each in $Trees) { $each.Overlapped = $true } }
+    $tree
 }
 
-# Returns no CPU seconds: .NET reaps the process and keeps them to itself.
+function Find-Marked([string]$Mark) {
+    foreach ($path in /bin/sh -c 'grep -lsxzF "$0" /proc/[0-9]*/environ' $Mark) { [int]$path.Split('/')[2] }
+}
+
+# .NET reaps all children alike, so only a tree that ran alone and ended by itself has known CPU seconds.
 function Stop-Tree($Tree) {
-    if (-not $Tree.Process.HasExited) { $Tree.Process.Kill($true) }
-    Stop-TreeById $Tree.Process.Id
+    if ($Tree.Process.HasExited -and -not $Tree.Overlapped) { (Get-ReapedSeconds) - $Tree.Reaped } else { $null }
+    $null = $Trees.Remove($Tree)
+    /bin/sh -c 'kill -9 "$@" 2>/dev/null' sh "-$($Tree.Process.Id)" @(Find-Marked $Tree.Mark)
 }
 
-function Stop-TreeById([int]$Id) {
-    [Diagnostics.Process]::Start('/bin/sh', "-c `"kill -9 -$Id 2>/dev/null`"").WaitForExit()
-}
+function Find-Orphan($Worker) { Find-Marked "SHAKEDOWN_WORKER=$($Worker.pid)/$($Worker.stamp)" }
 
 function Start-Detached([string[]]$Argv) {
     $detach = '-c', 'cd / && exec setsid -f "$@" </dev/null >/dev/null 2>&1', 'sh'

@@ -63,14 +63,15 @@ function Stop-Tree($Tree) {
     try { $Tree.Job.Kill() } finally { $Tree.Job.Dispose() }
 }
 
-# The job objects that a process holds end with it, and so do the trees in them.
-function Stop-TreeById([int]$Id) { Stop-Process -Id $Id -Force -ErrorAction Ignore }
+# There are none: a worker's job objects end with it, and so do the trees in them.
+function Find-Orphan($Worker) { }
+
+function Start-OutsideJob([string]$Program, [string]$CommandLine) { Import-Win32Api; [Shakedown.Native]::StartOutsideJob($Program, $CommandLine) }
 
 # WinRM and OpenSSH end every process in the session's job object when the session closes.
 function Start-Detached([string[]]$Argv) {
-    Import-Win32Api
     $commandLine = Join-Argument $Argv
-    if ([Shakedown.Native]::StartOutsideJob($Argv[0], $commandLine)) { return }
+    if (Start-OutsideJob $Argv[0] $commandLine) { return }
     $breakAway = [uint32]0x01000000  # From the job object of WMI's own host, which has quotas.
     $startup = New-CimInstance -ClassName Win32_ProcessStartup -ClientOnly -Property @{ CreateFlags = $breakAway; ShowWindow = [uint16]0 }
     $result = Invoke-CimMethod -ClassName Win32_Process -MethodName Create -Arguments @{

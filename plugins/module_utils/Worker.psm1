@@ -31,13 +31,6 @@ function Start-NextStep($Work, [double]$Due, [bool]$Halted) {
     if ($undoable -and $run.Outcome.end) { $ledger.started = @($ledger.started -cne $step.id); Save-Ledger $Work.Paths $ledger }
 }
 
-function Save-Process($Work) {
-    $running = foreach ($run in $Work.Active.Where({ $_.Tree -and -not $_.Outcome.end })) {
-        (Get-ProcessRecord $run.Tree.Process.Id) + @{ what = "$($run.Step.argv[0]) (step $($run.Step.id))" }
-    }
-    Write-Record $Work.Paths.Processes @{ running = @($running) }
-}
-
 # Starts every step whose turn and time have come. Returns how long the loop may sleep.
 function Start-DueStep($Work, [bool]$Halted) {
     $first, $pause = $Work.Next, $TickSeconds
@@ -50,9 +43,7 @@ function Start-DueStep($Work, [bool]$Halted) {
         if ($early -gt 0 -and -not $Halted) { $pause = [Math]::Min($pause, $early); break }
         Start-NextStep $Work $due $Halted
     }
-    if ($Work.Next -eq $first) { return $pause }
-    Save-Process $Work
-    0.0
+    if ($Work.Next -eq $first) { $pause } else { 0.0 }
 }
 
 function Invoke-Schedule($Work) {

@@ -33,7 +33,7 @@ function Lock-Workspace($Space) {
 
 function Get-JobPath([string]$Folder) {
     $paths = @{ Folder = $Folder; Id = [IO.Path]::GetFileName($Folder) }
-    foreach ($name in 'Job', 'Worker', 'Ledger', 'Processes', 'Outcomes', 'Scratch', 'Code', 'Launch', 'Failure', 'Stop', 'Lingering', 'Done') {
+    foreach ($name in 'Job', 'Worker', 'Ledger', 'Outcomes', 'Scratch', 'Code', 'Launch', 'Failure', 'Stop', 'Lingering', 'Done') {
         $paths[$name] = [IO.Path]::Combine($Folder, $name.ToLowerInvariant())
     }
     $paths
@@ -55,7 +55,7 @@ function Get-SubfolderName([string]$Folder) {
 
 function Get-ProcessRecord([int]$Id) { @{ pid = $Id; stamp = Get-ProcessStamp $Id } }
 
-function Test-ProcessRecord($Record) { $Record.stamp -and (Get-ProcessStamp $Record.pid) -eq $Record.stamp }
+function Test-ProcessRecord($Record) { $Record.stamp -and $Record.stamp -ne 'hidden' -and (Get-ProcessStamp $Record.pid) -eq $Record.stamp }
 
 function Get-JobState($Paths) {
     $worker = Read-Record $Paths.Worker

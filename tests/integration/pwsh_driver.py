@@ -5,14 +5,12 @@ from __future__ import annotations
 
 import atexit
 import base64
-import functools
 import gzip
 import json
 import os
+import queue
 import re
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import ansible
@@ -23,26 +21,37 @@ PWSH = PROJECT / ".tools/pwsh/bin/pwsh"
 COMMAND = [str(PWSH), "-NoProfile", "-NonInteractive"]
 QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 
-# As Ansible does it: from text, under the util's full name.
-IMPORT_UTILS = """
+# Each line of input is one call, which gets a runspace of its own and its utils from text, as under Ansible.
+SERVER = r"""
 $ErrorActionPreference = 'Stop'
-$given = [Console]::In.ReadToEnd() | ConvertFrom-Json -AsHashtable -DateKind String
-foreach ($path in $given.utils) {
-    $name = 'ansible_collections.shakedown.fleet.plugins.module_utils.' + [IO.Path]::GetFileNameWithoutExtension($path)
-    New-Module -Name $name -ScriptBlock ([ScriptBlock]::Create([IO.File]::ReadAllText($path))) | Import-Module
+Import-Module "$env:ANSIBLE_UTILS/powershell/Ansible.ModuleUtils.AddType.psm1"
+Add-CSharpType -References ([IO.File]::ReadAllText("$env:ANSIBLE_UTILS/csharp/Ansible.Basic.cs"))
+$prefix = 'ansible_collections.shakedown.fleet.plugins.module_utils.'
+$call = {
+    param($given, $prefix)
+    $global:ErrorActionPreference = 'Stop'
+    foreach ($path in $given.utils) {
+        $code = [ScriptBlock]::Create([IO.File]::ReadAllText($path))
+        New-Module -Name ($prefix + [IO.Path]::GetFileNameWithoutExtension($path)) -ScriptBlock $code | Import-Module
+    }
+    $global:complex_args = $given.args
+    & ([ScriptBlock]::Create($given.script))
+}
+$stdout = [Console]::Out
+while ($line = [Console]::In.ReadLine()) {
+    $printed = [IO.StringWriter]::new()
+    [Console]::SetOut($printed)
+    $shell = [PowerShell]::Create([InitialSessionState]::CreateDefault2())
+    $given = ConvertFrom-Json $line -AsHashtable -DateKind String
+    $output, $errors = @(), @()
+    try { $output = $shell.AddScript("$call").AddArgument($given).AddArgument($prefix).Invoke() }
+    catch { $errors += $_ }
+    $answer = @{ output = "$printed$output"; errors = "$errors$($shell.Streams.Error)" }
+    $shell.Dispose()
+    $stdout.WriteLine((ConvertTo-Json $answer -Compress -EscapeHandling EscapeNonAscii))
 }
 """
-CALL_MODULE = """
-$null = [Reflection.Assembly]::LoadFrom($given.basic)
-$global:complex_args = $given.args
-& $given.module
-"""
-COMPILE_BASIC = """
-$references = [IO.Directory]::GetFiles("$PSHOME/ref") + "$PSHOME/Newtonsoft.Json.dll" + [PSObject].Assembly.Location
-$references += "$PSHOME/System.Diagnostics.EventLog.dll"
-Add-Type -Path $given.source -OutputAssembly $given.output -ReferencedAssemblies $references -IgnoreWarnings `
-    -CompilerOptions '/define:CORECLR,UNIX' 3>$null
-"""
+_idle: queue.SimpleQueue[subprocess.Popen] = queue.SimpleQueue()
 
 
 class ModuleFailed(Exception):
@@ -55,34 +64,32 @@ def utils_of(source: Path) -> set[Path]:
     return direct.union(*map(utils_of, direct))
 
 
-def run(script: str, utils=(), **given) -> subprocess.CompletedProcess:
-    """Run a script that has these utils imported and finds the other arguments in `$given`."""
-    return subprocess.run(
-        [*COMMAND, "-Command", IMPORT_UTILS + script],
-        input=json.dumps({"utils": sorted(map(str, utils)), **given}),
-        env=os.environ | QUIET,
-        capture_output=True,
-        text=True,
-        timeout=180,
-    )
+def _server() -> subprocess.Popen:
+    """Starting pwsh takes seconds, so a process is kept for each call that runs at the same time."""
+    try:
+        return _idle.get_nowait()
+    except queue.Empty:
+        environment = os.environ | QUIET | {"ANSIBLE_UTILS": str(Path(ansible.__file__).parent / "module_utils")}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        server = subprocess.Popen([*COMMAND, "-Command", SERVER], env=environment, text=True, **pipes)
+        atexit.register(server.kill)
+        return server
 
 
-@functools.cache
-def _ansible_basic() -> str:
-    folder = tempfile.mkdtemp(prefix="ansible-basic-")
-    atexit.register(shutil.rmtree, folder)
-    source, output = Path(ansible.__file__).parent / "module_utils/csharp/Ansible.Basic.cs", f"{folder}/Basic.dll"
-    done = run(COMPILE_BASIC, source=str(source), output=output)
-    assert done.returncode == 0, done.stderr
-    return output
+def evaluate(script: str, utils=(), **given):
+    """The JSON that a script prints. It has these utils imported, and finds the other arguments in `$given`."""
+    server = _server()
+    print(json.dumps({"script": script, "utils": sorted(map(str, utils)), **given}), file=server.stdin, flush=True)
+    answer = json.loads(server.stdout.readline())
+    _idle.put(server)
+    assert not answer["errors"], answer["errors"]
+    return json.loads(answer["output"])
 
 
 def result_of(module: str, args: dict) -> dict:
     """The module's whole result. `module` may be given with or without its `win_`."""
     path = PLUGINS / "modules" / f"win_{module.removeprefix('win_')}.ps1"
-    done = run(CALL_MODULE, utils_of(path), basic=_ansible_basic(), module=str(path), args=args)
-    assert done.stdout.startswith("{") and not done.stderr, done.stdout + done.stderr
-    return json.loads(done.stdout)
+    return evaluate(path.read_text(), utils_of(path), args=args)
 
 
 def call(module: str, args: dict) -> dict:

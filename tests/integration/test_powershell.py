@@ -1,0 +1,269 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the shared contract tests cannot show of the PowerShell: that it suits 5.1, and its Windows-only logic."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from tests.integration.pwsh_driver import PLUGINS, PROJECT, PWSH, call, evaluate, result_of, utils_of
+from tests.integration.runners import decode, job, step
+
+pytestmark = pytest.mark.skipif(not PWSH.exists(), reason="needs pwsh")
+
+UTILS = PLUGINS / "module_utils"
+ANSIBLE = PROJECT / ".tools/core221/bin/ansible-playbook"
+PLANTED = [
+    "$a ? 1 : 2",
+    "$a ?? 1",
+    "$a ??= 1",
+    "${a}?.b",
+    "${a}?[0]",
+    '"$($a ?? 1)"',
+    "a && b",
+    "a || b",
+    "a &",
+    "a\n| b",
+    "function f { clean { } }",
+    '"`e[0m"',
+    '"`u{41}"',
+    "0b101",
+    "5u",
+    "[Array]::Empty[int]()",
+    "[ushort]1",
+    "$IsWindows",
+    "a | Join-String",
+    "ConvertFrom-Json $a -AsHashtable",
+    "$a.ArgumentList",
+    "$a.Kill($true)",
+    "Set-Content a -Encoding utf8NoBOM",
+    "'é'",
+    "if (",
+]
+
+
+def newer_than_51(sources):
+    return evaluate((PROJECT / "tests/support/newer_than_51.ps1").read_text(), sources=sources)
+
+
+def on_windows(util, script, **given):
+    """The value of a script that sees a Windows-only util's functions, and may replace those that they call."""
+    path = UTILS / f"{util}.psm1"
+    source = re.sub(r"(?m)^if .*Export-ModuleMember.*", "", path.read_text())
+    return evaluate(f"{source}\nConvertTo-Json -Depth 9 -InputObject (& {{ {script} }})", utils_of(path), **given)
+
+
+def test_the_collection_uses_nothing_that_51_lacks():
+    paths = [path for top in ("plugins", "roles", "playbooks") for path in (PROJECT / top).rglob("*.ps*1")]
+    assert PLUGINS / "modules/win_runner.ps1" in paths
+    findings = newer_than_51({str(path): path.read_text() for path in paths})
+    assert {path: found for path, found in findings.items() if found} == {}
+
+
+def test_each_planted_construct_is_found():
+    assert [source for source, found in newer_than_51({text: text for text in PLANTED}).items() if not found] == []
+
+
+def test_the_inline_csharp_compiles_as_version_5():
+    compiles = """
+        $Source, 'class Newer { int Six => 6; }' | ForEach-Object {
+            try { Add-Type -TypeDefinition $_ -CompilerOptions '/langversion:5'; 'compiled' } catch { "$_" }
+        }"""
+    ours, newer = on_windows("Win32Api", compiles)
+    assert ours == "compiled"
+    assert "not available in C# 5" in newer
+
+
+@pytest.mark.parametrize("family", ["On", "FactsOn"])
+def test_windows_has_every_function_that_shared_code_gets_from_linux(family):
+    def defined(system):
+        return set(re.findall(r"(?m)^function ([\w-]+)", (UTILS / f"{family}{system}.psm1").read_text()))
+
+    shared = "".join(path.read_text() for path in UTILS.glob("*.psm1") if not path.stem.endswith("OnPosix"))
+    used = defined("Posix") & set(re.findall(r"\w+-\w+", shared))
+    assert used
+    assert used <= defined("Windows")
+
+
+def test_only_full_paths_of_folders_are_accepted():
+    good = ["D:\\bench", "d:/bench", "D:\\", "E:\\R&D files", "\\\\nas01\\share", "//nas01/share/x"]
+    bad = ["#0", "D:", "D:bench", "\\\\.\\PhysicalDrive0", "//./D:", "\\\\?\\D:\\x", "\\bench", "bench", "\\\\nas01\\"]
+    assert on_windows("OnWindows", "$given.paths.Where({ Test-FullPath $_ })", paths=good + bad) == good
+
+
+def test_arguments_are_quoted_as_the_c_runtime_reads_them():
+    argv = ["plain", "", "a b", 'say "x"', "D:\\my dir\\", 'a\\"b', "a\\\\b", "tab\t", "R&D"]
+    expected = r'plain "" "a b" "say \"x\"" "D:\my dir\\" "a\\\"b" a\\b ' + '"tab\t" R&D'
+    assert on_windows("CommandLine", "Join-Argument $given.argv", argv=argv) == expected
+
+
+def test_a_volume_is_known_by_its_guid_and_a_share_by_its_name():
+    script = r"""
+        ConvertTo-VolumeFact (ConvertFrom-FinalPath '\\?\C:\') 'Volume{1}' 'Volume{1}'
+        ConvertTo-VolumeFact (ConvertFrom-FinalPath '\\?\C:\mounts\disk 2\') 'Volume{2}' 'Volume{1}'
+        ConvertTo-VolumeFact (ConvertFrom-FinalPath '\\?\UNC\NAS01\Backups\') $null 'Volume{1}'"""
+    volumes = on_windows("FactsOnWindows", script)
+    assert [(each["mount"], each["is_root"], each["device_id"], each["counter"]) for each in volumes] == [
+        ("C:\\", True, "volume{1}", "Volume{1}"),
+        ("C:\\mounts\\disk 2\\", False, "volume{2}", "Volume{2}"),
+        ("\\\\NAS01\\Backups\\", False, "\\\\nas01\\backups", None),
+    ]
+
+
+def test_disks_are_found_beneath_plain_volumes_and_storage_spaces():
+    script = """
+        function Get-DiskNumber($Volume) { if ($Volume -eq 'plain') { 1, 1 } else { 7 } }
+        function Get-Disk($Number) { @{ BusType = $(if ($Number -eq 7) { 'Spaces' } else { 'SAS' }) } }
+        function Get-VirtualDisk($Disk) { 'space' }
+        function Get-PhysicalDisk($VirtualDisk) { if ($VirtualDisk) { $given.disks[1, 2] } else { $given.disks } }
+        function Get-StorageReliabilityCounter($PhysicalDisk) { $PhysicalDisk.Counters ?? $(throw 'Access denied') }
+        Get-DiskFact plain, pooled $true"""
+    named = {"Model": "ST8000 ", "SerialNumber": " ZA1", "FirmwareVersion": "E004", "Size": 8 * 10**12}
+    disks = [
+        {"DeviceId": "1", "MediaType": "HDD", "Counters": {"ReadErrorsUncorrected": 3}, **named},
+        {"DeviceId": "1001", "MediaType": "SSD", "Counters": {"Temperature": 30}},
+        {"DeviceId": "1002", "MediaType": "Unspecified"},
+    ]
+    facts = on_windows("FactsOnWindows", script, disks=disks)
+    (plain,) = facts["plain"]
+    assert [plain[key] for key in ("model", "serial", "firmware", "size")] == ["ST8000", "ZA1", "E004", 8 * 10**12]
+    assert (plain["rotational"], plain["smart"]) == (True, {"uncorrectable_reads": 3, "failed": 0})
+    assert [(disk["rotational"], disk["smart"], disk["model"]) for disk in facts["pooled"]] == [
+        (False, None, None),
+        (None, None, None),
+    ]
+    assert "Access denied" in facts["pooled"][1]["smart_note"]
+
+
+def test_defender_firewall_and_power_plan_are_read_in_any_language():
+    script = """
+        Get-SecurityFact
+        function Get-MpComputerStatus { @{ AntivirusEnabled = $true; RealTimeProtectionEnabled = $true } }
+        function Get-NetFirewallProfile { @{ Enabled = 'False' }, @{ Enabled = 'True' } }
+        function powercfg.exe { 'GUID des Energieschemas: 381b4222-f694-41f0-9685-ff5bb260df2e  (Ausbalanciert)' }
+        Get-SecurityFact"""
+    absent, present = on_windows("FactsOnWindows", script)
+    assert (absent["firewall"], absent["notes"]["power_plan"]) == (None, "unknown")
+    assert present == {
+        "firewall": "windows",
+        "notes": {"defender": "real-time protection on", "power_plan": "Balanced"},
+    }
+
+
+def test_a_team_is_named_and_a_virtual_ports_speed_is_not_believed():
+    script = """
+        function Get-NetLbfoTeam { @{ TeamNics = @('Team 1'); TeamingMode = 'Lacp'; Members = 'NIC1', 'NIC2' } }
+        Get-NicFact 'Team 1' 'Multiplexor'
+        Get-NicFact 'vEthernet' 'Hyper-V Virtual Ethernet Adapter #2'"""
+    team, virtual = on_windows("FactsOnWindows", script)
+    assert team == {"driver": "Multiplexor", "bond": "Lacp: NIC1, NIC2"}
+    assert virtual["speed"] is None
+
+
+@pytest.mark.parametrize(("code", "said"), [(0, "started"), (2, "code 2")])
+def test_wmi_starts_the_job_where_it_cannot_break_away(code, said):
+    script = r"""
+        function Start-OutsideJob { $false }
+        function New-CimInstance($ClassName, [switch]$ClientOnly, $Property) { $Property }
+        function Invoke-CimMethod($ClassName, $MethodName, $Arguments) {
+            $global:asked = $Arguments
+            @{ ReturnValue = $given.code }
+        }
+        try { Start-Detached 'C:\a b\powershell.exe', '-NoProfile'; 'started' } catch { "$_" }
+        $asked"""
+    answer, asked = on_windows("OnWindows", script, code=code)
+    assert said in answer
+    assert asked["CommandLine"] == '"C:\\a b\\powershell.exe" -NoProfile'
+    assert asked["ProcessStartupInformation"]["CreateFlags"] == 0x01000000
+
+
+def firewall(*calls, rules=(), refused=None):
+    """Run firewall.ps1 against a table of rules. Gives whether the last call succeeded, and the rules by name."""
+    script = """
+        $global:table = @{}
+        foreach ($rule in $given.rules) { $table[$rule.Name] = $rule }
+        function Get-NetFirewallRule($Name) { $table.Values.Where({ $_.Name -in $Name }) }
+        function Remove-NetFirewallRule($Name) { $table.Remove($Name) }
+        function New-NetFirewallRule($Name, $DisplayName, $Description, $Group, $Direction, $Action, $Protocol,
+            $LocalPort, $LocalAddress, $RemoteAddress) {
+            if ($args -or $table[$Name] -or $Protocol -eq $given.refused) { throw 'refused' }
+            $table[$Name] = @{} + $PSBoundParameters
+        }
+        foreach ($argv in $given.calls) { $answer = & $given.program @argv }
+        ConvertTo-Json -Depth 5 @([bool]$answer, $table)"""
+    program = str(PLUGINS / "plugin_utils/tools/programs/firewall.ps1")
+    return evaluate(script, program=program, calls=calls, rules=rules, refused=refused)
+
+
+def rule_call(verb, *sources, tag="run1"):
+    return [verb, "windows", tag, "5201", "5210", "192.0.2.1", "600", *sources]
+
+
+def test_firewall_rules_are_narrow_and_only_ours_are_removed():
+    opening = rule_call("open", "192.0.2.2", "192.0.2.3", "2001:db8::2")
+    succeeded, rules = firewall(opening, opening)
+    assert succeeded
+    assert {name: rule["Protocol"] for name, rule in rules.items()} == {"run1-TCP": "TCP", "run1-UDP": "UDP"}
+    for rule in rules.values():
+        assert (rule["Direction"], rule["LocalPort"], rule["LocalAddress"]) == ("Inbound", "5201-5210", "192.0.2.1")
+        assert rule["RemoteAddress"] == ["192.0.2.2", "192.0.2.3"]
+    assert firewall(opening, rule_call("close", "192.0.2.2")) == [True, {}]
+    namesake = {"Name": "run1-TCP", "Group": "the administrator's"}
+    assert firewall(rule_call("close"), rules=[namesake]) == [True, {"run1-TCP": namesake}]
+
+
+def test_a_firewall_is_never_left_wide_or_half_open():
+    wide = [rule_call("open", *sources) for sources in (["Any"], ["0.0.0.0"], ["192.0.2.0/24"])]
+    assert [firewall(each) for each in [*wide, rule_call("open", "192.0.2.2", tag="*")]] == [[False, {}]] * 4
+    assert firewall(rule_call("open")) == [True, {}]
+    assert firewall(rule_call("open", "192.0.2.2"), refused="UDP") == [False, {}]
+
+
+def test_a_probe_that_hangs_is_given_up():
+    script = "try { Receive-Probe (Start-Probe Start-Sleep @(30)) 0.2 } catch { ConvertTo-Json (Get-Reason $_) }"
+    assert evaluate(script, [UTILS / "Probe.psm1", UTILS / "Records.psm1"]) == "no answer within 0.2 s"
+
+
+def test_a_short_secret_does_not_corrupt_the_reply(tmp_path):
+    result = result_of("runner", {"action": "clean", "root": str(tmp_path), "secrets": {"key": "H4sI"}})
+    assert decode(result["reply"])["receipt"] == []  # Every gzip stream starts with these letters in Base64.
+
+
+def test_the_address_under_test_must_be_this_hosts(tmp_path):
+    info = call("host_info", {"address": "127.0.0.1", "root": str(tmp_path)})
+    assert (info["system"], info["address"], info["nic"]["name"]) == ("windows", "127.0.0.1", "lo")
+    info = call("host_info", {"address": "203.0.113.9", "root": str(tmp_path)})
+    assert (info["address"], info["nic"]) == (None, None)
+
+
+@pytest.mark.skipif(not ANSIBLE.exists(), reason="needs ansible-core 2.21")
+def test_a_job_outlives_the_task_that_real_ansible_started_it_in(tmp_path):
+    def task(module, **args):
+        return {f"shakedown.fleet.{module}": {"root": str(tmp_path), **args}, "register": module}
+
+    measure = step("measure", 'printf %s "$KEY" | wc -c', secret_env={"KEY": "key"}, at=0)
+    tasks = [
+        task("win_runner", action="start", run="a", job=job(measure), secrets={"key": "hunter2"}),
+        task("win_host_info"),
+        task("win_runner", action="collect", run="a", jobs=["job"], wait=60),
+        {"debug": {"msg": "replies {{ win_host_info.reply }} {{ win_runner.reply }}"}},
+    ]
+    host = {"ansible_connection": "pwsh_local", "ansible_pwsh_interpreter": str(PWSH)}
+    (tmp_path / "play.yml").write_text(
+        json.dumps([{"hosts": "all", "gather_facts": False, "vars": host, "tasks": tasks}])
+    )
+    environment = {
+        "ANSIBLE_COLLECTIONS_PATH": str(PROJECT / "collections"),
+        "ANSIBLE_CONNECTION_PLUGINS": str(PROJECT / "tests/support/connection_plugins"),
+        "LC_ALL": "C.UTF-8",
+    }
+    argv = [ANSIBLE, "-i", "windows,", "play.yml"]
+    done = subprocess.run(argv, cwd=tmp_path, env=os.environ | environment, input="", capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    info, collected = map(decode, re.search(r'replies (\S+) ([^"\s]+)', done.stdout).groups())
+    assert (info["system"], info["held_by"]["run"]) == ("windows", "a")
+    assert collected["jobs"]["job"]["outcomes"][0]["stdout"] == "7\n"
