@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the Linux runner must survive beyond the shared contract: mounts, full disks and other users."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.integration.runners import ModuleFailed, Runner, call_python, eventually, is_alive, pids_in, step
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+NOBODY = 65534
+
+
+@pytest.fixture
+def mount():
+    points = []
+
+    def mount(point, *arguments):
+        point.mkdir(exist_ok=True)
+        subprocess.run(["mount", *arguments, point], check=True)
+        points.append(point)
+        return point
+
+    yield mount
+    for point in filter(os.path.ismount, reversed(points)):
+        subprocess.run(["umount", "--lazy", point], check=True)
+
+
+@pytest.fixture
+def runner(tmp_path, mount):
+    runner = Runner(call_python, mount(tmp_path / "root", "-t", "tmpfs", "-o", "size=4m", "none"))
+    yield runner
+    runner.do("clean", take_over=runner.run)
+
+
+def test_a_full_work_disk_loses_no_small_outcome_and_leaves_nothing(runner, tmp_path):
+    fill = step("fill", 'cat /dev/zero > "$1/filler"', args=[runner.root])
+    big = step("big", "yes | head -c 3000000")
+    outcomes = runner.complete(fill, big, step("small", "echo kept"), folders=[tmp_path / "folder"])
+    assert (outcomes["small"]["stdout"], outcomes["big"]["end"]) == ("kept\n", "error")
+    assert "full" in outcomes["big"]["error"]
+    assert runner.receipt() == {("folder", str(tmp_path / "folder")): True}
+    assert [path.name for path in runner.root.iterdir()] == ["filler"]
+
+
+def test_a_job_does_not_start_on_a_full_work_disk(runner):
+    (runner.root / "filler").write_bytes(bytes(4 * 2**20 - 65536))
+    with pytest.raises(ModuleFailed, match="No space left"):
+        runner.start(step("one", "true"))
+    assert runner.collect() == ("unknown", {})
+
+
+def test_removal_stops_at_a_bind_mount(runner, tmp_path, mount):
+    folder, users = tmp_path / "folder", tmp_path / "users"
+    users.mkdir()
+    (users / "precious").touch()
+    runner.start(step("one", "true"), folders=[folder], linger=60)
+    runner.collect()
+    inner = mount(folder / "inner", "--bind", users)
+    assert runner.receipt() == {("folder", str(folder)): False}
+    assert (users / "precious").exists()
+    subprocess.run(["umount", inner], check=True)
+    assert runner.receipt("clean") == {("folder", str(folder)): True}
+
+
+def test_a_folder_on_an_unmounted_disk_is_not_reported_as_removed(runner, tmp_path, mount):
+    disk = mount(tmp_path / "disk", "-t", "tmpfs", "none")
+    runner.start(step("one", "true"), folders=[disk / "folder"], linger=60)
+    runner.collect()
+    subprocess.run(["umount", "--lazy", disk], check=True)
+    (receipt,) = runner.do("finish")["receipt"]
+    assert not receipt["removed"]
+    assert "not mounted" in receipt["detail"]
+
+
+def test_a_swapped_folder_is_not_handed_to_the_next_step(runner, tmp_path):
+    folder = tmp_path / "folder"
+    swap = step("swap", 'mv "$1" "$1.moved"; ln -s "$2" "$1"', args=[folder, tmp_path])
+    outcomes = runner.complete(swap, step("write", "true", folder=folder), folders=[folder])
+    assert "symbolic link" in outcomes["write"]["error"]
+
+
+def test_a_shutdown_signal_ends_the_job_tidily_even_an_orphan_without_its_environment(runner, tmp_path):
+    script = 'echo $PPID $(env -i setsid sleep 300 >/dev/null 2>&1 & echo $!) > "$1"; sleep 300'
+    runner.start(step("hang", script, args=[tmp_path / "pids"]), folders=[tmp_path / "folder"])
+    supervisor, orphan = pids_in(tmp_path / "pids")
+    os.kill(supervisor, signal.SIGTERM)
+    eventually(lambda: not is_alive(supervisor))
+    assert runner.collect()[1]["hang"]["end"] == "stopped"
+    assert not is_alive(orphan)
+    assert not (tmp_path / "folder").exists()
+
+
+def test_another_users_hold_counts_until_it_is_stale(runner):
+    runner.complete(step("one", "true"))
+    theirs = runner.root / f"shakedown-{NOBODY}.hold"
+    shutil.move(runner.root / "shakedown-0.hold", theirs)
+    os.chown(theirs, NOBODY, NOBODY)
+    second = runner.as_run("run2")
+    assert second.start(step("one", "true"))["held_by"]["run"] == "run1"
+    os.utime(theirs, (0, time.time() - 601))
+    assert second.complete(step("one", "true"))["one"]["exit_code"] == 0
+
+
+def test_another_users_work_folder_is_refused(runner):
+    planted = runner.root / "shakedown-0"
+    planted.mkdir(0o700)
+    os.chown(planted, NOBODY, NOBODY)
+    with pytest.raises(ModuleFailed, match="another user's"):
+        runner.start(step("one", "true"))
+    planted.rmdir()
+
+
+def test_host_info_sees_through_bind_mounts(tmp_path, mount):
+    targets = [mount(tmp_path / "r a m", "-t", "tmpfs", "none"), mount(tmp_path / "bound", "--bind", "/etc")]
+    info = call_python("host_info", {"targets": [*map(str, targets), "/"], "root": str(tmp_path)})
+    ram, bound, root = info["volumes"]
+    assert (ram["in_ram"], ram["is_root"], ram["mount"]) == (True, False, str(targets[0]))
+    assert (bound["is_root"], bound["device_id"]) == (True, root["device_id"])
