@@ -79,13 +79,13 @@ def headlines(every: list[Result]) -> list[tuple[Result, str]]:
     for variants in grouped(every, lambda r: (r.worst.stage, r.worst.test, r.worst.tool)).values():
         variants = [result for result in variants if result.is_total] or variants
         best = max(variants, key=lambda result: (len(result.figures), median(map(merit, result.figures))))
-        varied = {
-            name: value
-            for name, value in best.worst.params.items()
-            if any(other.worst.params.get(name) != value for other in variants)
-        }
-        chosen.append((best, words.params(varied)))
+        chosen.append((best, varied(best.worst.params, [other.worst.params for other in variants])))
     return chosen
+
+
+def varied(params: Params, others: list[Params]) -> str:
+    """In words, only the parameters that tell one variant of a test from the others."""
+    return words.params({key: value for key, value in params.items() if any(o.get(key) != value for o in others)})
 
 
 def _is_total(figure: Figure) -> bool:

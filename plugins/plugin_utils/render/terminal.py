@@ -5,28 +5,47 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..model.comparison import Comparison, Row
 from ..model.report import Finding, Report
-from .results import Result, headlines, name_of, results
-from .text import printable, shorten, sign_off, tally
+from .results import Result, grouped, headlines, name_of, results, varied
+from .text import printable, ratio, shorten, sign_off, tally, test_name
 
 _ROWS = 30
 _FINDINGS = 8
-_CELL = 48
+_CELL = 56
 _LINE = 400
 
 
 def summary(report: Report) -> str:
-    rows = [_row(result, varied) for result, varied in headlines(results(report))]
+    rows = [_row(result, setting) for result, setting in headlines(results(report))]
     table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))
     findings = [_finding(finding) for finding in report.findings if finding.severity != "info"]
     verdict = [f"Verdict: {report.verdict.upper()} ({tally(report)})", sign_off(report)]
     return _blocks(table or ["Nothing was measured."], _first(findings, _FINDINGS), verdict)
 
 
-def _row(result: Result, varied: str) -> tuple[str, ...]:
+def comparison_summary(comparison: Comparison) -> str:
+    """Regressions come first, then the rows with a winner, so that a long table loses only ties."""
+    alike = grouped(comparison.rows, lambda row: (row.stage, row.test))
+    ordered = sorted(comparison.rows, key=lambda row: (not row.regression, not row.winner))
+    rows = [_compared(row, varied(row.params, [o.params for o in alike[row.stage, row.test]])) for row in ordered]
+    table = _table(("Test", "Runs", "Ratio (interval)", "Winner"), rows, right=())
+    unranked = [f"Not ranked: {test_name(item.stage, item.test)}: {item.reason}" for item in comparison.unranked]
+    regressions = [f"REGRESSION  {text}" for text in comparison.regressions]
+    scores = ", ".join(f"{run.name} {run.score:.1f}" for run in comparison.runs if run.score is not None)
+    ending = [*comparison.notes[:_FINDINGS], *([f"Score: {scores}"] if scores else []), comparison.summary]
+    return _blocks(table, _first(unranked, _FINDINGS), _first(regressions, _FINDINGS), ending)
+
+
+def _compared(row: Row, setting: str) -> tuple[str, ...]:
+    test = test_name(row.stage, row.test) + (f" ({setting})" if setting else "")
+    return (test, f"{row.sides[1].run} / {row.sides[0].run}", ratio(row), row.winner or "too close to call")
+
+
+def _row(result: Result, setting: str) -> tuple[str, ...]:
     worst, count = result.worst, len(result.figures)
     lowest = f"{result.say(worst.median)}  {name_of(worst)}" if count > 1 else ""
-    test = f"{result.name} ({varied})" if varied else result.name
+    test = f"{result.name} ({setting})" if setting else result.name
     return (worst.stage, test, worst.tool, f"{count:,}", result.say(result.median), lowest)
 
 

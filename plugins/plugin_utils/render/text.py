@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..model import words
+from ..model.comparison import Row
 from ..model.report import Report
 
 # Control codes, marks that reorder text, lone surrogates, and the two code points that XML forbids.
@@ -63,8 +64,18 @@ def moment(seconds: float) -> str:
 
 def part_name(host: str | None, target: str | None = None, peer: str | None = None) -> str:
     if peer:
-        return f"{host or 'all senders'} -> {peer}"
+        return f"{host or 'all senders'} → {peer}"
     return " ".join(filter(None, (host, target))) or "all hosts"
+
+
+def test_name(stage: str, test: str) -> str:
+    return f"{stage} {test if stage == 'job' else spaced(test)}"
+
+
+def ratio(row: Row) -> str:
+    """As in "1.12 (1.09 to 1.15)"."""
+    interval = " to ".join(f"{end:.2f}" if end < 100 else "over 100" for end in row.interval or ())
+    return f"{row.ratio:.2f} ({interval or 'no interval'})"
 
 
 def tally(report: Report) -> str:

@@ -7,10 +7,11 @@ import os
 from pathlib import Path
 
 from ..errors import ShakedownError
+from ..model.comparison import Comparison
 from ..model.report import Report
 from .data import to_csv, to_json, to_junit, to_variables
 from .markdown import to_markdown
-from .pages import report_page
+from .pages import comparison_page, report_page
 
 
 def write_reports(report: Report, folder: Path) -> None:
@@ -20,6 +21,11 @@ def write_reports(report: Report, folder: Path) -> None:
     _write(folder / "method.yml", to_variables(report.method))
     _write(folder / "report.md", to_markdown(report))
     _write(folder / "report.html", report_page(report))
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> None:
+    _write(folder / "comparison.json", to_json(comparison))
+    _write(folder / "comparison.html", comparison_page(comparison))
 
 
 def _write(path: Path, text: str) -> None:

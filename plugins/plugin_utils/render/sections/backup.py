@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The emulated backup modes: their matrix and their stream curves."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...model import words
+from ...model.measurement import Params
+from ...model.report import Figure
+from ...model.sizing import Sweep
+from .. import charts
+from ..blocks import Cell, Fold, Group, Section, Table, rest, table
+from ..evidence import Evidence
+from ..results import frozen, grouped, name_of
+from ..text import EMULATION, part_name, spaced
+from .parts import ranked
+
+_SOURCE_TESTS = ("source_read", "source_link", "source_fan_in")
+_MATRICES = 16
+_CURVES = 8
+_LINES = 5
+
+
+def backup(evidence: Evidence) -> Section:
+    results = evidence.stage("backup")
+    modes = [r for r in results if "streams" in r.worst.params and r.worst.test not in _SOURCE_TESTS]
+    targets = grouped((figure for result in modes for figure in result.figures), lambda f: (f.host, f.target))
+    middle = [result.figures[(len(result.figures) - 1) // 2] for result in modes]
+    title = f"Mode matrix, the median of {len(targets):,} targets" if len(targets) > 1 else "Mode matrix"
+    shown = sorted(targets, key=lambda target: evidence.urgency(target[0]))[:_MATRICES] if len(targets) > 1 else []
+    each = [_matrix(evidence, name_of(targets[target][0]), targets[target]) for target in shown]
+    named = [result for result in modes if any(map(evidence.state, result.figures))]
+    key = "Each cell gives the effective rate, then the raw rate and the I/O that it took. Darker is faster."
+    blocks = [
+        replace(_matrix(evidence, title, middle), note=key),
+        Fold("The matrix of each target", each, rest(len(targets), _MATRICES)),
+        ranked(
+            "Modes that findings name", evidence, [alike[-1] for alike in grouped(named, lambda r: r.name).values()]
+        ),
+        *_streams(evidence),
+    ]
+    lead = f"{EMULATION} The effective rate counts data protected, and the raw rate counts all reads and writes."
+    return Section("backup", "Backup modes", lead, blocks)
+
+
+def _matrix(evidence: Evidence, title: str, figures: list[Figure]) -> Table:
+    counts = sorted({figure.params["streams"] for figure in figures})
+    top = max((figure.median for figure in figures), default=0) or 1
+
+    def cell(figure: Figure | None) -> Cell:
+        if not figure:
+            return Cell()
+        found = {metric: evidence.median(figure, metric) for metric in ("raw_bytes_per_s", "iops")}
+        raw, iops = found.values()
+        notes = (raw and f"{words.number(raw / 1e6)} MB/s", iops and f"{words.number(iops)} IOPS")
+        effective = f"{words.number(figure.median * 3600 / 1e9)} GB/h"
+        return replace(evidence.cell(figure, ", ".join(filter(None, notes))), text=effective, shade=figure.median / top)
+
+    def row(alike: list[Figure]) -> list[Cell]:
+        by_count = {figure.params["streams"]: figure for figure in alike}
+        return [Cell(spaced(alike[0].test), _variant(alike[0].params)), *(cell(by_count.get(n)) for n in counts)]
+
+    rows = grouped(figures, lambda figure: (figure.test, figure.tool, frozen(figure.params, "streams")))
+    return table(title, ["Mode", *(f">{words.plural(n, 'stream')}" for n in counts)], list(rows.values()), row)
+
+
+def _variant(params: Params) -> str:
+    said = words.params({name: params[name] for name in ("block", "cached") if name in params})
+    return f"{said}, reads and writes not paced" if params.get("paced") is False else said
+
+
+def _streams(evidence: Evidence) -> tuple[Group, Fold]:
+    sweeps = [sweep for sweep in evidence.report.sizing.sweeps if len(sweep.points) > 1]
+    sweeps.sort(key=lambda sweep: evidence.urgency(sweep.host))
+    panels = grouped(sweeps, lambda s: (s.host, s.target, s.params.get("block"), s.params.get("cached")))
+    batches = [alike[at : at + _LINES] for alike in panels.values() for at in range(0, len(alike), _LINES)]
+    note = f"A ring marks the knee, where more streams stop paying. {rest(len(batches), _CURVES)}"
+    readings = table(
+        "",
+        ("Target", "Mode", "Reading"),
+        sweeps,
+        lambda sweep: (
+            Cell(sweep.host, sweep.target or ""),
+            Cell(spaced(sweep.test), _variant(sweep.params)),
+            sweep.reading,
+        ),
+    )
+    return (
+        Group("Streams", [_curves(evidence, batch) for batch in batches[:_CURVES]], note),
+        Fold("Each curve in words", [readings] if readings else []),
+    )
+
+
+def _curves(evidence: Evidence, sweeps: list[Sweep]) -> charts.Lines:
+    def line(sweep: Sweep) -> charts.Line:
+        knee = next((point for point in sweep.points if point[0] == sweep.enough), None)
+        wanted = {**sweep.params, "streams": sweep.enough or sweep.peak}
+        figures = evidence.figures("backup", sweep.test, sweep.host, sweep.target)
+        link = next((evidence.link(figure) for figure in figures if figure.params == wanted), None)
+        name = Cell(spaced(sweep.test), f"knee at {sweep.enough}" if sweep.enough else "still rising", link)
+        return charts.Line(name, sweep.points, knee)
+
+    return charts.curves(
+        part_name(sweeps[0].host, sweeps[0].target),
+        f"Effective rate, {_variant(sweeps[0].params)}",
+        [line(sweep) for sweep in sweeps],
+        axis="streams",
+        say_x=words.number,
+        say_y=words.rate,
+    )

@@ -1,0 +1,187 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The parts of comparison.html."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...model import words
+from ...model.comparison import Comparison, Contender, Row, Side, Unranked
+from ..blocks import Block, Cell, Section, Table, rest, table
+from ..charts import Tick, share
+from ..results import grouped, varied
+from ..text import moment, ratio, spaced, test_name
+
+_ROWS = 300
+_GAPS = 6
+_WIDEST = 4.0  # An interval may run off the chart, so that it does not squeeze the others.
+_REACHES = (1.1, 1.25, 1.5, 2.0, _WIDEST)
+_BASES = {"hosts": "hosts", "paired_hosts": "hosts, paired", "repeats": "repeats: these units only"}
+
+
+@dataclass(frozen=True)
+class Ratio:
+    label: Cell
+    outcome: Cell
+    at: float
+    span: tuple[float, float] | None
+    decided: bool
+
+
+@dataclass(frozen=True)
+class Ratios(Block):
+    title: str
+    sides: tuple[str, str]
+    ratios: Sequence[Ratio]
+    band: tuple[float, float]  # Start and width of the differences that are too small to matter.
+    ticks: Sequence[Tick]
+    note: str
+
+
+@dataclass(frozen=True)
+class Cover:
+    title: str
+    byline: str
+    state: str
+    headline: str
+    statement: str
+    runs: Table
+    lists: dict[str, Sequence[Cell]]
+
+
+def cover(comparison: Comparison) -> Cover:
+    rows, decided = len(comparison.rows), sum(bool(row.winner) for row in comparison.rows)
+    counts = (f"{decided:,} with a winner", f"{rows - decided:,} too close to call")
+    regressions = [Cell(text, state="fail") for text in comparison.regressions[:_GAPS]]
+    if more := comparison.regressions[_GAPS:]:
+        regressions.append(Cell(f"And {len(more):,} more.", href="#ratios" if rows else "#unranked"))
+    lists = {
+        "Regressions": regressions,
+        "The widest gaps": [] if regressions else _widest_gaps(comparison),
+        "Bear in mind": [Cell(note, state="info") for note in comparison.notes],
+    }
+    return Cover(
+        " vs ".join(run.name for run in comparison.runs),
+        " · ".join((words.plural(rows, "comparison"), *counts, f"{len(comparison.unranked):,} not ranked")),
+        *_outcome(comparison),
+        comparison.summary,
+        _contenders(comparison),
+        {title: cells for title, cells in lists.items() if cells},
+    )
+
+
+def _outcome(comparison: Comparison) -> tuple[str, str]:
+    if comparison.regressed:
+        return "fail", "Regression"
+    if not comparison.rows:
+        return "incomplete", "Nothing to compare"
+    if comparison.baseline:
+        return "pass", "No regression found"
+    winners = [run.name for run in comparison.runs if run.wins]
+    if len(winners) == 1:
+        return "info", f"{winners[0]} is ahead"
+    return "info", "Mixed result" if winners else "Too close to call"
+
+
+def _contenders(comparison: Comparison) -> Table:
+    def row(run: Contender) -> tuple[Cell | str, ...]:
+        role = "baseline, " if run.name == comparison.baseline else ""
+        return (
+            Cell(run.name, f"{role}{words.plural(run.hosts, 'host')}, {run.profile} profile"),
+            Cell(run.verdict, f"{'fit' if run.fit_for_sign_off else 'not fit'} for sign-off", state=run.verdict),
+            f"{run.wins:,}",
+            "" if run.score is None else f"{run.score:.1f}",
+            *("" if n is None else words.number(n) for n in (run.tb_per_hour, run.price, run.price_per_tb_per_hour)),
+        )
+
+    head = ("Run", "Its own verdict", ">Tests won", ">Score", ">Effective TB/h", ">Price", ">Price per TB/h")
+    note = "The score weighs the tests that all runs share, and the best run has 100. It is no test of significance."
+    note *= any(run.score is not None for run in comparison.runs)
+    if comparison.price_test and any(run.tb_per_hour for run in comparison.runs):
+        note += f" TB/h is for {spaced(comparison.price_test)}, emulated, on all repositories together."
+    return table("", head, comparison.runs, row, note=note)
+
+
+def _widest_gaps(comparison: Comparison) -> list[Cell]:
+    decided = sorted((row for row in comparison.rows if row.winner), key=lambda row: -abs(math.log(row.ratio)))
+    distinct = [alike[0] for alike in grouped(decided, lambda row: (row.stage, row.test, row.winner)).values()]
+    return [Cell(test_name(row.stage, row.test), row.reading) for row in distinct[:_GAPS]]
+
+
+def ratios(comparison: Comparison) -> Section:
+    pairs = grouped(comparison.rows, lambda row: (row.sides[0].run, row.sides[1].run))
+    lead = (
+        f"Each line is a ratio with its interval. All intervals hold together with {comparison.confidence:.0%} "
+        f"confidence. The grey band is a difference under {words.percent(comparison.threshold)}, too small to matter."
+    )
+    return Section("ratios", "Ratios", lead, [_ratios(*pair, rows, comparison) for pair, rows in pairs.items()])
+
+
+def details(comparison: Comparison) -> Section:
+    def side(row: Row, one: Side) -> Cell:
+        middle, worst = (words.quantity(row.metric, value, row.stage) for value in (one.median, one.worst))
+        return Cell(middle, f"worst {worst}, {one.worst_host}" if one.worst_host and one.units > 1 else "")
+
+    def line(row: Row) -> tuple[Cell | str, ...]:
+        counts = " and ".join(f"{one.repeats if row.basis == 'repeats' else one.units}" for one in row.sides)
+        return (
+            Cell(test_name(row.stage, row.test), ", ".join(filter(None, (row.tool, words.params(row.params))))),
+            *(side(row, one) for one in row.sides),
+            Cell(counts, _BASES.get(row.basis, row.basis)),
+            row.reading,
+        )
+
+    pairs = grouped(comparison.rows, lambda row: (row.sides[0].run, row.sides[1].run))
+    tables = [
+        table("", ("Test", f">{first}", f">{second}", "Samples", "Reading"), rows, line, limit=_ROWS)
+        for (first, second), rows in pairs.items()
+    ]
+    lead = "Medians over each run's hosts. Commands and raw output are in each run's own report.html."
+    return Section("tests", "Each test", lead, tables)
+
+
+def unranked(comparison: Comparison) -> Section:
+    def row(item: Unranked) -> tuple[Cell | str, ...]:
+        reason = Cell(item.reason, "Counts as a regression." * item.regression, state="fail" * item.regression or None)
+        return (Cell(test_name(item.stage, item.test), words.params(item.params)), ", ".join(item.runs), reason)
+
+    listed = table("", ("Test", "Runs", "Why"), comparison.unranked, row, limit=_ROWS)
+    return Section("unranked", "Not ranked", "Only like is held against like.", [listed])
+
+
+def methods(comparison: Comparison) -> Section:
+    def row(run: Contender) -> tuple[str, ...]:
+        tools = "; ".join(f"{tool} {', '.join(versions)}".strip() for tool, versions in run.tools.items())
+        return (run.name, moment(run.started), run.fingerprint, tools)
+
+    weights = [f"{spaced(test)} {words.percent(weight)}" for test, weight in comparison.weights.items()]
+    note = f"Weights in the score: {', '.join(weights)}." if weights else ""
+    runs = table("", ("Run", "Started", "Fingerprint", "Tools"), comparison.runs, row, note=note)
+    return Section("method", "Method", "Runs with one fingerprint were measured in the same way.", [runs])
+
+
+def _ratios(first: str, second: str, rows: list[Row], comparison: Comparison) -> Ratios:
+    extreme = max(max(value, 1 / value) for row in rows for value in (row.ratio, *(row.interval or ())) if value)
+    reach = next((reach for reach in _REACHES if reach >= extreme), _WIDEST)
+    same = grouped(rows, lambda row: (row.stage, row.test))
+
+    def place(value: float, flip: bool = False) -> float:
+        offset = math.log(min(max(value, 1 / reach), reach)) * (-1 if flip else 1)
+        return round(50 + share(offset, math.log(reach)) / 2, 2)
+
+    def plot(row: Row) -> Ratio:
+        setting = varied(row.params, [other.params for other in same[row.stage, row.test]])
+        note = ", ".join(filter(None, (setting, "lower is better, so mirrored" * row.lower_is_better)))
+        ends = sorted(place(end, row.lower_is_better) for end in row.interval or ())
+        outcome = Cell(row.winner or "too close to call", ratio(row), state="fail" if row.regression else None)
+        span = (ends[0], ends[1]) if ends else None
+        label = Cell(test_name(row.stage, row.test), note)
+        return Ratio(label, outcome, place(row.ratio, row.lower_is_better), span, bool(row.winner))
+
+    edge = place(1 + comparison.threshold)
+    ticks = [Tick(place(value), f"{value:.3g}") for value in (1 / reach, 1, reach)]
+    note = f"A filled dot has a winner, and a hollow one has none. {rest(len(rows), _ROWS)}"
+    band = (round(100 - edge, 2), round(2 * edge - 100, 2))
+    return Ratios(f"{second} over {first}", (first, second), [plot(row) for row in rows[:_ROWS]], band, ticks, note)

@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Page one: all that someone who reads no further must know, on one sheet."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...model import words
+from ...model.report import Finding, Report
+from ..blocks import Cell
+from ..evidence import Evidence
+from ..results import grouped, headlines
+from ..text import VERDICTS, listing, moment, sentence, shorten, spaced
+from .defects import sheet_links
+from .sizing import weekly_overruns
+
+_HOSTS = 24
+_FINDINGS = 5
+_GAPS = 4
+_KEY_FIGURES = {
+    ("disk", "write"): "Disk write",
+    ("network", "throughput"): "Network link",
+    ("s3", "put"): "S3 PUT",
+    ("backup", "active_full"): "Active full, emulated",
+    ("backup", "restore"): "Restore, emulated",
+    ("disk", "read"): "Disk read",
+    ("s3", "get"): "S3 GET",
+}
+
+
+@dataclass(frozen=True)
+class Cover:
+    byline: str
+    statement: str
+    answers: dict[str, Cell]
+    hosts: Sequence[Cell]
+    other_hosts: str
+    findings: Sequence[Cell]
+    other_findings: str
+    gaps: Sequence[str]
+    other_gaps: str
+    figures: dict[str, Cell]
+
+
+def cover(evidence: Evidence) -> Cover:
+    report = evidence.report
+    shown = evidence.hosts[:_HOSTS]
+    others = Counter(report.hosts[name].verdict for name in evidence.hosts[_HOSTS:])
+    serious = [finding for finding in report.findings if finding.severity != "info"]
+    findings, links = (serious or report.findings)[:_FINDINGS], sheet_links(report)
+    return Cover(
+        byline=f"{moment(report.started)} · {words.duration(max(0, report.ended - report.started))} · "
+        f"{report.profile} profile · method {report.method.fingerprint}",
+        statement=_statement(report),
+        answers={"Sign-off": _sign_off(report), "Backup window": _window(report), "Cleanup": _cleanup(report)},
+        hosts=[Cell(name, report.hosts[name].verdict, state=report.hosts[name].verdict) for name in shown],
+        other_hosts=", ".join(f"{others[verdict]:,} {verdict}" for verdict in VERDICTS if others[verdict]),
+        findings=[_finding(finding, links.get(id(finding))) for finding in findings],
+        other_findings=_other_findings(report.findings[len(findings) :]),
+        gaps=[shorten(gap, 200) for gap in report.not_tested[:_GAPS]],
+        other_gaps=f"{len(report.not_tested) - _GAPS:,} more" if len(report.not_tested) > _GAPS else "",
+        figures=_key_figures(evidence),
+    )
+
+
+def _statement(report: Report) -> str:
+    count = len(report.hosts)
+    by_verdict = grouped(report.hosts, lambda name: report.hosts[name].verdict)
+    told = [
+        f"{len(names):,} of {words.plural(count, 'host')} {outcome}: {listing(names, 3)}."
+        for verdict, outcome in (("fail", "failed"), ("incomplete", "could not be fully tested"))
+        if (names := by_verdict.get(verdict))
+    ]
+    if report.verdict == "pass":
+        told.append("The host passed." if count == 1 else f"All {count:,} hosts passed.")
+    elif report.verdict not in by_verdict:
+        told.insert(0, "A check of the whole fleet failed." if report.verdict == "fail" else "The run is not complete.")
+    if waived := sum(bool(finding.waiver) for finding in report.findings):
+        told.append(f"{words.plural(waived, 'failure')} waived.")
+    return " ".join(told)
+
+
+def _sign_off(report: Report) -> Cell:
+    if report.fit_for_sign_off:
+        return Cell("Fit for sign-off", "The full acceptance method was run, so the verdict can be relied on.")
+    reasons = sentence("; ".join(report.unfit_because)) if report.unfit_because else ""
+    return Cell("Not fit for sign-off", shorten(reasons[:1].upper() + reasons[1:], 200), "#method", "warn")
+
+
+def _window(report: Report) -> Cell:
+    windows = report.sizing.windows
+    if not windows:
+        return Cell("Not assessed", "It takes the backup stage and shakedown_workload.")
+    fits, misses, unknown = [], [], []
+    for test, alike in grouped(windows, lambda window: window.test).items():
+        missed = {
+            need: sum(getattr(window, f"fits_{need}") is False for window in alike)
+            for need in ("window", "restore", "space")
+        }
+        if any(missed.values()):
+            misses.append(f"{spaced(test)} ({', '.join(need for need, count in missed.items() if count)})")
+        elif all(window.fits_window for window in alike):
+            fits.append(spaced(test))
+        else:
+            unknown.append(spaced(test))
+    lists = (("Fits on every target", fits), ("Misses", misses), ("Not known", unknown))
+    note = " ".join(f"{label}: {listing(modes, 4)}." for label, modes in lists if modes)
+    note += " A weekly full takes longer than the window." * any(map(weekly_overruns, windows))
+    note += " Best case: not every link was measured." * any(window.unmeasured for window in windows)
+    if not misses and not unknown:
+        return Cell("Nightly backups fit", note, "#window", "pass")
+    if fits:
+        return Cell(f"{len(fits)} of {len(fits + misses + unknown)} modes fit", note, "#window", "warn")
+    return (
+        Cell("No mode fits", note, "#window", "fail") if not unknown else Cell("No sure fit", note, "#window", "warn")
+    )
+
+
+def _cleanup(report: Report) -> Cell:
+    if left := sum(not item.removed for item in report.receipt):
+        return Cell(f"{words.plural(left, 'item')} left", "Run the cleanup playbook.", "#cleanup", "warn")
+    if not report.receipt:
+        return Cell("No receipt", "No host reported anything made or removed.")
+    heard = {item.host for item in report.receipt}
+    if silent := [name for name, host in report.hosts.items() if host.verdict == "incomplete" and name not in heard]:
+        return Cell("Not confirmed everywhere", f"No receipt from {listing(silent, 3)}.", "#cleanup", "warn")
+    return Cell("Nothing left", f"{words.plural(len(report.receipt), 'item')} made and removed.", "#cleanup", "pass")
+
+
+def _finding(finding: Finding, sheet: str | None) -> Cell:
+    waiver = f"Waived: {shorten(finding.waiver, 120)}" if finding.waiver else ""
+    return Cell(shorten(finding.message, 300), waiver, sheet, finding.severity)
+
+
+def _other_findings(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    nouns = {"fail": "failure", "warn": "warning", "info": "note"}
+    return ", ".join(words.plural(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+
+
+def _key_figures(evidence: Evidence) -> dict[str, Cell]:
+    best = {(result.worst.stage, result.worst.test): (result, varied) for result, varied in headlines(evidence.results)}
+    cells = {}
+    for key, label in _KEY_FIGURES.items():
+        if key in best and len(cells) < 5:
+            result, varied = best[key]
+            count = len(result.figures)
+            scope = "all clients" if result.is_total else f"median of {count:,}" if count > 1 else ""
+            cached = "cached" if "cached" in evidence.typical(result.worst).marks else ""
+            note = ", ".join(dict.fromkeys(filter(None, (scope, result.worst.tool, varied, cached))))
+            cells[label] = Cell(result.say(result.median), note, "#results")
+    return cells

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A sheet for each failed part, which can go to its supplier without the rest of the report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...model import words
+from ...model.report import Finding, Report
+from ..blocks import Block, Cell, Note, Section, rest
+from ..evidence import Evidence, names, raw_link, reading
+from ..results import grouped
+from ..text import listing, moment, part_name, spaced
+from .hardware import file_system, nic, system
+
+_SHEETS = 200
+_CLAIMS = 6
+_READINGS = 12
+
+
+@dataclass(frozen=True)
+class Claim:
+    message: str
+    amounts: dict[str, str]
+    readings: str
+    command: str
+    raw: Cell | None
+
+
+@dataclass(frozen=True)
+class Sheet(Block):
+    id: str
+    title: str
+    facts: dict[str, str]
+    claims: Sequence[Claim]
+    note: str
+
+
+def defects(evidence: Evidence) -> Section:
+    parts = _failed_parts(evidence.report)
+    sheets = [_sheet(evidence, number, findings) for number, findings in enumerate(parts[:_SHEETS], 1)]
+    lead = "One for each failed part. Each prints on a page of its own."
+    return Section("defects", "Defect sheets", lead, [*sheets, Note(rest(len(parts), _SHEETS))])
+
+
+def sheet_links(report: Report) -> dict[int, str]:
+    """By the `id` of each finding that is on a sheet."""
+    parts = enumerate(_failed_parts(report)[:_SHEETS], 1)
+    return {id(finding): f"#defect-{number}" for number, findings in parts for finding in findings}
+
+
+def _failed_parts(report: Report) -> list[list[Finding]]:
+    failures = (finding for finding in report.findings if finding.severity == "fail" and finding.host)
+    return list(grouped(failures, lambda finding: (finding.host, finding.target, finding.peer)).values())
+
+
+def _sheet(evidence: Evidence, number: int, findings: list[Finding]) -> Sheet:
+    report, first = evidence.report, findings[0]
+    facts = {"Part": "; ".join(dict.fromkeys(finding.part for finding in findings if finding.part))}
+    if host := report.hosts.get(first.host or ""):
+        volume = next((volume for volume in host.facts.volumes if volume.path == first.target), None)
+        facts["Host"] = ", ".join(filter(None, (first.host, system(host.facts))))
+        facts["File system"] = file_system(volume) if volume else ""
+        facts["Network card"] = nic(host.facts) if any(finding.stage == "network" for finding in findings) else ""
+    facts["Test run"] = f"{report.run}, {moment(report.started)}, {report.profile} profile"
+    facts["Method"] = f"{report.method.fingerprint}, shakedown.fleet {report.version}"
+    return Sheet(
+        f"defect-{number}",
+        part_name(first.host, first.target, first.peer),
+        {label: value for label, value in facts.items() if value},
+        [_claim(evidence, finding) for finding in findings[:_CLAIMS]],
+        rest(len(findings), _CLAIMS),
+    )
+
+
+def _claim(evidence: Evidence, finding: Finding) -> Claim:
+    given = {"Measured": finding.measured, "Required": finding.required, "Median of like hardware": finding.peer_median}
+    amounts = {
+        label: words.quantity(finding.metric or "", value, finding.stage)
+        for label, value in given.items()
+        if value is not None
+    }
+    raw = Cell(finding.raw, href=raw_link(finding.raw)) if finding.raw else None
+    command = evidence.command(finding.host, finding.command)
+    return Claim(finding.message, amounts, _readings(evidence, finding), command, raw)
+
+
+def _readings(evidence: Evidence, finding: Finding) -> str:
+    """Every attempt at the test whose raw output the finding cites."""
+    for figure in evidence.figures(finding.stage or "", finding.test or "", finding.host):
+        repeats = evidence.repeats(figure)
+        if names(finding, figure) and figure.metric == finding.metric and any(m.raw == finding.raw for m in repeats):
+            attempts = [reading(attempt) for item in repeats for attempt in (*item.earlier, item)]
+            version = ", ".join(evidence.report.method.tools.get(figure.tool, ()))
+            test = f"{figure.stage} {spaced(figure.test)} with {figure.tool} {version}".strip()
+            return f"Readings of {test}: {listing(attempts, _READINGS)}."
+    return ""

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What was tested, as the hosts described it."""
+
+from __future__ import annotations
+
+from ...model import words
+from ...model.host import Disk, Facts, Volume
+from ..blocks import Cell, Section, table
+from ..evidence import Evidence
+from ..results import grouped
+from ..text import listing, spaced
+
+_ROWS = 64
+
+
+def hardware(evidence: Evidence) -> Section:
+    facts = {name: evidence.report.hosts[name].facts for name in evidence.hosts}
+    builds = list(grouped(facts, lambda name: _build(facts[name])).items())
+    volumes = [(name, volume) for name, host in facts.items() for volume in host.volumes]
+    notes = grouped(((name, note) for name, host in facts.items() for note in host.notes.items()), lambda n: n[1])
+    blocks = [
+        table(
+            "Hosts, with identical ones together",
+            ("Hosts", "System", "Processor", ">Memory", "Network card"),
+            builds,
+            lambda build: (listing(build[1], 12), *build[0]),
+            limit=_ROWS,
+        ),
+        table(
+            "Targets",
+            ("Target", "File system", ">Size", "Disks", "Serial", "SMART"),
+            volumes,
+            lambda entry: _volume(*entry),
+            limit=_ROWS,
+        ),
+        table(
+            "Notes from the hosts",
+            ("Subject", "Note", "Hosts"),
+            list(notes.items()),
+            lambda note: (spaced(note[0][0]), note[0][1], listing([name for name, _ in note[1]])),
+            limit=_ROWS,
+        ),
+    ]
+    return Section("hardware", "Hardware", "As each host described itself before the load began.", blocks)
+
+
+def system(facts: Facts) -> str:
+    return _joined(facts.os, facts.kernel, facts.arch)
+
+
+def nic(facts: Facts) -> str:
+    if not (card := facts.nic):
+        return ""
+    speed = card.speed and words.bit_rate(card.speed)
+    return _joined(card.name, card.driver, speed, card.mtu and f"MTU {card.mtu}", card.bond and f"bond {card.bond}")
+
+
+def file_system(volume: Volume) -> str:
+    return _joined(volume.fs_type, volume.source, volume.options)
+
+
+def _build(facts: Facts) -> tuple[Cell | str, ...]:
+    return (
+        Cell(facts.os or "not known", _joined(facts.kernel, facts.arch)),
+        Cell(facts.cpu_model or "", words.plural(facts.cpus, "thread") if facts.cpus else ""),
+        f"{words.number(facts.memory / 2**30)} GiB" if facts.memory else "",
+        nic(facts),
+    )
+
+
+def _volume(host: str, volume: Volume) -> list[Cell | str]:
+    models = grouped(volume.disks, lambda disk: disk.model or disk.name or "unknown")
+    firmware = dict.fromkeys(f"firmware {disk.firmware}" for disk in volume.disks if disk.firmware)
+    return [
+        Cell(host, volume.path),
+        Cell(volume.fs_type or volume.error or "", _joined(volume.source, (volume.options or "").replace(",", ", "))),
+        words.size(volume.size) if volume.size else "",
+        Cell(
+            _joined(*(f"{len(alike)} of {model}" if alike[1:] else model for model, alike in models.items())),
+            _joined(*firmware),
+        ),
+        listing([disk.serial for disk in volume.disks if disk.serial], 24),
+        _smart(volume.disks),
+    ]
+
+
+def _smart(disks: tuple[Disk, ...]) -> Cell:
+    read = [disk for disk in disks if disk.smart is not None]
+    reasons = _joined(*dict.fromkeys(disk.smart_note for disk in disks if disk.smart is None))
+    if not read:
+        return Cell("not available", reasons)
+    counts = [f"{spaced(name)} {count:,}" for disk in read for name, count in (disk.smart or {}).items() if count]
+    scope = "read" if len(read) == len(disks) else f"read on {len(read)} of {len(disks)}"
+    return Cell(scope, _joined(listing(counts) or "no errors counted", reasons))
+
+
+def _joined(*parts: object) -> str:
+    return ", ".join(f"{part}" for part in parts if part)

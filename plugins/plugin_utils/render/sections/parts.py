@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Disks and links against their peers, and their rates over time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...model import words
+from ...model.measurement import Measurement
+from ...model.report import Figure
+from .. import charts
+from ..blocks import Block, Cell, Group, Section, Table, rest, table
+from ..evidence import Evidence
+from ..results import Result, grouped, headlines, name_of
+from ..text import MARKS, sentence, spaced
+
+_BARS = 16
+_OUTLIERS = 8
+_CHARTS = 12
+_HEAT_HOSTS = 16
+_NOTABLE = 0.05
+_DIM = 0.9  # Links under this share of the median link are pointed out.
+_TIMELINES = 6
+
+
+def disks(evidence: Evidence) -> Section:
+    alone, together = evidence.stage("disk"), evidence.stage("aggregate")
+    lead = "Each part against like hardware and against its limit, the slowest first."
+    blocks = [ranked("Each target by itself", evidence, alone), ranked("All targets at once", evidence, together)]
+    return Section("disks", "Disks", lead, blocks)
+
+
+def network(evidence: Evidence) -> Section:
+    links = evidence.stage("network", "throughput")[:_CHARTS]
+    pictures: list[Block] = [ranking(evidence, result) for result in links]
+    fan_ins = [figure for result in evidence.stage("network", "fan_in") for figure in result.figures]
+    pictures += [shares(evidence, figure, f"Fan-in to {figure.peer}") for figure in fan_ins[:4]]
+    maps = [_heat_map(evidence, result) for result in links]
+    lead = "Rates are what the application received, which is at best about 94 to 99% of a link's speed."
+    return Section("network", "Network", lead, [*maps, Group("", pictures, rest(len(fan_ins), 4)), _latency(evidence)])
+
+
+def over_time(evidence: Evidence) -> Section:
+    """The figures that findings name, then the slowest part of each test."""
+    named = [figure for figure in evidence.report.figures if evidence.state(figure)]
+    slowest = [result.worst for result, _ in headlines(evidence.results)]
+    figures = [figure for figure in (*named, *slowest) if len(evidence.typical(figure).series) > 1]
+    figures.sort(key=lambda figure: not _fell(evidence.typical(figure).series))
+    distinct = [alike[0] for alike in grouped(figures, lambda f: (f.stage, f.host, f.target)).values()]
+    lead = "By the hosts' own counters: rates that fell, parts that findings name, and the slowest of each stage."
+    return Section("time", "Rate over time", lead, [Group("", [_timeline(evidence, f) for f in distinct[:_TIMELINES]])])
+
+
+def ranked(title: str, evidence: Evidence, results: Sequence[Result]) -> Group:
+    return Group(title, [ranking(evidence, result) for result in results[:_CHARTS]], rest(len(results), _CHARTS))
+
+
+def ranking(evidence: Evidence, result: Result) -> charts.Bars:
+    """A bar for each part. Of many parts: a histogram, and bars for those that findings name and the slowest."""
+    figures, among, note = list(result.figures), [], ""
+    if len(figures) > _BARS:
+        among = [figure.median for figure in figures]
+        figures = sorted(sorted(figures, key=lambda f: not evidence.state(f))[:_OUTLIERS], key=lambda f: f.median)
+        note = f"All {len(among):,} above, with a median of {result.say(result.median)}. Below them, the outliers."
+    mixed = len({figure.like for figure in figures}) > 1
+    rows = [
+        charts.Bar(
+            Cell(name_of(figure), (figure.like or "") if mixed else ""),
+            evidence.cell(figure, _against_peers(figure)),
+            figure.median,
+            figure.peer_median,
+            figure.required,
+        )
+        for figure in figures
+    ]
+    note = f"{note} {caveats(evidence, figures)}".strip()
+    return charts.bars(result.name.capitalize(), method(result.worst), rows, among=among, say=result.say, note=note)
+
+
+def shares(evidence: Evidence, total: Figure, title: str) -> charts.Bars:
+    """A total and its parts, from the repeat nearest the median."""
+    parts = sorted(evidence.typical(total).parts.items(), key=lambda part: part[1])
+    rows = [
+        charts.Bar(Cell(name), Cell(words.quantity(total.metric, value, total.stage), href=evidence.link(total)), value)
+        for name, value in parts[:_BARS]
+    ]
+    whole = charts.Bar(Cell("Together"), evidence.cell(total), total.median, limit=total.required)
+    return charts.bars(title, method(total), [whole, *rows], note=rest(len(parts), _BARS))
+
+
+def method(figure: Figure) -> str:
+    return ", ".join(filter(None, (figure.tool, words.params(figure.params))))
+
+
+def caveats(evidence: Evidence, figures: Sequence[Figure]) -> str:
+    """The figures' marks in plain words, and to how many of them each applies."""
+    marked = grouped((mark for figure in figures for mark in evidence.typical(figure).marks), lambda mark: mark)
+    said = [
+        MARKS.get(mark, spaced(mark)) + ("" if len(hits) == len(figures) else f" ({len(hits):,} of {len(figures):,})")
+        for mark, hits in marked.items()
+    ]
+    return sentence(f"Note: {'; '.join(said)}") if said else ""
+
+
+def _against_peers(figure: Figure) -> str:
+    gap = figure.median / figure.peer_median - 1 if figure.peer_median else 0
+    return f"{gap:+.0%}" if abs(gap) >= _NOTABLE else ""
+
+
+def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
+    hosts = list(dict.fromkeys(name for figure in result.figures for name in (figure.host, figure.peer) if name))
+    names = sorted(hosts[:_HEAT_HOSTS])
+    links = {(figure.host, figure.peer): figure for figure in result.figures}
+    typical = result.median
+    unit, bits = ("Gbit/s", 1e9) if typical * 8 >= 1e9 else ("Mbit/s", 1e6)
+
+    def cell(sender: str, receiver: str) -> Cell | None:
+        if not (figure := links.get((sender, receiver))):
+            return None
+        ratio = figure.median / typical if typical else 1
+        slow = ratio < _DIM or figure.median < (figure.required or 0)
+        value, told = words.number(figure.median * 8 / bits), f"{name_of(figure)}: {result.say(figure.median)}"
+        return Cell(value, told, evidence.link(figure), "slow" if slow else None, min(1, max(0, 2 * (1 - ratio))))
+
+    note = f"▼ marks a link below its limit, or more than {1 - _DIM:.0%} under the median of {result.say(typical)}. "
+    note += "A slow row points at the sender, and a slow column at the receiver. An empty cell has no figure."
+    if len(hosts) > len(names):
+        note += f" Of {len(hosts):,} hosts, these {len(names)} have the slowest links."
+    rows = [(sender, [cell(sender, receiver) for receiver in names]) for sender in names]
+    return charts.Heat(f"Links, in {unit}", f"From row to column. {method(result.worst)}", names, rows, note)
+
+
+def _latency(evidence: Evidence) -> Table:
+    def trouble(figure: Figure) -> tuple[float, ...]:
+        metrics = evidence.typical(figure).metrics
+        return (metrics.get("path_mtu", 0) < metrics.get("mtu", 0), metrics.get("loss", 0), figure.median)
+
+    def row(figure: Figure) -> list[Cell | str]:
+        metrics = evidence.typical(figure).metrics
+        sizes = [f"{metrics[name]:,.0f} B" if name in metrics else "" for name in ("mtu", "path_mtu")]
+        return [name_of(figure), evidence.cell(figure), *quantities(metrics, "latency_p99_s", "loss"), *sizes]
+
+    figures = [figure for result in evidence.stage("network", "latency") for figure in result.figures]
+    head = ("Path", ">Round trip", ">99th percentile", ">Loss", ">Sender's MTU", ">Path MTU")
+    return table("Latency, the worst first", head, sorted(figures, key=trouble, reverse=True), row, limit=_OUTLIERS)
+
+
+def quantities(metrics: dict[str, float], *names: str) -> list[str]:
+    return [words.quantity(name, metrics[name]) if name in metrics else "" for name in names]
+
+
+def _fell(series: Sequence[float]) -> bool:
+    half = len(series) // 2
+    return sum(series[-half:]) < _DIM * sum(series[:half])
+
+
+def _timeline(evidence: Evidence, figure: Figure) -> charts.Lines:
+    scale = 8 if figure.stage == "network" else 1  # So that the axis is round in the unit that it shows.
+
+    def line(item: Measurement) -> charts.Line:
+        step = ((item.ended or 0) - (item.started or 0)) / len(item.series)
+        points = [((at + 0.5) * step, rate * scale) for at, rate in enumerate(item.series)]
+        return charts.Line(Cell(f"repeat {item.repeat}", href=evidence.link(figure)), points)
+
+    return charts.timeline(
+        name_of(figure),
+        f"{figure.stage} {spaced(figure.test)}: {method(figure)}",
+        [line(item) for item in evidence.repeats(figure) if item.series][:5],
+        say_x=words.duration,
+        say_y=lambda rate: words.quantity("bytes_per_s", rate / scale, figure.stage),
+    )

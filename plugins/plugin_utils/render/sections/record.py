@@ -1,0 +1,195 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The record behind the pictures: findings, results, gaps, the method, the receipt and each figure's source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...model import words
+from ...model.job import Receipt
+from ...model.measurement import STAGE_GROUPS, Measurement
+from ...model.report import Figure, Finding
+from ..blocks import Block, Cell, Fold, Section, table
+from ..data import to_json
+from ..evidence import Evidence, raw_link, reading
+from ..results import Result, grouped, name_of
+from ..text import CAUSES, listing, moment, part_name, shorten, sign_off, spaced
+from .defects import sheet_links
+from .parts import caveats, method
+
+_SEVERITIES = {"fail": "Failure", "warn": "Warning", "info": "Note"}
+_ALL_FIGURES = 1500
+_REPEATS = 10
+_TEXT = 1000
+
+
+@dataclass(frozen=True)
+class Source(Block):
+    """Where one figure came from."""
+
+    id: str
+    title: str
+    subtitle: str
+    value: Cell
+    repeats: Sequence[Cell]
+    command: str
+
+
+def findings(evidence: Evidence) -> Section:
+    report = evidence.report
+    links = sheet_links(report)
+
+    def row(finding: Finding) -> tuple[Cell, ...]:
+        label = "Waived" if finding.waiver else _SEVERITIES[finding.severity]
+        waiver = f"Reason for the waiver: {finding.waiver}" if finding.waiver else ""
+        message = Cell(shorten(finding.message, _TEXT), waiver)
+        return (Cell(label, href=links.get(id(finding)), state=finding.severity), message, Cell(finding.kind))
+
+    head = ("Severity", "Finding", "Kind")
+    blocks = [
+        table("", head, [finding for finding in report.findings if not finding.waiver], row, limit=200),
+        table("Waived failures", head, [finding for finding in report.findings if finding.waiver], row, limit=200),
+    ]
+    return Section("findings", "All findings", "The worst first.", blocks)
+
+
+def results(evidence: Evidence) -> Section:
+    def row(result: Result) -> tuple[Cell | str, ...]:
+        figures, worst = result.figures, result.worst
+        unsettled = sum(not figure.settled for figure in figures)
+        several = len(figures) > 1
+        return (
+            Cell(result.name, f"{method(worst)}. {caveats(evidence, figures)}"),
+            f"{len(figures):,}",
+            result.say(result.median) if several else evidence.cell(worst),
+            evidence.cell(worst, name_of(worst)) if several else "",
+            evidence.cell(figures[-1], name_of(figures[-1])) if several else "",
+            Cell(
+                words.percent(max(f.spread for f in figures)) if any(f.repeats > 1 for f in figures) else "",
+                f"{unsettled:,} unsettled" if unsettled else "",
+            ),
+        )
+
+    head = ("Test", ">Parts", ">Median", ">Worst", ">Best", ">Spread")
+    blocks = [table(_stage(stage), head, evidence.stage(stage), row) for stage in STAGE_GROUPS]
+    lead = (
+        "A part's figure is the median of its repeats. Spread is the widest range of any part's repeats, as a share of "
+        "its figure. A figure is unsettled if a repeat stayed more than 10% off."
+    )
+    return Section("results", "Results", lead, blocks)
+
+
+def gaps(evidence: Evidence) -> Section:
+    report = evidence.report
+    lost = grouped((m for m in report.measurements if m.status != "ok"), lambda m: (m.stage, m.status, m.reason))
+    again = sorted((item for item in report.measurements if item.earlier), key=lambda m: evidence.urgency(m.host))
+    blocks = [
+        table("Not tested", ("What",), report.not_tested, lambda text: (text,)),
+        table("No figure", ("Outcome", "Tests", "Parts", "Reason", ">Count"), list(lost.values()), _lost, limit=50),
+        table("Measured again", ("Test", "Because", "Earlier attempts", ">Standing"), again, _again, limit=50),
+    ]
+    return Section("gaps", "Gaps and second attempts", "No measurement is dropped without a record.", blocks)
+
+
+def method_used(evidence: Evidence) -> Section:
+    report, used = evidence.report, evidence.report.method
+    facts = {
+        "Fingerprint": Cell(used.fingerprint, "Runs with one fingerprint were measured in the same way."),
+        "Profile": Cell(report.profile, sign_off(report)),
+        "Time": Cell(f"{moment(report.started)} to {moment(report.ended)}"),
+        "Tools": Cell("; ".join(f"{tool} {', '.join(versions)}".strip() for tool, versions in used.tools.items())),
+        "To repeat it": Cell("method.yml", "ansible-playbook campaign.yml -i INVENTORY -e @method.yml", "method.yml"),
+    }
+    differing = list(grouped(used.by_host, lambda name: to_json(used.by_host[name])).items())
+    blocks = [
+        table("", ("", ""), list(facts.items()), lambda fact: fact),
+        table(
+            "Hosts with other settings",
+            ("Hosts", "Settings"),
+            differing,
+            lambda entry: (listing(entry[1]), shorten(entry[0].replace(",", ", "), _TEXT)),
+            limit=20,
+        ),
+    ]
+    return Section("method", "Method", "", blocks)
+
+
+def cleanup(evidence: Evidence) -> Section:
+    receipt = evidence.report.receipt
+    kinds = list(grouped(receipt, lambda item: item.kind).items())
+
+    def count(entry: tuple[str, list[Receipt]]) -> tuple[Cell | str, ...]:
+        kind, items = entry
+        left = sum(not item.removed for item in items)
+        hosts = f"{len({item.host for item in items}):,}"
+        return (kind, hosts, f"{len(items) - left:,}", Cell(f"{left:,}", state="warn" if left else None))
+
+    def row(item: Receipt) -> tuple[Cell | str, ...]:
+        return (item.host, item.kind, Cell(shorten(item.what, _TEXT), shorten(item.detail or "", _TEXT)))
+
+    head = ("Host", "Kind", "Item")
+    removed = table("", head, [item for item in receipt if item.removed], row, limit=300)
+    blocks = [
+        table("", ("Kind", ">Hosts", ">Removed", ">Left"), kinds, count),
+        table("Left on hosts", head, [item for item in receipt if not item.removed], row, limit=300),
+        Fold("What was removed", [removed] if removed else []),
+    ]
+    return Section("cleanup", "Cleanup receipt", "What the run made on hosts, and whether it is gone.", blocks)
+
+
+def sources(evidence: Evidence) -> Section:
+    """This comes last, when all that the page cites is known."""
+    figures: Sequence[Figure] = evidence.report.figures
+    lead = "Each figure's command and repeats. A repeat links to its raw output, which is in the folder of this page."
+    if len(figures) > _ALL_FIGURES:
+        lead += f" Of {len(figures):,} figures, these are the ones shown above: measurements.csv has every reading."
+        figures = sorted(evidence.cited.values(), key=lambda figure: figure.index)
+    folds = [
+        Fold(f"{_stage(stage)}: {words.plural(len(alike), 'figure')}", [_source(evidence, figure) for figure in alike])
+        for stage, alike in grouped(figures, lambda figure: figure.stage).items()
+    ]
+    return Section("sources", "Commands and raw output", lead, folds)
+
+
+def _source(evidence: Evidence, figure: Figure) -> Source:
+    repeats = [
+        Cell(shorten(reading(attempt), 100), "" if attempt is item else "replaced", raw_link(attempt.raw))
+        for item in evidence.repeats(figure)[:_REPEATS]
+        for attempt in (*item.earlier, item)
+    ]
+    spread = f"spread {words.percent(figure.spread)}" if figure.repeats > 1 else ""
+    return Source(
+        f"m{figure.index}",
+        f"{name_of(figure)}: {spaced(figure.test)}",
+        f"{method(figure)}. {caveats(evidence, [figure])}",
+        replace(evidence.cell(figure, spread), href=None),
+        repeats,
+        shorten(evidence.command(figure.host, evidence.typical(figure).command), 2 * _TEXT),
+    )
+
+
+def _stage(stage: str) -> str:
+    return {"backup": "Backup, emulated", "job": "Backup product"}.get(stage, stage.capitalize())
+
+
+def _lost(items: list[Measurement]) -> tuple[Cell | str, ...]:
+    first = items[0]
+    parts = list(dict.fromkeys(part_name(item.host, item.target, item.peer) for item in items))
+    return (
+        Cell(first.status, state="info" if first.fault == "unsupported" else "incomplete"),
+        Cell(first.stage, listing(list(dict.fromkeys(spaced(item.test) for item in items)))),
+        listing(parts, 3),
+        Cell(shorten(first.reason or "", _TEXT), href=raw_link(first.raw)),
+        f"{len(items):,}",
+    )
+
+
+def _again(item: Measurement) -> tuple[Cell | str, ...]:
+    test = f"{item.stage} {spaced(item.test)}, repeat {item.repeat}"
+    return (
+        Cell(part_name(item.host, item.target, item.peer), test),
+        CAUSES.get(item.cause or "", item.cause or ""),
+        Cell("; ".join(shorten(reading(attempt), 200) for attempt in item.earlier), href=raw_link(item.earlier[0].raw)),
+        Cell(reading(item) if item.status == "ok" else item.status, href=raw_link(item.raw)),
+    )

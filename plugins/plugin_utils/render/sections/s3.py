@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The object store: by object size, in total, by endpoint and by client."""
+
+from __future__ import annotations
+
+from ...model import words
+from ...model.report import Figure
+from .. import charts
+from ..blocks import Block, Cell, Fold, Group, Section, Table, table
+from ..evidence import Evidence
+from ..results import grouped
+from .parts import quantities, shares
+
+_PERCENTILES = ("latency_p50_s", "latency_p99_s", "ttfb_p50_s", "ttfb_p99_s")
+_HEAD = (">Throughput", ">Objects", ">Latency p50", ">Latency p99", ">First byte p50", ">First byte p99", ">Errors")
+_OPEN_ROWS = 24
+
+
+def s3(evidence: Evidence) -> Section:
+    results = evidence.stage("s3")
+    totals = [result.worst for result in results if result.is_total]
+    clients = [figure for result in results if not result.is_total for figure in result.figures]
+    by_size = [_by_size(evidence, alike) for alike in grouped(totals, lambda f: (f.tool, f.metric)).values()]
+    split = grouped((figure for figure in totals if len(evidence.typical(figure).parts) > 1), lambda f: f.test)
+    endpoints = [
+        shares(evidence, max(alike, key=lambda figure: figure.median), f"{test.upper()} by endpoint")
+        for test, alike in split.items()
+    ]
+    each = _clients(evidence, clients)
+    blocks = [
+        Group("", [*by_size, *endpoints]),
+        _totals(evidence, totals, clients),
+        each if len(clients) <= _OPEN_ROWS else Fold("Each client", [each]),
+    ]
+    lead = "A total adds up clients that ran at the same time. Percentiles are never averaged across clients."
+    return Section("s3", "S3", lead, blocks)
+
+
+def _by_size(evidence: Evidence, totals: list[Figure]) -> Block:
+    first = totals[0]
+    title = "Throughput" if first.metric == "bytes_per_s" else "Objects per second"
+    several = len({figure.params.get("concurrency") for figure in totals}) > 1
+    series = grouped(totals, lambda f: f.test.upper() + (f" at {f.params.get('concurrency')}" if several else ""))
+    sizes = {figure.params.get("object_size", 0) for figure in totals}
+    if len(sizes) == 1:
+        rows = [
+            charts.Bar(Cell(name), evidence.cell(f), f.median, limit=f.required) for name, (f, *_) in series.items()
+        ]
+        return charts.bars(title, f"{first.tool}, all clients, objects of {words.size(sizes.pop())}", rows)
+    lines = [
+        charts.Line(Cell(name), sorted((figure.params["object_size"], figure.median) for figure in alike))
+        for name, alike in series.items()
+    ]
+    return charts.curves(
+        f"{title} by object size",
+        f"{first.tool}, all clients",
+        lines,
+        axis="object size",
+        say_x=words.size,
+        say_y=words.rate if first.metric == "bytes_per_s" else lambda count: f"{words.number(count)}/s",
+    )
+
+
+def _test(figure: Figure) -> Cell:
+    size = words.size(figure.params.get("object_size", 0))
+    return Cell(f"{figure.test.upper()} {size}", f"{figure.tool}, {figure.params.get('concurrency')} in flight")
+
+
+def _rates(evidence: Evidence, figure: Figure) -> list[Cell | str]:
+    if figure.metric != "bytes_per_s":
+        return ["", evidence.cell(figure)]
+    count = evidence.median(figure, "objects_per_s")
+    return [evidence.cell(figure), "" if count is None else words.quantity("objects_per_s", count)]
+
+
+def _errors(evidence: Evidence, figure: Figure) -> str:
+    counts = [item.metrics["errors"] for item in evidence.repeats(figure) if "errors" in item.metrics]
+    return words.number(sum(counts)) if counts else ""
+
+
+def _totals(evidence: Evidence, totals: list[Figure], clients: list[Figure]) -> Table:
+    by_test = grouped(clients, lambda figure: figure.test)
+
+    def row(total: Figure) -> list[Cell | str]:
+        members = [evidence.typical(f).metrics for f in by_test.get(total.test, ()) if f.params == total.params]
+        worst = {name: max(found) for name in _PERCENTILES if (found := [m[name] for m in members if name in m])}
+        return [_test(total), *_rates(evidence, total), *quantities(worst, *_PERCENTILES), _errors(evidence, total)]
+
+    note = "Each latency and time to first byte is that of the client for which it was worst."
+    return table("All clients together", ("Test", *_HEAD), totals, row, note=note)
+
+
+def _clients(evidence: Evidence, clients: list[Figure]) -> Table:
+    def row(figure: Figure) -> list[Cell | str | None]:
+        times = quantities(evidence.typical(figure).metrics, *_PERCENTILES)
+        return [_test(figure), figure.host, *_rates(evidence, figure), *times, _errors(evidence, figure)]
+
+    ordered = sorted(clients, key=lambda figure: evidence.urgency(figure.host)) if len(clients) > 300 else clients
+    title = "Each client" if len(clients) <= _OPEN_ROWS else ""
+    return table(title, ("Test", "Client", *_HEAD), ordered, row, limit=300)

@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The answers in backup terms: the window, the bottleneck, and how the real product scales."""
+
+from __future__ import annotations
+
+from ...model import words
+from ...model.sizing import Chain, JobPoint, Window
+from .. import charts
+from ..blocks import Cell, Fold, Group, Section, Table, rest, table
+from ..evidence import Evidence
+from ..results import grouped
+from ..text import EMULATION, part_name, spaced
+
+_PANELS = 4
+_LINKS = {"source": "Sources", "network": "Network", "target": "Target"}
+_LOADS = ("source", "proxy", "network", "repository")
+
+
+def window(evidence: Evidence) -> Section:
+    windows = sorted(evidence.report.sizing.windows, key=lambda item: (-_misses(item), -(item.nightly_s or 0)))
+    by_mode = grouped(windows, lambda item: item.test)
+    worst = [alike[0] for alike in by_mode.values()]
+    timed = [item for item in worst if item.nightly_s is not None]
+    rows = [
+        charts.Bar(_mode(item), _timed(item.nightly_s, item.fits_window), item.nightly_s or 0, limit=item.window_s)
+        for item in timed
+    ]
+    several = len(windows) > len(worst)
+    picture = charts.bars("A night's run", "On the worst target" * several, rows, limit="the window")
+    blocks = [
+        Group("", [picture] if rows else []),
+        _windows("Each mode on its worst target" * several, worst),
+        Fold("Every target", [_windows("", windows)] if several else []),
+    ]
+    return Section("window", "Backup window", f"Your workload, at the measured rates. {EMULATION}", blocks)
+
+
+def layers(evidence: Evidence) -> Section:
+    chains = sorted(evidence.report.sizing.chains, key=lambda chain: evidence.urgency(chain.host))
+    targets = list(grouped(chains, lambda chain: (chain.host, chain.target)).values())
+    fullest = [max(alike, key=lambda c: (len(c.limits), c.test == "active_full", c.ceiling)) for alike in targets]
+    fullest.sort(key=lambda chain: (len(chain.limits) == 1, evidence.urgency(chain.host), chain.ceiling))
+    head = ("Target", "Mode", *(f">{name}" for name in _LINKS.values()), ">Streams", "Reading")
+    every = table("", head, chains, _chain)
+    blocks = [
+        Group("", [_layers(evidence, chain) for chain in fullest[:_PANELS]], rest(len(fullest), _PANELS)),
+        Fold("Every chain", [every] if every else []),
+    ]
+    lead = "From the bare disk up to a backup. The slowest of sources, network and target sets the ceiling."
+    return Section("layers", "From disk to backup", lead, blocks)
+
+
+def job(evidence: Evidence) -> Section:
+    points = evidence.report.sizing.jobs
+    curves = [
+        charts.curves(
+            host,
+            "Rate of your backup command",
+            [
+                charts.Line(Cell(variant), sorted((point.tasks, point.bytes_per_s) for point in alike))
+                for variant, alike in grouped(own, lambda point: point.variant).items()
+            ],
+            axis="tasks",
+            say_x=words.number,
+            say_y=words.rate,
+        )
+        for host, own in list(grouped(points, lambda point: point.host).items())[:_PANELS]
+    ]
+    head = ("Variant", ">Tasks", ">Rate", ">Duration", ">CPU", ">Memory", ">Network", ">Ratio")
+    note = "CPU, memory and network are the proxy's. The ratio is the first variant's rate over this one's."
+    loads = ("Variant", ">Tasks", *(f">{name.capitalize()}" for name in _LOADS), "Bottleneck")
+    blocks = [
+        Group("", curves),
+        table("Scaling", head, points, lambda point: _scaling(evidence, point), note=note),
+        table("Share in use along the chain", loads, [point for point in points if point.load], _load),
+    ]
+    return Section("job", "Your backup product", "Real backups, run by the command that you gave.", blocks)
+
+
+def _misses(item: Window) -> int:
+    return (item.fits_window, item.fits_restore, item.fits_space).count(False)
+
+
+def _mode(item: Window) -> Cell:
+    return Cell(spaced(item.test), part_name(item.host, item.target))
+
+
+def _fit(text: str, fits: bool | None, allowed: str) -> Cell:
+    if fits is None:
+        return Cell(text)
+    return Cell(text, allowed and f"{'within' if fits else 'over'} {allowed}", state="pass" if fits else "fail")
+
+
+def _timed(seconds: float | None, fits: bool | None = None, allowed: float | None = None) -> Cell:
+    return (
+        Cell() if seconds is None else _fit(words.duration(seconds), fits, words.duration(allowed) if allowed else "")
+    )
+
+
+def _windows(title: str, windows: list[Window]) -> Table:
+    def row(item: Window) -> tuple[Cell | str, ...]:
+        return (
+            _mode(item),
+            _timed(item.first_full_s),
+            _timed(item.nightly_s, item.fits_window, item.window_s),
+            Cell(_timed(item.weekly_s).text, "over the window" if weekly_overruns(item) else ""),
+            _timed(item.merge_s),
+            _timed(item.restore_s, item.fits_restore, item.restore_target_s),
+            _fit(words.size(item.peak_bytes), item.fits_space, f"{words.size(item.free_bytes or 0)} free"),
+            ", ".join(item.unmeasured),
+        )
+
+    head = ("Mode", ">First full", ">Nightly", ">Weekly full", ">Merge", ">Restore", ">Peak space", "Not measured")
+    note = "Where a link was not measured, the times are best cases." * any(item.unmeasured for item in windows)
+    return table(title, head, windows, row, note=note)
+
+
+def weekly_overruns(item: Window) -> bool:
+    return item.window_s is not None and (item.weekly_s or 0) > item.window_s
+
+
+def _layers(evidence: Evidence, chain: Chain) -> charts.Bars:
+    test = "read" if "restore" in chain.test else "write"
+    below = {
+        "This disk alone": evidence.figures("disk", test, chain.host, chain.target),
+        "All disks at once": evidence.figures("aggregate", test, chain.host),
+    }
+    rows = [
+        charts.Bar(Cell(label, f"{test}, {figures[0].tool}"), evidence.cell(figures[0]), figures[0].median)
+        for label, figures in below.items()
+        if figures
+    ]
+    sources = {
+        "source": [f for name in chain.sources for f in evidence.figures("backup", "source_read", name)],
+        "network": [f for name in chain.sources for f in evidence.figures("backup", "source_link", name)],
+        "target": evidence.figures("backup", chain.test, chain.host, chain.target),
+    }
+    for link, rate in chain.limits.items():
+        best = max(sources.get(link, ()), key=lambda figure: figure.median, default=None)
+        limiting = link == chain.limited_by and len(chain.limits) > 1
+        value = Cell(words.rate(rate), href=best and evidence.link(best), state="limit" if limiting else None)
+        rows.append(charts.Bar(Cell(_LINKS.get(link, link), "bottleneck" if limiting else ""), value, rate))
+    subtitle = f"{spaced(chain.test)}, emulated"
+    return charts.bars(part_name(chain.host, chain.target), subtitle, rows, note=chain.reading)
+
+
+def _chain(chain: Chain) -> tuple[Cell | str, ...]:
+    limits = (
+        Cell(words.rate(chain.limits[link]), "ceiling" * (link == chain.limited_by)) if link in chain.limits else ""
+        for link in _LINKS
+    )
+    mode = Cell(spaced(chain.test), words.size(chain.block) if chain.block else "")
+    return (Cell(chain.host, chain.target), mode, *limits, f"{chain.streams or ''}", chain.reading)
+
+
+def _scaling(evidence: Evidence, point: JobPoint) -> tuple[Cell | str, ...]:
+    figures = [f for f in evidence.figures("job", point.variant, point.host) if f.params.get("tasks") == point.tasks]
+    return (
+        Cell(point.variant, point.host),
+        f"{point.tasks}",
+        evidence.cell(figures[0]) if figures else words.rate(point.bytes_per_s),
+        words.duration(point.duration_s),
+        *("" if share is None else words.percent(share) for share in (point.cpu, point.memory)),
+        "" if point.network_bytes_per_s is None else words.bit_rate(point.network_bytes_per_s),
+        "" if point.ratio is None else f"{point.ratio:.2f}",
+    )
+
+
+def _load(point: JobPoint) -> tuple[Cell | str | None, ...]:
+    shares = (
+        Cell(words.percent(point.load[name]), shade=min(1, point.load[name])) if name in point.load else ""
+        for name in _LOADS
+    )
+    return (Cell(point.variant, point.host), f"{point.tasks}", *shares, point.bottleneck or "none")
