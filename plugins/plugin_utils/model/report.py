@@ -34,6 +34,7 @@ class Figure:
     peers: int = 0
     peer_median: float | None = None
     required: float | None = None  # The highest minimum that a criterion sets for the headline.
+    distrusted: str | None = None  # cached or above_link: it is not what the part can do.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,9 @@ class Finding:
     command: tuple[str, ...] = ()
     raw: str | None = None
     waiver: str | None = None  # The reason why a failure was accepted. Its severity is then warn.
+    inconclusive: bool = False  # With severity fail: evidence is lacking, so the verdict is incomplete, not fail.
+    affects: tuple[str, ...] = ()  # The hosts whose verdict it decides, where those are not just `host` and `peer`.
+    check: str | None = None  # The name of the check that raised it.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

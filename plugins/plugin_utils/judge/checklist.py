@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Everything that was checked, with its result: the test cases of junit.xml."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..model.measurement import Measurement
+from ..model.report import Check, Finding
+from . import gaps, paths, peers, trust
+from .findings import RESULTS, concerned, result_of
+from .limits import Applied
+from .selection import label
+from .subjects import Subject
+
+_Key = tuple[str | None, str | None, str]  # Host, stage and name.
+
+
+def checklist(
+    measurements: Sequence[Measurement], subjects: Sequence[Subject], applied: Applied, findings: Iterable[Finding]
+) -> tuple[Check, ...]:
+    results = dict.fromkeys(_made(measurements, subjects, applied), ("pass", ""))
+    for subject in subjects:
+        if subject.like and not subject.peers:
+            key = (subject.typical.host, subject.typical.stage, peers.CHECK)
+            results.setdefault(key, ("skipped", "no comparison was possible"))
+    gap_stages: dict[str, dict[str | None, None]] = {}
+    for case in (one for one in measurements if one.status != "ok" and one.fault != "unsupported"):
+        for name in case.hosts:
+            gap_stages.setdefault(name, {})[case.stage] = None
+    worst_first = sorted(findings, key=lambda one: RESULTS.index(result_of(one)))
+    for finding in reversed(worst_first):  # The worst is written last, and so stands.
+        if (result := result_of(finding)) != "pass":
+            for host in concerned(finding) or [None]:
+                stages = gap_stages.get(host or "") if finding.check == gaps.CHECK else None
+                message = f"{finding.message} Waived: {finding.waiver}" if finding.waiver else finding.message
+                for stage in stages or [finding.stage]:
+                    results[host, stage, finding.check or finding.kind] = result, message
+    return tuple(
+        Check(host=host, stage=stage, name=name, result=result, message=message)
+        for (host, stage, name), (result, message) in sorted(results.items(), key=lambda entry: entry[0][0] or "")
+    )
+
+
+def _made(measurements: Sequence[Measurement], subjects: Sequence[Subject], applied: Applied) -> Iterator[_Key]:
+    yield from ((name, case.stage, gaps.CHECK) for case in measurements for name in case.hosts)
+    for subject in subjects:
+        case = subject.typical
+        names = [trust.CHECK, *([peers.CHECK] if subject.peers else [])]
+        names += [paths.CHECK] if "path_mtu" in case.metrics else []
+        names += [gaps.READ_BACK] if (case.stage, case.test) == ("backup", "verify") else []
+        yield from ((host, case.stage, name) for host in (case.host, case.peer) if host for name in names)
+    yield from ((host, one.stage, label(one)) for one, hosts in applied.hosts.items() for host in hosts)

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a run did not test, and whether it is enough to sign on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..model import words
+from ..model.measurement import STAGE_GROUPS, Measurement
+from ..model.run import Run
+from ..settings.load import load_settings
+from ..settings.schema import Settings
+from .peers import some
+
+_AMOUNTS = ("size", "duration", "threads", "streams", "concurrency", "objects")
+_LISTS = ("tests", "object_sizes", "blocks")
+
+
+def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
+    planned = {case.stage for case in run.cases.values()}
+    for stage in (stage for stage in STAGE_GROUPS if stage not in planned):
+        criteria = any(one.stage == stage for host in run.hosts.values() for one in host.settings.criteria)
+        yield f"Stage {stage}{' and its criteria' if criteria else ''}: {_why_not(run, stage)}."
+    if names := _left_out(run):
+        yield f"{words.plural(len(names), 'host')} left out by --limit: {some(names, 10)}."
+    if names := [name for name in idle_hosts(run) if not run.hosts[name].unreachable]:
+        yield f"{words.plural(len(names), 'host')} in no stage that ran: {some(names, 10)}."
+    unsupported: dict[tuple[str, str | None], dict[str, None]] = {}
+    for case in (one for one in measurements if one.fault == "unsupported"):
+        unsupported.setdefault((f"{case.stage} {case.test}", case.reason), {})[words.subject(case)] = None
+    for (test, reason), parts in unsupported.items():
+        yield f"Test {test} on {some(list(parts))}: {reason}"
+    yield from _without_smart(run)
+
+
+def unfit_because(run: Run, verdict_is_incomplete: bool) -> Iterator[str]:
+    if verdict_is_incomplete:
+        yield "Some of the evidence is missing or cannot be trusted."
+    if others := sorted({host.settings.profile for host in run.hosts.values()} - {"acceptance"}):
+        yield f"The profile is {' and '.join(others)}, not acceptance."
+    full = load_settings({"profile": "acceptance"})
+    cuts: dict[str, list[str]] = {}
+    for host in (host for host in run.hosts.values() if host.settings.profile == "acceptance"):
+        for setting in _cuts(host.settings, full, host.groups):
+            cuts.setdefault(setting, []).append(host.name)
+    for setting, names in cuts.items():
+        yield f"shakedown_{setting} is cut below the acceptance profile on {some(names)}."
+    tested = {(name, case.stage) for case in run.cases.values() for name in case.hosts}
+    for stage, group in STAGE_GROUPS.items():
+        members = [host.name for host in run.hosts.values() if group in host.groups]
+        names = [name for name in members if (name, stage) not in tested]
+        if names and not (stage == "network" and len(members) == 1):
+            yield f"Stage {stage} was left out for {some(names)}."
+    if names := _left_out(run):
+        yield f"--limit left out {some(names)}."
+
+
+def idle_hosts(run: Run) -> list[str]:
+    """Hosts that took part in nothing. S3 servers take part without being any case's subject."""
+    busy = {name for case in run.cases.values() for name in case.hosts}
+    served = any(case.stage == "s3" for case in run.cases.values())
+    return [
+        name for name, host in run.hosts.items() if name not in busy and not (served and "s3_servers" in host.groups)
+    ]
+
+
+def _left_out(run: Run) -> list[str]:
+    return sorted({name for sitting in run.sittings for name in sitting.left_out} - run.hosts.keys())
+
+
+def _why_not(run: Run, stage: str) -> str:
+    if not any(stage in sitting.stages for sitting in run.sittings):
+        return "left out by the tags or the playbook"
+    members = sum(STAGE_GROUPS[stage] in host.groups for host in run.hosts.values())
+    if not members:
+        return f"not planned, because no host is in {STAGE_GROUPS[stage]}"
+    return "it takes two hosts" if (stage, members) == ("network", 1) else "nothing was planned for it"
+
+
+def _without_smart(run: Run) -> Iterator[str]:
+    notes: dict[str, list[str]] = {}
+    for host in run.hosts.values():
+        for volume in host.facts.volumes:
+            if not any(disk.smart is not None for disk in volume.disks):
+                note = next((disk.smart_note for disk in volume.disks if disk.smart_note), "no disk reports them")
+                notes.setdefault(note, []).append(f"{host.name} {volume.path}")
+    return (f"SMART counters of {some(parts)}: {note}" for note, parts in notes.items())
+
+
+def _cuts(settings: Settings, full: Settings, groups: Sequence[str]) -> Iterator[str]:
+    if settings.repeats < full.repeats:
+        yield "repeats"
+    stages = [stage for stage, group in STAGE_GROUPS.items() if group in groups and stage != "job"]
+    for stage in dict.fromkeys([*stages, *(["backup"] if "backup_sources" in groups else [])]):
+        given, wanted = vars(getattr(settings, stage)), vars(getattr(full, stage))
+        yield from (
+            f"{stage}.{key}" for key in (*_AMOUNTS, *_LISTS) if key in wanted and _is_cut(key, given[key], wanted[key])
+        )
+
+
+def _is_cut(key: str, given: object, wanted: object) -> bool:
+    if isinstance(given, tuple) and isinstance(wanted, tuple):
+        if key == "tests":
+            return not set(wanted) <= set(given)
+        return len(given) < len(wanted) or (key in _AMOUNTS and max(given) < max(wanted))
+    return isinstance(given, int) and isinstance(wanted, int) and given < wanted

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Refuse a criterion that can never be checked: before the load if possible, else in the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from ..model.host import Host
+from ..model.measurement import Case, Measurement
+from ..model.report import Finding
+from ..model.run import Run
+from ..settings.kinds import suggest
+from ..settings.rules import Criterion
+from .likeness import link_speed, nic_speed
+from .peers import some
+from .selection import RESULT_FIELDS, WINDOW_METRICS, criteria_for, is_of_link, label, metrics_of, reads, selects
+
+
+def unmatched(run: Run, cases: Iterable[Case]) -> list[str]:
+    """What is wrong with each criterion that none of the planned cases of its stage can meet."""
+    planned = list(cases)
+    if _is_limited(run) or any(host.unreachable for host in run.hosts.values()):
+        return []  # It may be meant for the hosts that are not here.
+    matched: set[Criterion] = set()
+    no_speed: dict[Criterion, dict[str, None]] = {}
+    for case in planned:
+        for criterion in criteria_for(run.hosts, case):
+            if (criterion not in matched or is_of_link(criterion)) and _may_match(criterion, run.hosts, case):
+                matched.add(criterion)
+                if is_of_link(criterion) and not link_speed(run.hosts, case):
+                    unknown = [name for name in case.hosts if not nic_speed(run.hosts[name])]
+                    no_speed.setdefault(criterion, {}).update(dict.fromkeys(unknown))
+    problems = [problem for _, problem in _idle(run.hosts, planned, matched)]
+    return problems + [without_speed(criterion, list(names)) for criterion, names in no_speed.items()]
+
+
+def idle_criteria(run: Run, measurements: Sequence[Measurement], matched: set[Criterion]) -> Iterator[Finding]:
+    """After the run. A criterion whose measurements went wrong is not at fault, and those are reported already."""
+    excused = {
+        criterion
+        for case in measurements
+        if case.status != "ok"
+        for criterion in criteria_for(run.hosts, case)
+        if _may_match(criterion, run.hosts, case)
+    }
+    severity = "warn" if _is_limited(run) else "fail"
+    for criterion, problem in _idle(run.hosts, measurements, matched | excused):
+        yield Finding(
+            kind="unmatched_criterion",
+            severity=severity,
+            inconclusive=severity == "fail",
+            stage=criterion.stage,
+            test=criterion.test,
+            check=label(criterion),
+            message=problem,
+        )
+
+
+def without_speed(criterion: Criterion, names: Sequence[str]) -> str:
+    return (
+        f"{some(names)}: shakedown_criteria: {label(criterion)} is a share of the link's speed, which is not known: "
+        "set shakedown_link_speed, or give the limit as a rate"
+    )
+
+
+def _is_limited(run: Run) -> bool:
+    return any(name not in run.hosts for sitting in run.sittings for name in sitting.left_out)
+
+
+def _may_match(criterion: Criterion, hosts: Mapping[str, Host], case: Case) -> bool:
+    settings = hosts[case.hosts[0]].settings
+    if criterion.metric in WINDOW_METRICS:
+        return case.stage == "backup" and settings.workload is not None
+    grows = case.stage == "backup" and settings.backup.streams is None  # More counts are planned as it goes.
+    undecided = reads(criterion) & (RESULT_FIELDS | ({"streams"} if grows else set()))
+    return criterion.metric in metrics_of(case) and (bool(undecided) or selects(criterion, hosts, case, dict))
+
+
+def _idle(hosts: Mapping[str, Host], cases: Sequence[Case], matched: set[Criterion]) -> Iterator[tuple[Criterion, str]]:
+    stages = {case.stage for case in cases}
+    owners: dict[Criterion, list[Host]] = {}
+    for host in hosts.values():
+        for criterion in host.settings.criteria:
+            if criterion.stage in stages and criterion not in matched:
+                owners.setdefault(criterion, []).append(host)
+    for criterion, its_hosts in owners.items():
+        names = dict.fromkeys(host.name for host in its_hosts)
+        theirs = [case for case in cases if case.stage == criterion.stage and any(name in names for name in case.hosts)]
+        cure = _cure(criterion, its_hosts, theirs)
+        yield criterion, f"{some(list(names))}: shakedown_criteria: {label(criterion)} matches no measurement: {cure}"
+
+
+def _cure(criterion: Criterion, hosts: Sequence[Host], cases: Sequence[Case]) -> str:
+    if not cases:
+        return f"the {criterion.stage} stage does not test these hosts: set it for hosts that it does"
+    tests = {case.test for case in cases}
+    groups = {group for host in hosts for group in host.groups}
+    classes = {target.class_ for host in hosts for target in host.settings.targets if target.class_}
+    metrics = {metric for case in cases if criterion.test in (None, case.test) for metric in metrics_of(case)}
+    metrics |= set(WINDOW_METRICS if criterion.stage == "backup" else ())
+    for what, given, known in (
+        ("test", criterion.test, tests),
+        ("group", criterion.group, groups | {"all"}),
+        ("class", criterion.class_, classes),
+        ("metric", criterion.metric, metrics),
+    ):
+        if given and given not in known:
+            cure = suggest(given, known) if known else "give the targets a class in shakedown_targets"
+            return f"there is no {what} {given!r} here: {cure}"
+    if criterion.metric in WINDOW_METRICS:
+        return "set shakedown_workload, and run the backup modes that this time rests on"
+    if criterion.where:
+        return "correct `where`, in which numbers go in backticks, as in params.streams == `4`"
+    return "no measurement has that test, metric, group and class together: leave one of them out"

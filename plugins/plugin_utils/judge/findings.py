@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From all that the checks found to what the report says: waived, one to a part, and the worst first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ..model.host import Host
+from ..model.report import Finding
+from ..settings.rules import Waiver
+from .peers import some
+
+RESULTS = ("fail", "incomplete", "waived", "pass")  # The worst first.
+MOST_OF_A_KIND = 20  # Warnings and notes. Failures are never folded.
+_SEVERITIES = ("fail", "warn", "info")
+# Missing evidence cannot be waived. Doubtful evidence can, by a waiver that names its kind.
+_WAIVED_BY_NAME = ("cache_measured", "above_link")
+
+
+def result_of(finding: Finding) -> str:
+    if finding.severity == "fail":
+        return "incomplete" if finding.inconclusive else "fail"
+    return "waived" if finding.waiver else "pass"
+
+
+def concerned(finding: Finding) -> Sequence[str]:
+    return finding.affects or [name for name in (finding.host, finding.peer) if name]
+
+
+def waive(hosts: Mapping[str, Host], findings: Iterable[Finding]) -> list[Finding]:
+    everyone = dict.fromkeys(waiver for host in hosts.values() for waiver in host.settings.waivers)
+    unused, result = dict(everyone), []
+    for finding in findings:
+        names = [name for name in concerned(finding) if name in hosts]
+        waivers = [waiver for name in names for waiver in hosts[name].settings.waivers] if names else everyone
+        if waiver := next((waiver for waiver in waivers if _covers(waiver, finding)), None):
+            unused.pop(waiver, None)
+            finding = replace(finding, severity="warn", inconclusive=False, waiver=waiver.reason)
+        result.append(finding)
+    for waiver in unused:
+        message = f"The waiver {waiver.reason!r} covers no failure that can be waived."
+        result.append(Finding(kind="unused_waiver", severity="info", message=message))
+    return result
+
+
+def condense(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Checks give a part's worst test first, so that is the one its finding tells of."""
+    parts: dict[object, list[Finding]] = {}
+    for one in findings:
+        part = (one.host, one.target, one.peer) if one.host and one.test else one.message
+        parts.setdefault((one.kind, one.severity, one.waiver, part), []).append(one)
+    kinds: dict[tuple[str, str], list[Finding]] = {}
+    for same in parts.values():
+        kinds.setdefault((same[0].kind, result_of(same[0])), []).append(_merged(same))
+    return tuple(sorted((finding for same in kinds.values() for finding in _folded(same)), key=_rank))
+
+
+def _covers(waiver: Waiver, finding: Finding) -> bool:
+    if finding.severity != "fail" or finding.kind == "corruption":
+        return False
+    if finding.inconclusive and waiver.kind not in _WAIVED_BY_NAME:
+        return False
+    ends = [(finding.host, finding.peer), *([(finding.peer, finding.host)] if finding.peer else [])]
+    return any(waiver.host in (None, host) and waiver.peer in (None, peer) for host, peer in ends) and all(
+        getattr(waiver, name) in (None, getattr(finding, name)) for name in ("kind", "stage", "test", "target")
+    )
+
+
+def _merged(same: Sequence[Finding]) -> Finding:
+    first = same[0]
+    tests = dict.fromkeys(
+        f"{one.stage} {one.test}" for one in same if (one.stage, one.test) != (first.stage, first.test)
+    )
+    return replace(first, message=f"{first.message} Also in {some(list(tests))}.") if tests else first
+
+
+def _folded(same: Sequence[Finding]) -> Iterator[Finding]:
+    if len(same) <= MOST_OF_A_KIND or result_of(same[0]) != "pass":
+        yield from same
+        return
+    ranked = sorted(same, key=_rank)
+    yield from ranked[: MOST_OF_A_KIND - 1]
+    rest = ranked[MOST_OF_A_KIND - 1 :]
+    names = tuple(dict.fromkeys(name for finding in rest for name in concerned(finding)))
+    message = f"{len(rest):,} more findings of kind {rest[0].kind}{f', on {some(names, 10)}' if names else ''}."
+    yield Finding(kind=rest[0].kind, severity=rest[0].severity, affects=names, message=message)
+
+
+def _rank(finding: Finding) -> tuple[int, int, float]:
+    level = 0.0 if finding.kind == "corruption" else 1.0
+    if finding.measured is not None and finding.required:
+        level = min(finding.measured, finding.required) / max(finding.measured, finding.required)
+    return RESULTS.index(result_of(finding)), _SEVERITIES.index(finding.severity), level

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What should have been measured and was not."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..model import words
+from ..model.measurement import Measurement
+from ..model.report import Finding
+from ..model.run import Run
+from .likeness import identity
+from .peers import some
+from .subjects import history
+
+CHECK = "everything was measured"
+READ_BACK = "data reads back as written"
+FEW = 5  # When more hosts have the same trouble, one finding tells of them all.
+
+
+def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
+    gaps = [one for one in measurements if one.status != "ok" and one.fault not in ("unsupported", "corruption")]
+    measured = {(name, one.stage) for one in measurements if one.status == "ok" for name in one.hosts}
+    by_culprit: dict[tuple[str, str | None], list[Measurement]] = {
+        ("unreachable", host.name): [] for host in run.hosts.values() if host.unreachable
+    }
+    for gap in gaps:
+        kind = gap.fault if gap.fault in ("unreachable", "blocked_port") else "not_measured"
+        by_culprit.setdefault((kind, gap.culprit or gap.host or gap.peer), []).append(gap)
+    by_kind: dict[str, list[Finding]] = {}
+    for (kind, name), lost in by_culprit.items():
+        by_kind.setdefault(kind, []).append(_lost(run, kind, name, lost, measured))
+    for findings in by_kind.values():
+        yield from findings if len(findings) <= FEW else [_together(findings)]
+    yield from _corruption(run, measurements)
+    if not run.sittings or run.sittings[-1].interrupted or run.sittings[-1].ended is None:
+        message = "The run did not reach its end. To finish it, set shakedown_run to its name and shakedown_resume."
+        yield _gap(kind="interrupted", message=message, affects=tuple(run.hosts))
+    elif not measured and not by_culprit:
+        message = "Nothing was measured. Check the inventory's groups, shakedown_targets, --tags and --limit."
+        yield _gap(kind="nothing_measured", message=message, affects=tuple(run.hosts))
+
+
+def _gap(*, kind: str, message: str, affects: tuple[str, ...]) -> Finding:
+    return Finding(kind=kind, severity="fail", inconclusive=True, check=CHECK, message=message, affects=affects)
+
+
+def _lost(
+    run: Run, kind: str, name: str | None, lost: Sequence[Measurement], measured: set[tuple[str, str]]
+) -> Finding:
+    host = run.hosts.get(name or "")
+    # What went wrong says more than what was skipped because of it.
+    first = min(lost, key=lambda gap: gap.status == "skipped", default=None)
+    reasons = Counter(gap.reason for gap in sorted(lost, key=lambda gap: gap.status == "skipped") if gap.reason)
+    told = (host.unreachable if host and kind == "unreachable" else None) or some(list(reasons), 2)
+    tests = some(list(dict.fromkeys(f"{gap.stage} {gap.test}" for gap in lost)))
+    count = f"{words.plural(len(lost), 'measurement')} gave no figure ({tests})" if lost else "it was not tested"
+    # A partner is not at fault, but it cannot pass a stage in which nothing else of it was measured.
+    affected = dict.fromkeys(
+        other
+        for gap in lost
+        for other in gap.hosts
+        if (other, gap.stage) not in measured or (not gap.culprit and gap.fault != "unreachable")
+    )
+    affects = tuple(({name: None} if name else {}) | affected)
+    if kind == "unreachable" or not first:
+        return replace(
+            _gap(kind=kind, message=f"{name} was unreachable, so {count}: {told}", affects=affects), host=name
+        )
+    places = list(dict.fromkeys(words.subject(gap) for gap in lost))
+    target = first.target if len(places) == 1 else None
+    return replace(
+        _gap(kind=kind, message=f"{some(places, 3)}: {count}: {told}", affects=affects),
+        host=name,
+        target=target,
+        stage=first.stage,
+        test=first.test,
+        part=identity(host, target) if host else None,
+        command=first.command,
+        raw=first.raw,
+    )
+
+
+def _together(findings: Sequence[Finding]) -> Finding:
+    names = [finding.host for finding in findings if finding.host]
+    return replace(
+        findings[0],
+        host=None,
+        target=None,
+        part=None,
+        affects=tuple(dict.fromkeys(name for finding in findings for name in finding.affects)),
+        message=f"{words.plural(len(names), 'host')} lack figures ({some(names)}). The first: {findings[0].message}",
+    )
+
+
+def _corruption(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
+    """Data that came back wrong once is not redeemed by a second try."""
+    for attempt in (one for repeat in measurements for one in history(repeat) if one.fault == "corruption"):
+        yield Finding(
+            kind="corruption",
+            severity="fail",
+            host=attempt.host,
+            target=attempt.target,
+            stage=attempt.stage,
+            test=attempt.test,
+            part=identity(run.hosts[attempt.hosts[0]], attempt.target),
+            command=attempt.command,
+            raw=attempt.raw,
+            check=READ_BACK,
+            message=f"{words.subject(attempt)} did not read back what was written to it: {attempt.reason}",
+        )

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which hardware is alike, and what each part is called."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..model import words
+from ..model.host import Host
+from ..model.measurement import STAGE_GROUPS, Case
+
+_OUR_GROUPS = {*STAGE_GROUPS.values(), "s3_servers", "backup_sources", "all", "ungrouped"}
+_VIRTUAL_DRIVERS = {"veth", "virtio_net", "vmxnet3", "hv_netvsc", "vif", "tun", "bridge"}
+
+
+def family(host: Host) -> tuple[str, ...]:
+    """The user's own groups say what a host is. Ours only say what is done with it."""
+    return tuple(sorted(set(host.groups) - _OUR_GROUPS or host.groups))
+
+
+def disk_like(host: Host, path: str) -> str:
+    target, volume = host.target(path), host.volume(path)
+    if target and target.class_:
+        return f"class {target.class_}"
+    if volume and volume.disks and all(disk.model for disk in volume.disks):
+        # Virtual disks and RAID volumes of every size go by one model name.
+        models = sorted(f"{disk.model}{_about(disk.size)}" for disk in volume.disks)
+        return " + ".join(_times(models.count(model), model) for model in dict.fromkeys(models))
+    kind = f"{volume.fs_type or 'storage'}{_about(volume.size)}" if volume else "storage"
+    return f"{kind} in {', '.join(family(host)) or 'no group'}"
+
+
+def storage_like(host: Host) -> str:
+    likes = sorted(disk_like(host, target.path) for target in host.settings.targets)
+    return " + ".join(_times(likes.count(like), like) for like in dict.fromkeys(likes))
+
+
+def is_loopback(address: str | None) -> bool:
+    return (address or "").startswith(("127.", "::1", "[::1]", "localhost"))
+
+
+def nic_speed(host: Host) -> float | None:
+    return host.settings.link_speed if is_loopback(host.facts.address) else host.link_speed
+
+
+def has_virtual_nic(host: Host) -> bool:
+    return host.facts.nic is not None and host.facts.nic.driver in _VIRTUAL_DRIVERS
+
+
+def has_nominal_speed(host: Host) -> bool:
+    """A virtual NIC reports a speed that does not limit it."""
+    return has_virtual_nic(host) and not host.settings.link_speed
+
+
+def link_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
+    """The most that a case's links can carry, if that is known for all of them."""
+    speeds = [nic_speed(hosts[name]) for name in case.members or (case.host,) if name]
+    ends = [sum(filter(None, speeds)) if all(speeds) else None, *([nic_speed(hosts[case.peer])] if case.peer else [])]
+    return min(filter(None, ends)) if all(ends) else None
+
+
+def identity(host: Host, path: str | None) -> str | None:
+    """What a supplier needs to find a target's disks."""
+    volume = host.volume(path)
+    described = [
+        _listed(disk.name, disk.model, _labelled("serial", disk.serial), _labelled("firmware", disk.firmware))
+        for disk in (volume.disks if volume else ())
+    ]
+    return "; ".join(filter(None, described)) or (volume.source if volume else None)
+
+
+def nic_identity(host: Host) -> str | None:
+    nic = host.facts.nic
+    if not nic:
+        return None
+    speed = words.bit_rate(nic.speed) if nic.speed else None
+    return _listed(nic.name, _labelled("driver", nic.driver), speed, _labelled("MTU", nic.mtu), nic.bond)
+
+
+def _about(size: int | None) -> str:
+    return f" of {words.size(float(f'{size:.2g}'))}" if size else ""
+
+
+def _times(count: int, what: str) -> str:
+    return what if count == 1 else f"{count} x {what}"
+
+
+def _labelled(label: str, value: object) -> str | None:
+    return f"{label} {value}" if value else None
+
+
+def _listed(*details: str | None) -> str:
+    return ", ".join(filter(None, details))

@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Hold figures and backup windows to the user's criteria."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
+
+from ..model import words
+from ..model.host import Host
+from ..model.measurement import Case, Measurement
+from ..model.report import Finding
+from ..model.sizing import Window
+from ..settings.rules import Criterion, Limit
+from .criteria import without_speed
+from .likeness import identity, link_speed, nic_speed
+from .links import link_of, suspect_of
+from .matrix import culprits
+from .paths import both_ways
+from .selection import WINDOW_METRICS, criteria_for, is_of_link, label, selects
+from .subjects import Subject
+from .suspects import Bound, Outcome, Suspect
+
+
+@dataclass
+class Applied(Outcome):
+    hosts: dict[Criterion, dict[str | None, None]] = field(default_factory=dict)  # Whom each criterion was held to.
+
+
+def check_limits(hosts: Mapping[str, Host], subjects: Iterable[Subject]) -> Applied:
+    selected: dict[Criterion, list[Subject]] = {}
+    for subject in subjects:
+        for criterion in criteria_for(hosts, subject.typical):
+            results = functools.partial(_results, subject)
+            if subject.values(criterion.metric) and selects(criterion, hosts, subject.typical, results):
+                selected.setdefault(criterion, []).append(subject)
+    applied = Applied()
+    for criterion, chosen in selected.items():
+        applied.hosts[criterion] = dict.fromkeys(subject.typical.host or subject.typical.peer for subject in chosen)
+        _apply(hosts, criterion, chosen, applied)
+    return applied
+
+
+def check_windows(hosts: Mapping[str, Host], windows: Iterable[Window], applied: Applied) -> None:
+    for window in windows:
+        case = Case(stage="backup", test=window.test, tool="", host=window.host, target=window.target)
+        metrics = {name: value for name in WINDOW_METRICS if (value := getattr(window, name)) is not None}
+        for criterion in criteria_for(hosts, case):
+            results = functools.partial(dict, metrics=metrics)
+            if criterion.metric in metrics and selects(criterion, hosts, case, results):
+                applied.hosts.setdefault(criterion, {})[window.host] = None
+                applied.findings += _window_findings(hosts[window.host], case, criterion, metrics[criterion.metric])
+
+
+def check_unsupported(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> Iterator[Finding]:
+    """A test that cannot run leaves no gap, unless a criterion names it."""
+    for case in (one for one in measurements if one.fault == "unsupported" and one.repeat == 1):
+        for criterion in criteria_for(hosts, case):
+            if criterion.test and selects(criterion, hosts, case, dict):
+                message = f"{words.subject(case)}: {label(criterion)} cannot be checked: {case.reason}"
+                yield _unchecked(criterion, case, message)
+
+
+def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Subject], applied: Applied) -> None:
+    broken, kept, no_speed = [], [], []
+    for subject in chosen:
+        case = subject.typical
+        speed = link_speed(hosts, case) if is_of_link(criterion) else 1.0
+        if not speed:
+            no_speed.append(case)
+            continue
+        bounds = [Bound(subject, criterion.metric, _scaled(limit, speed), upper) for limit, upper in _limits(criterion)]
+        if criterion.metric == subject.metric and not bounds[0].upper:
+            subject.required = max(subject.required or 0, bounds[0].limit)
+        if bound := next((bound for bound in bounds if bound.breaks(_value(subject, bound.metric))), None):
+            broken.append(bound)
+        elif subject.distrusted:
+            why = "a cache was measured" if subject.distrusted == "cached" else "the rate is above the link's speed"
+            message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because {why}."
+            applied.findings.append(_unchecked(criterion, case, message))
+        else:
+            kept += bounds
+    if names := [name for case in no_speed for name in case.hosts if not nic_speed(hosts[name])]:
+        names = list(dict.fromkeys(names))
+        applied.findings.append(_unchecked(criterion, None, without_speed(criterion, names), affects=tuple(names)))
+    _blame(hosts, criterion, sorted(broken, key=_level), kept, applied)
+
+
+def _blame(
+    hosts: Mapping[str, Host], criterion: Criterion, broken: Sequence[Bound], kept: Sequence[Bound], applied: Applied
+) -> None:
+    recovered = [finding for bound in kept for finding in bound.cleared(hosts)]
+    applied.findings += recovered
+    links = {link_of(bound.subject): bound for bound in reversed(broken) if all(link_of(bound.subject))}
+    levels = {link: _level(bound) for link, bound in links.items()}
+    good = {link: 0.0 for bound in kept if all(link := link_of(bound.subject))}
+    if round_trips := any(bound.subject.typical.test == "latency" for bound in links.values()):
+        levels, good = both_ways(levels), both_ways(good)
+    cleared = {name for finding in recovered for name in (finding.host, finding.peer)}
+    for culprit in culprits(levels, good):
+        bounds = [links[link] for link in culprit.links if link in links]
+        applied.suspects.append(suspect_of(culprit, bounds, cleared))
+        who = culprit.host if round_trips and not culprit.peer else str(culprit)
+        extent = (
+            "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {words.subject(bounds[0].subject.typical)}"
+        )
+        applied.findings.append(
+            _missed(hosts, criterion, bounds[0], who + extent, host=culprit.host, peer=culprit.peer)
+        )
+    parts: dict[object, list[Bound]] = {}
+    for bound in broken:
+        case = bound.subject.typical
+        if not (case.host and case.peer):
+            parts.setdefault((case.host, case.target, case.peer), []).append(bound)
+            # Many senders to one receiver test the receiver.
+            named = {"host": case.host or case.peer, "peer": None, "affects": () if case.peer else case.members}
+            applied.findings.append(_missed(hosts, criterion, bound, words.subject(case), **named))
+    applied.suspects += map(Suspect, parts.values())
+
+
+def _missed(hosts: Mapping[str, Host], criterion: Criterion, bound: Bound, who: str, **named: Any) -> Finding:
+    subject, value = bound.subject, _value(bound.subject, bound.metric)
+    what = subject.test if bound.metric == subject.metric else f"{bound.metric} of {subject.test}"
+    share = f" ({criterion.max if bound.upper else criterion.min} of the link)" if is_of_link(criterion) else ""
+    message = (
+        f"Criterion missed by {who}: {what} is {subject.say(value, bound.metric)}, and "
+        f"{_required(subject.say(bound.limit, bound.metric) + share, bound.upper)}.{bound.readings()}"
+    )
+    return subject.finding(
+        hosts,
+        kind="criterion",
+        severity="fail",
+        message=message,
+        metric=bound.metric,
+        measured=value,
+        required=bound.limit,
+        peer_median=subject.peer_median if bound.metric == subject.metric else None,
+        check=label(criterion),
+        **named,
+    )
+
+
+def _window_findings(host: Host, case: Case, criterion: Criterion, value: float) -> Iterator[Finding]:
+    for limit, upper in _limits(criterion):
+        if value > limit.value if upper else value < limit.value:
+            measured, required = (words.quantity(criterion.metric, amount) for amount in (value, limit.value))
+            yield Finding(
+                kind="criterion",
+                severity="fail",
+                host=case.host,
+                target=case.target,
+                stage=case.stage,
+                test=case.test,
+                metric=criterion.metric,
+                measured=value,
+                required=limit.value,
+                part=identity(host, case.target),
+                check=label(criterion),
+                message=f"Criterion missed by {words.subject(case)}: {criterion.metric} with {case.test} is "
+                f"{measured}, and {_required(required, upper)}.",
+            )
+
+
+def _unchecked(criterion: Criterion, case: Case | None, message: str, affects: tuple[str, ...] = ()) -> Finding:
+    return Finding(
+        kind="unchecked_criterion",
+        severity="fail",
+        inconclusive=True,
+        host=case.host if case else None,
+        target=case.target if case else None,
+        stage=criterion.stage,
+        test=case.test if case else criterion.test,
+        affects=affects,
+        check=label(criterion),
+        message=message,
+    )
+
+
+@functools.cache
+def _limits(criterion: Criterion) -> list[tuple[Limit, bool]]:
+    return [(limit, upper) for limit, upper in ((criterion.lower, False), (criterion.upper, True)) if limit]
+
+
+def _scaled(limit: Limit, speed: float) -> float:
+    return limit.value * speed if limit.of_link else limit.value
+
+
+def _value(subject: Subject, metric: str) -> float:
+    """A median would hide the one repeat that had errors."""
+    return max(subject.values(metric)) if metric == "errors" else median(subject.values(metric))
+
+
+def _level(bound: Bound) -> float:
+    low, high = sorted((_value(bound.subject, bound.metric), bound.limit))
+    return low / high
+
+
+def _results(subject: Subject) -> dict[str, Any]:
+    case = subject.typical
+    return {"metrics": {name: _value(subject, name) for name in case.metrics}, "marks": list(case.marks)}
+
+
+def _required(amount: str, upper: bool) -> str:
+    return f"at most {amount} is allowed" if upper else f"at least {amount} is required"

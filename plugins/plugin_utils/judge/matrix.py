@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From the links that are bad, work out the fewest hosts and paths that explain them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+Link = tuple[str, str]
+SENDING, RECEIVING, BOTH = "sending", "receiving", "sending and receiving"
+MOST = 0.7  # The share of a host's links that must be bad for the host to be.
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """A host in one direction or both or, with a peer, a path."""
+
+    host: str
+    links: tuple[Link, ...]  # The worst first.
+    peer: str | None = None
+    side: str = BOTH
+
+    def __str__(self) -> str:
+        if self.peer:
+            return f"the path {self.host} {'<->' if len(self.links) > 1 else '->'} {self.peer}"
+        return f"{self.host}, when {self.side}"
+
+
+def culprits(bad: Mapping[Link, float], good: Iterable[Link]) -> list[Culprit]:
+    """`bad` gives each bad link's level: the lower, the worse."""
+    sides: dict[tuple[str, str], list[Link]] = {}
+    for link in sorted(bad, key=bad.__getitem__):
+        for side in _sides(link):
+            sides.setdefault(side, []).append(link)
+    sound = Counter(side for link in good if link not in bad for side in _sides(link))
+    suspects = {
+        side: links
+        for side, links in sides.items()
+        if len(links) >= MOST * (len(links) + sound[side]) and _is_whole(side, sides)
+    }
+    if not sound and len(hosts := {host for host, _ in sides}) > 2:  # Where all links are bad, nobody is cleared.
+        return [Culprit(host, tuple(sides[host, BOTH]), side=_busy_side(host, sides)) for host in sorted(hosts)]
+    claims = Counter(link for (_, side), links in suspects.items() if side != BOTH for link in links)
+
+    def strength(side: tuple[str, str]) -> tuple[int, int, float]:
+        """Most links explained, then fewest that another host explains too, then the evenness of one bottleneck."""
+        links = suspects[side]
+        return len(links), -sum(claims[link] for link in links), bad[links[0]] - bad[links[-1]]
+
+    found: list[Culprit] = []
+    left = dict(bad)
+    while suspects := _unexplained(suspects, left):
+        host, side = best = max(suspects, key=strength)
+        found.append(Culprit(host, tuple(suspects[best]), side=side))
+        for link in suspects[best]:
+            del left[link]
+    paths: dict[frozenset[str], list[Link]] = {}
+    for link in sorted(left, key=left.__getitem__):
+        paths.setdefault(frozenset(link), []).append(link)
+    return found + [Culprit(links[0][0], tuple(links), peer=links[0][1]) for links in paths.values()]
+
+
+def _sides(link: Link) -> tuple[tuple[str, str], ...]:
+    sender, receiver = link
+    return (sender, SENDING), (receiver, RECEIVING), (sender, BOTH), (receiver, BOTH)
+
+
+def _busy_side(host: str, sides: Mapping[tuple[str, str], object]) -> str:
+    busy = [side for side in (SENDING, RECEIVING) if (host, side) in sides]
+    return BOTH if len(busy) > 1 else busy[0]
+
+
+def _is_whole(side: tuple[str, str], sides: Mapping[tuple[str, str], object]) -> bool:
+    return side[1] != BOTH or _busy_side(side[0], sides) == BOTH
+
+
+def _unexplained(
+    suspects: Mapping[tuple[str, str], list[Link]], left: Mapping[Link, float]
+) -> dict[tuple[str, str], list[Link]]:
+    """A host stays a suspect while it is bad with two partners. With one, it cannot be told from the path."""
+    remaining = {side: [link for link in links if link in left] for side, links in suspects.items()}
+    return {side: links for side, links in remaining.items() if len(set(map(frozenset, links))) > 1}

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Hold each subject against like hardware, and tell a shortfall from the noise of measuring."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import NormalDist, fmean, median, stdev
+
+from ..model import words
+from ..model.host import Host
+from ..model.report import Finding
+from .subjects import Subject
+from .suspects import Bound
+
+CHECK = "as fast as like hardware"
+FEWEST = 3  # Of two that differ, either may be the odd one.
+FALSE_ALARMS = 0.002  # The chance that noise alone gets any part of one stage blamed.
+_STEADY_READINGS = 4
+_STEADY_SIGMAS = 6
+
+# Gives each of a set of like subjects the rate that it is compared with.
+Reference = Callable[[Sequence[Subject], float], Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Subjects against their peers."""
+
+    short: list[Bound]  # The worst first.
+    kept: list[Bound]
+    noise: dict[str, float]  # By stage: the standard deviation of one reading's logarithm.
+
+    def beyond_noise(self, bounds: Sequence[Bound]) -> bool:
+        """Whether one test's readings, or all of them pooled, are too low to be chance."""
+        subjects = [bound.subject for bound in bounds]
+        return any(self._is_significant([one]) or _is_steady(one) for one in subjects) or self._is_significant(subjects)
+
+    def _is_significant(self, subjects: Sequence[Subject]) -> bool:
+        gaps = [gap for subject in subjects for gap in _gaps(subject)]
+        sigmas = NormalDist().inv_cdf(1 - FALSE_ALARMS / (len(self.short) + len(self.kept)))
+        noise = max(self.noise[subject.typical.stage] for subject in subjects)
+        behind_median = min(subject.peers * len(subject.repeats) for subject in subjects)
+        return fmean(gaps) > sigmas * noise * math.sqrt(1 / len(gaps) + 1 / behind_median)
+
+    def cleared(self, hosts: Mapping[str, Host]) -> list[Finding]:
+        return [finding for bound in self.kept for finding in bound.cleared(hosts)]
+
+
+def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: Reference) -> Comparison:
+    """Subjects are peers when their `like`, test, tool and parameters are the same."""
+    groups: dict[object, list[Subject]] = {}
+    for subject in subjects:
+        case = subject.typical
+        if not subject.distrusted:
+            key = (subject.like, case.stage, case.test, case.tool, tuple(sorted(case.params.items())))
+            groups.setdefault(key, []).append(subject)
+    short: list[Bound] = []
+    kept: list[Bound] = []
+    steps: dict[str, list[float]] = {}
+    for group in (group for group in groups.values() if len(group) >= FEWEST):
+        tolerances = [hosts[subject.typical.host or ""].settings.peer_tolerance for subject in group]
+        sound = []
+        for subject, usual, tolerance in zip(group, reference(group, median(tolerances)), tolerances, strict=True):
+            subject.peers, subject.peer_median = len(group) - 1, usual
+            bound = Bound(subject, subject.metric, usual * (1 - tolerance))
+            (short if bound.breaks(subject.median) else kept).append(bound)
+            sound += [] if bound.breaks(subject.median) else [subject]
+        steps.setdefault(group[0].typical.stage, []).extend(_steps(group, sound))
+    short.sort(key=lambda bound: ratio(bound.subject))
+    return Comparison(short, kept, {stage: _noise(found) for stage, found in steps.items()})
+
+
+def median_of_others(group: Sequence[Subject], _tolerance: float) -> list[float]:
+    """The lower of two middle values, so that one fast part among three does not condemn the other two."""
+    ordered = sorted(subject.median for subject in group)
+    middle = (len(ordered) - 2) // 2
+    return [ordered[middle + (subject.median <= ordered[middle])] for subject in group]
+
+
+def ratio(subject: Subject) -> float:
+    return subject.median / subject.peer_median if subject.peer_median else 1.0
+
+
+def against_peers(subject: Subject) -> str:
+    return (
+        f"{subject.say(subject.median)}, {words.percent(1 - ratio(subject))} below the "
+        f"{subject.say(subject.peer_median or 0)} of its {words.plural(subject.peers, 'peer')}"
+    )
+
+
+def weigh(kind: str, message: str, beyond_noise: bool) -> dict[str, str]:
+    """A shortfall's finding: a failure, unless the fleet's noise could explain it."""
+    if beyond_noise:
+        return {"kind": kind, "severity": "fail", "message": message, "check": CHECK}
+    message += " Readings vary too much here to blame it: raise shakedown_repeats, or test for longer."
+    return {"kind": "unclear", "severity": "warn", "message": message}
+
+
+def uncompared(subjects: Sequence[Subject]) -> Iterator[Finding]:
+    """Say which hardware had too few of its like."""
+    compared = {(one.typical.host, one.typical.target, one.typical.peer) for one in subjects if one.peers}
+    alone: dict[str, dict[str, None]] = {}
+    for subject in subjects:
+        case = subject.typical
+        if subject.like and not subject.distrusted and (case.host, case.target, case.peer) not in compared:
+            alone.setdefault(subject.like, {})[words.subject(case)] = None
+    for like, parts in alone.items():
+        message = (
+            f"No comparison was possible for {some(list(parts))} ({like}): it takes {FEWEST} alike, tested alike. "
+            "Set shakedown_criteria to judge them."
+        )
+        yield Finding(kind="too_few_peers", severity="info", message=message)
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def _log(value: float) -> float:
+    return math.log(max(value, 1e-9))
+
+
+def _gaps(subject: Subject) -> list[float]:
+    usual = _log(subject.peer_median or 0)
+    return [usual - _log(attempt.metrics.get(subject.metric, 0)) for attempt in subject.attempts()]
+
+
+def _is_steady(subject: Subject) -> bool:
+    """A part that repeats itself closely needs no allowance for the others' scatter."""
+    gaps = _gaps(subject)
+    return len(gaps) >= _STEADY_READINGS and fmean(gaps) > _STEADY_SIGMAS * stdev(gaps)
+
+
+def _steps(group: Sequence[Subject], sound: Sequence[Subject]) -> Iterator[float]:
+    """Differences that only noise explains: between readings of one part and, without repeats, between sound parts."""
+    runs = [[attempt.metrics.get(subject.metric, 0) for attempt in subject.attempts()] for subject in group]
+    runs.append([subject.median for subject in sound if len(subject.repeats) == 1])
+    return (abs(first - second) for run in runs if len(run) > 1 for first, second in pairwise(map(_log, run)))
+
+
+def _noise(steps: Sequence[float]) -> float:
+    """From the root mean square, clipped so that a few wild readings do not hide a fault."""
+    if not steps:
+        return 0.0
+    clip = 4 * median(steps)
+    return math.sqrt(fmean([min(step, clip) ** 2 for step in steps]) / 2)

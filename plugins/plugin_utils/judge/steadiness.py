@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rates that fell during a test or never settled, and repeats that disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean, linear_regression, median
+
+from ..model import words
+from ..model.host import Host
+from ..model.measurement import Measurement
+from ..model.report import Finding
+from .again import should_settle
+from .subjects import Subject
+from .suspects import seconds
+
+FELL_TO = 0.75
+# SNIA's steady state: over five rounds, the range is within 20% of the mean, and the fitted line moves at most 10%.
+ROUNDS, RANGE, SLOPE = 5, 0.2, 0.1
+SHORTEST_S = 10  # A shorter test has no time to settle.
+_IN_PHASES = ("verify", "fast_clone", "delete", "list", "latency")
+
+
+def check_steadiness(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
+    found = [finding for subject in subjects for finding in _check(hosts, subject)]
+    by_disk = {(finding.host, finding.kind) for finding in found if finding.target}
+    return (one for one in found if one.stage != "aggregate" or (one.host, one.kind) not in by_disk)
+
+
+def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
+    case = subject.typical
+    if subject.strays() and should_settle(subject):
+        values = subject.values()
+        message = (
+            f"{words.subject(case)}: the {len(values)} repeats of {subject.test} do not agree, from "
+            f"{subject.say(min(values))} to {subject.say(max(values))}."
+        )
+        yield subject.finding(hosts, kind="unsettled", severity="warn", message=message)
+    if subject.distrusted or case.stage == "job" or case.test in _IN_PHASES:
+        return
+    # An attempt that was replaced counts too: a disk that slowed down for good is steady the second time.
+    for attempt in subject.attempts():
+        if fall := _fall(attempt.series):
+            burst, sustained = (subject.say(rate, "bytes_per_s") for rate in fall)
+            message = (
+                f"{words.subject(case)}: during {subject.test} the rate fell from a burst of {burst} to a sustained "
+                f"{sustained}, by the host's counters. Plan with the sustained figure."
+            )
+            found = {"metric": "bytes_per_s", "measured": fall[1], "peer_median": None, "raw": attempt.raw}
+            yield subject.finding(hosts, kind="rate_fell", severity="warn", message=message, **found)
+            return
+    if _never_settled(case):
+        low, high = (subject.say(rate, "bytes_per_s") for rate in (min(case.series), max(case.series)))
+        message = (
+            f"{words.subject(case)}: during {subject.test} the rate never settled. It moved between {low} and {high}."
+        )
+        yield subject.finding(hosts, kind="unsteady", severity="warn", message=message)
+
+
+def _fall(series: Sequence[float]) -> tuple[float, float] | None:
+    """The rates of the first and the last quarter. Medians ignore a slice spent on starting or on flushing."""
+    if len(series) < 4 or min(series) >= FELL_TO * max(series):
+        return None
+    quarter = max(len(series) // 4, min(3, len(series) // 2))
+    burst, sustained = median(series[:quarter]), median(series[-quarter:])
+    return (burst, sustained) if sustained < FELL_TO * burst else None
+
+
+def _never_settled(case: Measurement) -> bool:
+    series = case.series
+    if len(series) < 2 * ROUNDS or seconds(case) < SHORTEST_S or not any(series):
+        return False
+    width = len(series) // (2 * ROUNDS)
+    rounds = [fmean(series[at : at + width]) for at in range(0, len(series), width)] if width > 1 else series
+    return not any(_is_steady(rounds[at : at + ROUNDS]) for at in range(len(rounds) - ROUNDS, -1, -1))
+
+
+def _is_steady(window: Sequence[float]) -> bool:
+    mean, extent = fmean(window), max(window) - min(window)
+    if extent <= SLOPE * mean / 2:  # No line through these can be too steep.
+        return mean > 0
+    return extent <= RANGE * mean and abs(linear_regression(range(ROUNDS), window).slope) * (ROUNDS - 1) <= SLOPE * mean

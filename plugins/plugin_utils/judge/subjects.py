@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A run's measurements, gathered by what they measure: one test of one part, over its repeats."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from ..model import words
+from ..model.host import Host
+from ..model.measurement import Case, Measurement
+from ..model.report import Figure, Finding
+from .likeness import has_nominal_speed, identity, is_loopback, link_speed, nic_identity
+
+SETTLED = 0.1  # How far a repeat may be from the median.
+CACHED_BELOW = 0.5  # The share of the claimed bytes that must reach the device.
+ABOVE_LINK = 1.05  # Leaves room for a shaper's burst and for timing.
+_LEAST_CLAIM = 8e6
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Subject:
+    repeats: list[Measurement]  # The last attempt at each, where that is ok.
+    typical: Measurement  # The one nearest the median.
+    index: int  # Of `typical`, among all measurements.
+    metric: str
+    median: float
+    distrusted: str | None
+    # What the checks learn about it:
+    like: str | None = None
+    peers: int = 0
+    peer_median: float | None = None
+    required: float | None = None
+
+    def values(self, metric: str | None = None) -> list[float]:
+        name = metric or self.metric
+        return [repeat.metrics[name] for repeat in self.repeats if name in repeat.metrics]
+
+    def attempts(self) -> Iterator[Measurement]:
+        """Every reading, also those that a later one replaced."""
+        return (attempt for repeat in self.repeats for attempt in history(repeat) if attempt.status == "ok")
+
+    def strays(self) -> list[Measurement]:
+        return [one for one in self.repeats if abs(one.metrics[self.metric] - self.median) > SETTLED * self.median]
+
+    def figure(self) -> Figure:
+        case, values = self.typical, self.values()
+        return Figure(
+            stage=case.stage,
+            test=case.test,
+            tool=case.tool,
+            host=case.host,
+            target=case.target,
+            peer=case.peer,
+            params=case.params,
+            metric=self.metric,
+            median=self.median,
+            spread=(max(values) - min(values)) / self.median if self.median else 0.0,
+            repeats=len(values),
+            settled=not self.strays(),
+            index=self.index,
+            like=self.like,
+            peers=self.peers,
+            peer_median=self.peer_median,
+            required=self.required,
+            distrusted=self.distrusted,
+        )
+
+    def say(self, value: float, metric: str | None = None) -> str:
+        return words.quantity(metric or self.metric, value, "network" if self.typical.peer else self.typical.stage)
+
+    @property
+    def test(self) -> str:
+        """The test in words, with the parameters that a campaign varies."""
+        case = self.typical
+        varied = ("object_size", "concurrency", "tasks", *(("block", "streams") if case.stage == "backup" else ()))
+        details = words.params({name: value for name, value in case.params.items() if name in varied})
+        name = f"aggregate {case.test}" if case.stage == "aggregate" else case.test
+        return f"{name} ({details})" if details else name
+
+    def finding(self, hosts: Mapping[str, Host], **given: Any) -> Finding:
+        """A finding that rests on this subject, and unless told otherwise names its part."""
+        case = self.typical
+        fields = {"host": case.host, "target": case.target, "peer": case.peer, "stage": case.stage, "test": case.test}
+        fields |= given
+        if host := hosts.get(fields["host"] or ""):
+            fields.setdefault("part", nic_identity(host) if case.peer else identity(host, fields["target"]))
+        evidence: dict[str, Any] = {"metric": self.metric, "measured": self.median, "peer_median": self.peer_median}
+        return Finding(**evidence | {"command": case.command, "raw": case.raw} | fields)
+
+
+def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> list[Subject]:
+    grouped: dict[Hashable, list[tuple[int, Measurement]]] = {}
+    for index, measurement in enumerate(measurements):
+        if measurement.status == "ok" and measurement.metrics:
+            grouped.setdefault(measurement.subject, []).append((index, measurement))
+    return [_subject(hosts, repeats) for repeats in grouped.values()]
+
+
+def history(repeat: Measurement) -> Sequence[Measurement]:
+    """A case's attempts. Those before a retest were of a part that may since have been replaced."""
+    if not repeat.earlier:
+        return (repeat,)
+    attempts = (*repeat.earlier, repeat)
+    return attempts[max((at for at, attempt in enumerate(attempts) if attempt.cause == "retest"), default=0) :]
+
+
+def tries(repeat: Measurement, cause: str) -> int:
+    return sum(attempt.cause == cause for attempt in history(repeat))
+
+
+def device_share(measurement: Measurement) -> float | None:
+    """How much of what the tool claims the device's own counters saw."""
+    load, claimed = measurement.load.get(measurement.host or ""), measurement.claimed_bytes
+    if not measurement.target and measurement.stage != "aggregate":
+        return None
+    if not load or not claimed or claimed < _LEAST_CLAIM or None in (load.disk_read_bytes, load.disk_write_bytes):
+        return None
+    return ((load.disk_read_bytes or 0) + (load.disk_write_bytes or 0)) / claimed
+
+
+def is_cached(measurement: Measurement) -> bool:
+    share = device_share(measurement)
+    declared = "cached" in measurement.marks or bool(measurement.params.get("cached"))
+    return declared or (share is not None and share < CACHED_BELOW)
+
+
+def crosses_link(hosts: Mapping[str, Host], case: Case) -> bool:
+    if case.stage != "s3":
+        return case.peer is not None and case.peer != case.host
+    clients = [hosts[name] for name in case.hosts]
+    return not any(
+        any(map(is_loopback, endpoints))
+        if (endpoints := client.settings.s3.endpoints)
+        else "s3_servers" in client.groups
+        for client in clients
+    )
+
+
+def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) -> Subject:
+    metric = words.headline(indexed[0][1].metrics)
+    metric = metric if metric in indexed[0][1].metrics else next(iter(indexed[0][1].metrics))
+    indexed = [(index, repeat) for index, repeat in indexed if metric in repeat.metrics]
+    repeats = [repeat for _, repeat in indexed]
+    middle = median(repeat.metrics[metric] for repeat in repeats)
+    index, typical = min(indexed, key=lambda entry: abs(entry[1].metrics[metric] - middle))
+    distrusted = "cached" if any(map(is_cached, repeats)) else None
+    if metric == "bytes_per_s" and crosses_link(hosts, typical):
+        speed = link_speed(hosts, typical)
+        nominal = any(has_nominal_speed(hosts[name]) for name in typical.hosts)
+        distrusted = "above_link" if speed and not nominal and middle > ABOVE_LINK * speed else None
+    return Subject(repeats=repeats, typical=typical, index=index, metric=metric, median=middle, distrusted=distrusted)

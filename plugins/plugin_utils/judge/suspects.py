@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A part that fell short, and the measuring that it is owed before it is blamed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..model import words
+from ..model.host import Host
+from ..model.measurement import Measurement
+from ..model.report import Finding
+from .subjects import Subject, history, tries
+
+BUDGET_S = 600  # Of measuring, for one suspect in one round. Its worst test is always measured.
+MOST_TRIES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """What a subject is held to, by its peers or by a criterion."""
+
+    subject: Subject
+    metric: str
+    limit: float
+    upper: bool = False
+
+    def breaks(self, value: float) -> bool:
+        return value > self.limit if self.upper else value < self.limit
+
+    def broken_by(self, attempt: Measurement) -> bool:
+        return self.metric in attempt.metrics and self.breaks(attempt.metrics[self.metric])
+
+    @property
+    def confirmed(self) -> bool:
+        return any(self.broken_by(repeat) and tries(repeat, "suspect") for repeat in self.subject.repeats)
+
+    def recheck(self, most: int) -> Measurement | None:
+        """A repeat that fell short, and has been measured again fewer than `most` times."""
+        short = [repeat for repeat in self.subject.repeats if self.broken_by(repeat)]
+        if sum(tries(repeat, "suspect") for repeat in short) >= most:
+            return None
+        return min(short, key=lambda repeat: tries(repeat, "suspect"), default=None)
+
+    def readings(self) -> str:
+        """For a message: that the shortfall was seen twice."""
+        for repeat in self.subject.repeats:
+            if self.broken_by(repeat) and tries(repeat, "suspect"):
+                return f" Measured again: {self._told(repeat)}."
+        return ""
+
+    def cleared(self, hosts: Mapping[str, Host]) -> Iterator[Finding]:
+        """For a subject that now keeps to the bound: a warning, if it did not at first."""
+        for repeat in self.subject.repeats:
+            if repeat.earlier and tries(repeat, "suspect") and any(map(self.broken_by, history(repeat)[:-1])):
+                message = (
+                    f"{words.subject(repeat)}: {self.subject.test} fell short once and was fine when measured again "
+                    f"({self._told(repeat)}), so it is not blamed."
+                )
+                yield self.subject.finding(hosts, kind="recovered", severity="warn", message=message)
+                return
+
+    def _told(self, repeat: Measurement) -> str:
+        values = [attempt.metrics[self.metric] for attempt in history(repeat) if self.metric in attempt.metrics]
+        return ", then ".join(self.subject.say(value, self.metric) for value in values)
+
+
+@dataclass(frozen=True)
+class Suspect:
+    broken: Sequence[Bound]  # The worst first.
+    beyond_noise: bool = True
+    witnesses: int = 1  # How many of them have to be seen twice.
+
+    def rechecks(self, stage: str) -> list[Measurement]:
+        confirmed = sum(bound.confirmed for bound in self.broken) >= min(self.witnesses, len(self.broken))
+        if confirmed and self.beyond_noise:
+            return []
+        wanted = [
+            repeat
+            for bound in self.broken
+            if bound.subject.typical.stage == stage
+            for repeat in [bound.recheck(MOST_TRIES if confirmed and not is_long(bound.subject.typical) else 1)]
+            if repeat
+        ]
+        return list(_within_budget(wanted))
+
+
+@dataclass
+class Outcome:
+    """What a check found, and whom it would like measured again."""
+
+    findings: list[Finding] = field(default_factory=list)
+    suspects: list[Suspect] = field(default_factory=list)
+
+    def blamed(self) -> set[tuple[str | None, str | None]]:
+        return {(one.host, one.target or one.peer) for one in self.findings if one.severity == "fail"}
+
+
+def seconds(measurement: Measurement) -> float:
+    return (measurement.ended or 0) - (measurement.started or 0)
+
+
+def is_long(measurement: Measurement) -> bool:
+    return seconds(measurement) > BUDGET_S
+
+
+def _within_budget(wanted: Iterable[Measurement]) -> Iterator[Measurement]:
+    spent = 0.0
+    for at, repeat in enumerate(wanted):
+        spent += seconds(repeat)
+        if at and spent > BUDGET_S:
+            return
+        yield repeat

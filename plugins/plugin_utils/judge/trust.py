@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reasons to doubt a figure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..model import words
+from ..model.host import Host
+from ..model.measurement import Measurement
+from ..model.report import Finding
+from .likeness import nic_speed
+from .subjects import ABOVE_LINK, CACHED_BELOW, Subject, device_share, is_cached
+
+CHECK = "figures can be trusted"
+CACHE_TIMES = 2  # The working set that a declared cache calls for.
+COMPRESSES = 1.5  # Zeros over incompressible data.
+BUSY = 0.9  # Of all cores, or of the one that a single-threaded tool has.
+
+
+def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
+    subjects = [subject for subject in subjects if not subject.typical.params.get("cached")]  # Asked for, and labelled.
+    cached = {one.typical.host for one in subjects if one.distrusted == "cached" and one.typical.target}
+    for subject in subjects:
+        case = subject.typical
+        if subject.distrusted == "cached" and (case.target or case.host not in cached):
+            yield _cached(hosts, subject)
+        if subject.distrusted == "above_link":
+            yield from _above_link(hosts, subject)
+        if case.stage != "job":
+            yield from _small_working_set(hosts, subject)
+            yield from _out_of_cpu(hosts, subject)
+    yield from _compressed(hosts, [subject for subject in subjects if not subject.distrusted])
+
+
+def _cached(hosts: Mapping[str, Host], subject: Subject) -> Finding:
+    repeat = next(filter(is_cached, subject.repeats))
+    share = device_share(repeat)
+    told = f"{words.subject(repeat)}: {subject.test} at {subject.say(repeat.metrics[subject.metric])}"
+    if share is not None and share >= CACHED_BELOW:
+        message = f"{told} went through the page cache. The device moved the data, but no criterion passes on it."
+        return subject.finding(hosts, kind="buffered", severity="warn", message=message)
+    if share is None:
+        why = "the cache could not be bypassed"
+    else:
+        why = f"the device moved only {words.percent(share)} of the {words.size(repeat.claimed_bytes or 0)} claimed"
+    message = f"{told} measured a cache, not the storage: {why}. Turn caching or compression off, or raise the size."
+    return subject.finding(
+        hosts, kind="cache_measured", severity="fail", inconclusive=True, check=CHECK, message=message
+    )
+
+
+def _above_link(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
+    case = subject.typical
+    for name in filter(None, (case.host, case.peer)):
+        if (speed := nic_speed(hosts[name])) and subject.median > ABOVE_LINK * speed:
+            message = (
+                f"{name}: {subject.test} at {words.bit_rate(subject.median)} is more than its link of "
+                f"{words.bit_rate(speed)} can carry. Check shakedown_address and shakedown_link_speed."
+            )
+            found = {"host": name, "peer": None, "check": CHECK, "message": message}
+            yield subject.finding(hosts, kind="above_link", severity="fail", inconclusive=True, **found)
+
+
+def _small_working_set(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
+    case = subject.typical
+    for target in hosts[case.host].settings.targets if case.host and "size" in case.params else ():
+        if target.cache and case.target in (None, target.path) and case.params["size"] < CACHE_TIMES * target.cache:
+            message = (
+                f"{case.host} {target.path}: {words.size(case.params['size'])} of data is under twice its cache of "
+                f"{words.size(target.cache)}, which may flatter it. Raise shakedown_{case.stage}.size to "
+                f"{words.size(CACHE_TIMES * target.cache)}."
+            )
+            yield subject.finding(hosts, kind="small_working_set", severity="warn", target=target.path, message=message)
+
+
+def _out_of_cpu(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
+    case = subject.typical
+    for name in case.load:
+        if spent := _spent(case, name):
+            message = (
+                f"{name}: {subject.test} {spent}, so the figure may be the limit of {case.tool}, not of the hardware."
+            )
+            named = {"host": name, "target": None, "peer": None}
+            yield subject.finding(hosts, kind="out_of_cpu", severity="warn", message=message, **named)
+
+
+def _spent(case: Measurement, name: str) -> str | None:
+    load = case.load[name]
+    if (load.cpu or 0) >= BUSY:
+        return f"kept the CPUs {words.percent(load.cpu or 0)} busy"
+    one_core = "single_threaded" in case.marks or case.tool == "dd"
+    return "used all of the one core that it can use" if one_core and (load.cores or 0) >= BUSY else None
+
+
+def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
+    honest: dict[tuple[str | None, str | None], float] = {}
+    for subject in subjects:
+        case = subject.typical
+        if case.test == "active_full" or (case.stage, case.test, case.marks) == ("aggregate", "write", ()):
+            honest[case.host, case.target] = max(honest.get((case.host, case.target), 0), subject.median)
+    for subject in (subject for subject in subjects if "zeros" in subject.typical.marks):
+        case = subject.typical
+        # Without a test of this target alone, all of the host's targets together are more than fair to it.
+        rate = honest.get((case.host, case.target)) or honest.get((case.host, None))
+        if rate and subject.median > COMPRESSES * rate:
+            message = (
+                f"{words.subject(case)} takes zeros at {words.rate(subject.median)} but incompressible data at "
+                f"{words.rate(rate)}: the storage seems to compress. Go by the lower figure."
+            )
+            yield subject.finding(hosts, kind="compresses", severity="warn", message=message)

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Judge a run: a pure function from its journal to its report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any
+
+from ..model.report import Finding, HostReport, Report
+from ..model.run import Run
+from ..plan.method import method_of
+from ..sizing.answers import size_up
+from ..sizing.findings import findings as sizing_findings
+from .checklist import checklist
+from .coverage import idle_hosts, not_tested, unfit_because
+from .criteria import idle_criteria
+from .disks import check_storage
+from .findings import concerned, condense, result_of, waive
+from .gaps import check_gaps
+from .hardware import check_hardware
+from .likeness import nic_speed
+from .limits import check_limits, check_unsupported, check_windows
+from .links import check_links
+from .paths import check_paths
+from .peers import uncompared
+from .steadiness import check_steadiness
+from .store import check_store
+from .subjects import gather
+from .trust import check_trust
+
+
+def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report:
+    """`changes` replace those fields of `Rules` on every host."""
+    if changes:
+        hosts = {name: replace(host, settings=replace(host.settings, **changes)) for name, host in run.hosts.items()}
+        run = replace(run, hosts=hosts)
+    hosts, measurements = run.hosts, run.measurements()
+    subjects = gather(hosts, measurements)
+    by_peers = [*check_storage(hosts, subjects).findings, *check_links(hosts, subjects).findings]
+    applied = check_limits(hosts, subjects)
+    figures = tuple(subject.figure() for subject in subjects)
+    sizing = size_up(run, [figure for figure in figures if not figure.distrusted or figure.params.get("cached")])
+    check_windows(hosts, sizing.windows, applied)
+    found = waive(
+        hosts,
+        [
+            *check_gaps(run, measurements),
+            *by_peers,
+            *applied.findings,
+            *check_unsupported(hosts, measurements),
+            *idle_criteria(run, measurements, set(applied.hosts)),
+            *check_paths(hosts, subjects),
+            *check_hardware(run),
+            *check_trust(hosts, subjects),
+            *check_steadiness(hosts, subjects),
+            *sizing_findings(sizing),
+            *check_store(hosts, subjects),
+            *uncompared(subjects),
+            *_from_the_run(run),
+        ],
+    )
+    unfit = tuple(unfit_because(run, any(finding.inconclusive for finding in found)))
+    ends = [one.ended or one.started for one in run.sittings] + [one.ended or 0 for one in measurements]
+    return Report(
+        run=run.header.name,
+        verdict=_verdict(map(result_of, found)),
+        version=run.header.version,
+        profile=", ".join(sorted({host.settings.profile for host in hosts.values()})),
+        started=run.header.started,
+        ended=max([run.header.started, *ends]),
+        fit_for_sign_off=not unfit,
+        unfit_because=unfit,
+        not_tested=tuple(not_tested(run, measurements)),
+        method=method_of(run),
+        hosts=_hosts(run, found),
+        findings=condense(found),
+        checks=checklist(measurements, subjects, applied, found),
+        figures=figures,
+        sizing=sizing,
+        receipt=tuple(run.receipts),
+        measurements=tuple(measurements),
+    )
+
+
+def _verdict(results: Iterable[str]) -> str:
+    seen = set(results)
+    return next((result for result in ("fail", "incomplete") if result in seen), "pass")
+
+
+def _hosts(run: Run, findings: Sequence[Finding]) -> dict[str, HostReport]:
+    results = {name: ["incomplete"] for name in idle_hosts(run)}
+    for finding in findings:
+        for name in concerned(finding):
+            results.setdefault(name, []).append(result_of(finding))
+    return {
+        name: HostReport(
+            verdict=_verdict(results.get(name, ())),
+            groups=host.groups,
+            link_speed=nic_speed(host),
+            facts=host.facts,
+            versions=host.versions,
+        )
+        for name, host in run.hosts.items()
+    }
+
+
+def _from_the_run(run: Run) -> Iterator[Finding]:
+    yield from (Finding(**vars(notice)) for notice in run.notices)
+    latest = {(receipt.host, receipt.kind, receipt.what): receipt for receipt in run.receipts}
+    for receipt in (receipt for receipt in latest.values() if not receipt.removed):
+        why = f" ({receipt.detail})" if receipt.detail else ""
+        message = f"{receipt.host}: {receipt.what} was left behind{why}. Run the cleanup playbook."
+        yield Finding(kind="left_behind", severity="warn", host=receipt.host, message=message)
