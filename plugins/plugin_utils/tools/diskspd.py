@@ -80,7 +80,7 @@ class Diskspd(DiskTool):
         # Reads go first, while no block of the file repeats another.
         tests = sorted(work.tests, key=lambda test: _WRITE_PERCENT[test] > 0)
         return [
-            Action(steps=fills, seconds=expected_seconds(size), writes=True),
+            Action(steps=fills, seconds=expected_seconds(size), writes=True, written=size * len(fills)),
             *(self._action(work, test, is_last=test == tests[-1]) for test in tests),
         ]
 
@@ -118,7 +118,8 @@ class Diskspd(DiskTool):
             guard_all=writes > 0 and len(files) > 1,
             remove=files if is_last else (),
         )
-        return Action(steps=(step,), tests=(test,), seconds=warm_up + work.duration + 0.5)
+        seconds = warm_up + work.duration
+        return Action(steps=(step,), tests=(test,), seconds=seconds + 0.5, certain=seconds)
 
 
 def _shape(work: DiskWork, test: str) -> tuple[int, int]:
@@ -140,7 +141,7 @@ def _fill(work: DiskWork, folder: str, size: int) -> Step:
 
 
 def _failure(outcome: Outcome) -> RefusalError:
-    code = re.search(r"(?:error code:? |\[)(\d+)[\])]", outcome.stderr)
+    code = re.search(r"(?:error code: | \[)(\d+)[\])]", outcome.stderr)
     meaning, fault = _WINDOWS_ERRORS.get(code[1] if code else "", (f"exit code {outcome.exit_code}", None))
     return RefusalError(f"{meaning}: {last_words(outcome)}", fault=fault)
 

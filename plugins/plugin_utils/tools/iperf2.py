@@ -71,7 +71,7 @@ class Iperf2(LinkTool):
         return [Reading("throughput", _total(_streams(output)))]
 
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
-        processes = [_streams(f"{outcome.stdout}\n{outcome.stderr}") for outcome in outcomes]
+        processes = [_streams(outcome.stdout + outcome.stderr) for outcome in outcomes]
         for outcome in outcomes:
             require_success(outcome)
         streams = [stream for process in processes for stream in process]
@@ -94,7 +94,8 @@ def _streams(output: str) -> list[_Stream]:
         raise RefusalError("the server never answered", fault="blocked_port")
     last_rows = {row["id"]: row.groupdict() for pattern in (_TEXT_ROW, _CSV_ROW) for row in pattern.finditer(output)}
     unfinished = set(_CONNECTED.findall(output)) - set(last_rows)
-    if not last_rows or unfinished or any(float(row["start"]) for row in last_rows.values()):
+    is_cut = bool(_CSV_ROW.search(output)) and not output.endswith("\n")
+    if not last_rows or unfinished or is_cut or any(float(row["start"]) for row in last_rows.values()):
         raise RefusalError("iperf's output lacks a total for each stream: the test did not finish")
     return [_stream(row) for row in last_rows.values()]
 

@@ -34,6 +34,7 @@ _Totals = dict[str, Any]  # warp's figures for one kind of request, or for all t
 _PAUSE = 3  # warp waits this long between preparing and measuring.
 _FEWEST_SEGMENTS = 2  # The seconds that must remain once warp has cut two off each end.
 _DELETES_PER_WORKER = 10
+_SLOW_DELETES_PER_S = 50
 _KEYS = {"WARP_ACCESS_KEY": "access_key", "WARP_SECRET_KEY": "secret_key"}
 _ENVIRONMENT = {"NO_PROXY": "*", "WARP_SESSION_TOKEN": "", "WARP_INFLUXDB_CONNECT": ""}
 _BLOCKED = re.compile(r"dial tcp.*(refused|timeout|timed out|no route|unreachable)")
@@ -66,7 +67,12 @@ class Warp(S3Tool):
         data = _data_name(work.prefix)
         uploads = _objects(work) if work.test in ("list", "mixed") else 0  # These two cannot use objects that exist.
         step = self._step(work, work.test, prefix, work.duration, data, uploads, *_test_flags(work))
-        test = Action(steps=(step,), tests=(work.test,), seconds=_seconds(work, work.duration, uploads))
+        if work.test == "delete":  # It ends when its objects are gone.
+            certain, expected = 0, min(work.duration, math.ceil(_objects(work) / _SLOW_DELETES_PER_S))
+        else:
+            certain = expected = work.duration
+        seconds = _seconds(work, expected, uploads)
+        test = Action(steps=(step,), tests=(work.test,), seconds=seconds, certain=_PAUSE + certain)
         argv = (self.path(work.host), "analyze", "--json", "--no-color", f"{data}.json.zst")
         analysis = Action(steps=(Step(argv=argv, deadline=120),), seconds=0.5)
         return S3Actions(
@@ -89,9 +95,7 @@ class Warp(S3Tool):
 
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         run, analysis = outcomes[:2]
-        if run.exit_code != 0:
-            reason = last_words(run)
-            raise RefusalError(reason, fault="blocked_port" if _BLOCKED.search(reason) else None)
+        self.check(run)
         require_success(analysis)
         if analysis.truncated:
             raise RefusalError("warp's report is too long to keep: shorten the test", status="invalid")
@@ -104,11 +108,16 @@ class Warp(S3Tool):
             _require_sound(case, totals)
             return _result(case.test, totals)
 
+    def check(self, outcome: Outcome) -> None:
+        if outcome.exit_code != 0:
+            reason = last_words(outcome)
+            raise RefusalError(reason, fault="blocked_port" if _BLOCKED.search(reason) else None)
+
     def _stock(self, work: S3Work, prefix: str) -> Action:
         """warp has no command that only uploads a number of objects. Its lightest test does so first."""
         count = _objects(work)
         step = self._step(work, "stat", prefix, 1, "warp-stock", count, f"--objects={count}")
-        return Action(steps=(step,), seconds=_seconds(work, 1, count), writes=True)
+        return Action(steps=(step,), seconds=_seconds(work, 1, count), certain=_PAUSE + 1, writes=True)
 
     def _step(self, work: S3Work, verb: str, prefix: str, duration: int, data: str, uploads: int, *flags: str) -> Step:
         store, first = work.store, work.index % len(work.store.endpoints)
