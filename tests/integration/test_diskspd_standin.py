@@ -36,7 +36,8 @@ def test_the_fill_is_whole_and_random_and_every_test_gives_a_figure(tmp_path, mo
     )
     fill, *tests = tool.disk_actions(work)
 
-    assert [run(step, tmp_path).exit_code for step in fill.steps] == [0, 0]
+    for step in fill.steps:
+        tool.check(run(step, tmp_path))
     content = b"".join(file.read_bytes() for folder in folders for file in folder.iterdir())
     assert len({content[at : at + 4096] for at in range(0, len(content), 4096)}) * 4096 == 18 * MIB
     assert len(zlib.compress(content, 1)) >= len(content)
