@@ -139,7 +139,8 @@ def timeline(
 ) -> Lines:
     end = max(x for line in lines for x, _ in line.points)
     placed, up = _plot(lines, lambda x: share(x, end), say_y)
-    across = [Tick(share(x, end), say_x(x)) for x in _round_steps(end) if 0 < x < 0.95 * end]
+    unit = 60 if end > 240 else 1
+    across = [Tick(share(x * unit, end), say_x(x * unit)) for x in _round_steps(end / unit) if 0 < x * unit < end]
     return Lines(title, subtitle, placed, across, up, "time into the test", markers=False)
 
 
@@ -159,9 +160,9 @@ def _plot(
 
 
 def _round_steps(top: float) -> list[float]:
-    """From zero to `top` or just past it, in at most four round steps."""
+    """From zero to `top` or just past it, in at most five round steps."""
     if top <= 0:
         return [0, 1]
-    power = 10.0 ** math.floor(math.log10(top / 4))
-    step = next((power * factor for factor in (1, 2, 2.5, 5) if power * factor * 4 >= top), power * 10)
+    power = 10.0 ** math.floor(math.log10(top / 5))
+    step = next((power * factor for factor in (1, 2, 5) if power * factor * 5 >= top), power * 10)
     return [step * count for count in range(math.ceil(top / step) + 1)]

@@ -14,8 +14,11 @@ from ..model import words
 from ..model.measurement import Measurement
 from ..model.report import Figure, Finding, Report
 from .blocks import Cell
-from .results import Result, grouped, results
-from .text import VERDICTS
+from .results import Result, doubts, grouped, results
+from .text import VERDICTS, state_of
+
+LOW = 0.9  # A figure under this share of its peers' is pointed out.
+_STATES = ("fail", "incomplete", "warn")
 
 
 class Evidence:
@@ -28,10 +31,12 @@ class Evidence:
         self.hosts = sorted(report.hosts, key=self.urgency)
         self._figures = grouped(report.figures, lambda figure: (figure.stage, figure.test, figure.host))
         self._measurements = grouped(report.measurements, lambda m: (m.stage, m.test, m.host, m.target, m.peer))
-        self._findings = grouped(
-            (finding for finding in report.findings if finding.severity != "info"),
-            lambda finding: (finding.stage, finding.host),
-        )
+        self._by_raw: dict[object, Figure] = {
+            (f.stage, f.test, raw): f for f in report.figures if (raw := self.typical(f).raw)
+        }
+        serious = [finding for finding in report.findings if finding.host and finding.severity != "info"]
+        self._quoting = {(one.stage, one.test, one.raw): one for one in reversed(serious) if one.raw}
+        self._blaming = grouped((one for one in serious if one.severity == "fail" or one.waiver), lambda one: one.host)
 
     def urgency(self, host: str | None) -> int:
         """Sorts hosts that did not pass first."""
@@ -56,16 +61,26 @@ class Evidence:
         return median(values) if values else None
 
     def state(self, figure: Figure) -> str | None:
-        """The severity of the worst finding that names this figure."""
-        found = self._findings.get((figure.stage, figure.host), ())
-        return next((finding.severity for finding in found if names(finding, figure)), None)
+        """That of the finding about this figure. A finding quotes one figure, but covers its part's other low ones."""
+        found = [
+            finding
+            for host in (figure.host, figure.peer)
+            for finding in self._blaming.get(host, ())
+            if is_low(figure) and _covers(finding, figure)
+        ]
+        if quoting := self._quoting.get((figure.stage, figure.test, self.typical(figure).raw)):
+            found.append(quoting)
+        return min(map(state_of, found), key=_STATES.index, default=None)
+
+    def quoted(self, finding: Finding) -> Figure | None:
+        return self._by_raw.get((finding.stage, finding.test, finding.raw))
 
     def link(self, figure: Figure) -> str:
         self.cited[figure.index] = figure
         return f"#m{figure.index}"
 
     def cell(self, figure: Figure, note: str = "") -> Cell:
-        note = ", ".join(filter(None, (note, "" if figure.settled else "unsettled")))
+        note = ", ".join(filter(None, (note, doubts(self.report, [figure]), "" if figure.settled else "unsettled")))
         value = words.quantity(figure.metric, figure.median, figure.stage)
         return Cell(value, note, self.link(figure), self.state(figure))
 
@@ -75,13 +90,16 @@ class Evidence:
         return subprocess.list2cmdline(argv) if found and found.facts.system == "windows" else shlex.join(argv)
 
 
-def names(finding: Finding, figure: Figure) -> bool:
-    return (
-        (finding.stage, finding.host) == (figure.stage, figure.host)
-        and finding.test in (None, figure.test)
-        and finding.target in (None, figure.target)
-        and finding.peer in (None, figure.peer)
-    )
+def is_low(figure: Figure) -> bool:
+    return figure.median < max(figure.required or 0, LOW * (figure.peer_median or 0))
+
+
+def _covers(finding: Finding, figure: Figure) -> bool:
+    if finding.inconclusive or finding.metric != figure.metric:
+        return False
+    if figure.peer:
+        return finding.stage == figure.stage and not finding.target and finding.peer in (None, figure.peer, figure.host)
+    return finding.target == figure.target if finding.target else finding.stage == figure.stage
 
 
 def raw_link(path: str | None) -> str | None:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 
 from ..model import words
-from ..model.report import Finding, Report
-from .results import Result, name_of, results
-from .text import EMULATION, VERDICTS, moment, part_name, printable, sign_off, spaced, tally
+from ..model.report import Report
+from .results import Result, caveats, name_of, results, standing_receipt
+from .text import EMULATION, VERDICTS, finding_line, moment, part_name, printable, sign_off, spaced, tally
 
 _LIMIT = 100
 # Markup, and what forges turn into links and mentions. An underscore inside a word is no markup.
@@ -23,14 +23,18 @@ def to_markdown(report: Report) -> str:
         f"{part_name(window.host, window.target)}, {spaced(window.test)}: {window.reading}"
         for window in report.sizing.windows
     ]
-    left = [f"{item.host}: {item.what}: {item.detail or 'not removed'}" for item in report.receipt if not item.removed]
+    left = [
+        f"{item.host}: {item.what}: {item.detail or 'not removed'}"
+        for item in standing_receipt(report)
+        if not item.removed
+    ]
     columns = ("Stage", "Test", "Tool", "Parameters", "Parts", "Median", "Worst", "Worst part")
     sections = {
-        "Findings": _bullets([_finding(finding) for finding in report.findings]),
+        "Findings": _bullets([finding_line(finding) for finding in report.findings]),
         "Hosts": _table(("Host", "Verdict"), [(name, host.verdict) for name, host in hosts]),
         "Backup window": _bullets(windows),
         "Not tested": _bullets(report.not_tested),
-        "Results": _table(columns, [_row(result) for result in results(report)]),
+        "Results": _table(columns, [_row(report, result) for result in results(report)]),
         "Left on hosts": _bullets(left),
     }
     blocks = [
@@ -48,14 +52,9 @@ def escape(text: str) -> str:
     return _MARKUP.sub(lambda found: f"\\{found[0]}", line).translate(_ENTITIES)
 
 
-def _finding(finding: Finding) -> str:
-    waived = f" (waived: {finding.waiver})" if finding.waiver else ""
-    return f"{finding.severity.upper()}: {finding.message}{waived}"
-
-
-def _row(result: Result) -> tuple[str, ...]:
+def _row(report: Report, result: Result) -> tuple[str, ...]:
     worst = result.worst
-    test = (worst.stage, result.name, worst.tool, words.params(worst.params))
+    test = (worst.stage, result.name, worst.tool, f"{words.params(worst.params)} {caveats(report, result.figures)}")
     return (*test, f"{len(result.figures):,}", result.say(result.median), result.say(worst.median), name_of(worst))
 
 

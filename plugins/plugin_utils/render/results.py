@@ -3,16 +3,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import TypeVar
 
 from ..model import words
+from ..model.job import Receipt
 from ..model.measurement import STAGE_GROUPS, Params
 from ..model.report import Figure, Report
-from .text import part_name, spaced
+from .text import DOUBTS, MARKS, part_name, spaced
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -27,6 +28,11 @@ class Result:
     @property
     def worst(self) -> Figure:
         return self.figures[0]
+
+    @property
+    def middle(self) -> Figure:
+        """The median part: of two, the worse."""
+        return self.figures[(len(self.figures) - 1) // 2]
 
     @property
     def median(self) -> float:
@@ -78,7 +84,8 @@ def headlines(every: list[Result]) -> list[tuple[Result, str]]:
     chosen = []
     for variants in grouped(every, lambda r: (r.worst.stage, r.worst.test, r.worst.tool)).values():
         variants = [result for result in variants if result.is_total] or variants
-        best = max(variants, key=lambda result: (len(result.figures), median(map(merit, result.figures))))
+        direct = [result for result in variants if not result.worst.params.get("cached")]
+        best = max(direct or variants, key=lambda result: (len(result.figures), median(map(merit, result.figures))))
         chosen.append((best, varied(best.worst.params, [other.worst.params for other in variants])))
     return chosen
 
@@ -86,6 +93,33 @@ def headlines(every: list[Result]) -> list[tuple[Result, str]]:
 def varied(params: Params, others: list[Params]) -> str:
     """In words, only the parameters that tell one variant of a test from the others."""
     return words.params({key: value for key, value in params.items() if any(o.get(key) != value for o in others)})
+
+
+def doubts(report: Report, figures: Sequence[Figure]) -> str:
+    """In a word or two, why these figures are not what the parts can do. It must stand wherever they do."""
+    reasons = Counter(
+        DOUBTS.get(figure.distrusted, spaced(figure.distrusted)) if figure.distrusted else "cached"
+        for figure in figures
+        if figure.distrusted or "cached" in report.measurements[figure.index].marks
+    )
+    return ", ".join(reason if count == len(figures) else f"{count:,} {reason}" for reason, count in reasons.items())
+
+
+def caveats(report: Report, figures: Sequence[Figure]) -> str:
+    """The figures' marks in plain words, and to how many of them each applies."""
+    marks = Counter(mark for figure in figures for mark in report.measurements[figure.index].marks)
+    said = [
+        MARKS.get(mark, spaced(mark)) + ("" if count == len(figures) else f" ({count:,} of {len(figures):,})")
+        for mark, count in marks.items()
+    ]
+    if distrusted := sum(bool(figure.distrusted) for figure in figures):
+        said.append(f"{words.plural(distrusted, 'figure')} cannot be trusted")
+    return f"Note: {'; '.join(said)}." if said else ""
+
+
+def standing_receipt(report: Report) -> list[Receipt]:
+    """The last word on each item: a resumed run may have removed what an earlier sitting left."""
+    return list({(item.host, item.kind, item.what): item for item in report.receipt}.values())
 
 
 def _is_total(figure: Figure) -> bool:

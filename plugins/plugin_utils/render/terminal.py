@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..model.comparison import Comparison, Row
-from ..model.report import Finding, Report
-from .results import Result, grouped, headlines, name_of, results, varied
-from .text import printable, ratio, shorten, sign_off, tally, test_name
+from ..model.report import Report
+from .results import Result, doubts, grouped, headlines, name_of, results, varied
+from .text import finding_line, printable, ratio, shorten, sign_off, tally, test_name
 
 _ROWS = 30
 _FINDINGS = 8
@@ -17,9 +17,9 @@ _LINE = 400
 
 
 def summary(report: Report) -> str:
-    rows = [_row(result, setting) for result, setting in headlines(results(report))]
+    rows = [_row(report, result, setting) for result, setting in headlines(results(report))]
     table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))
-    findings = [_finding(finding) for finding in report.findings if finding.severity != "info"]
+    findings = [finding_line(finding) for finding in report.findings if finding.severity != "info"]
     verdict = [f"Verdict: {report.verdict.upper()} ({tally(report)})", sign_off(report)]
     return _blocks(table or ["Nothing was measured."], _first(findings, _FINDINGS), verdict)
 
@@ -42,16 +42,12 @@ def _compared(row: Row, setting: str) -> tuple[str, ...]:
     return (test, f"{row.sides[1].run} / {row.sides[0].run}", ratio(row), row.winner or "too close to call")
 
 
-def _row(result: Result, setting: str) -> tuple[str, ...]:
+def _row(report: Report, result: Result, setting: str) -> tuple[str, ...]:
     worst, count = result.worst, len(result.figures)
     lowest = f"{result.say(worst.median)}  {name_of(worst)}" if count > 1 else ""
-    test = f"{result.name} ({setting})" if setting else result.name
+    notes = ", ".join(filter(None, (setting, doubts(report, result.figures))))
+    test = f"{result.name} ({notes})" if notes else result.name
     return (worst.stage, test, worst.tool, f"{count:,}", result.say(result.median), lowest)
-
-
-def _finding(finding: Finding) -> str:
-    waived = f" (waived: {finding.waiver})" if finding.waiver else ""
-    return f"{finding.severity.upper()}  {finding.message}{waived}"
 
 
 def _table(head: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[int]) -> list[str]:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from ..model import words
 from ..model.comparison import Row
-from ..model.report import Report
+from ..model.report import Finding, Report
 
 # Control codes, marks that reorder text, lone surrogates, and the two code points that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -24,6 +24,7 @@ MARKS = {
     "timed_by_runner": "timed from outside the tool",
     "single_threaded": "the tool used one core",
 }
+DOUBTS = {"cached": "cached", "above_link": "above link speed"}
 CAUSES = {
     "retry": "it gave no valid figure",
     "suspect": "it looked slow",
@@ -68,6 +69,17 @@ def part_name(host: str | None, target: str | None = None, peer: str | None = No
     return " ".join(filter(None, (host, target))) or "all hosts"
 
 
+def state_of(finding: Finding) -> str:
+    """A failure to measure is told apart from a part that failed."""
+    return "incomplete" if finding.severity == "fail" and finding.inconclusive else finding.severity
+
+
+def finding_line(finding: Finding) -> str:
+    if finding.waiver:
+        return f"WAIVED: {finding.message} Reason: {finding.waiver}"
+    return f"{state_of(finding).upper()}: {finding.message}"
+
+
 def test_name(stage: str, test: str) -> str:
     return f"{stage} {test if stage == 'job' else spaced(test)}"
 
@@ -88,4 +100,4 @@ def tally(report: Report) -> str:
 def sign_off(report: Report) -> str:
     if report.fit_for_sign_off:
         return "Fit for sign-off: the full acceptance method was run."
-    return sentence(": ".join(filter(None, ("Not fit for sign-off", "; ".join(report.unfit_because)))))
+    return " ".join(["Not fit for sign-off.", *report.unfit_because])

@@ -18,7 +18,7 @@ from .parts import ranked
 
 _SOURCE_TESTS = ("source_read", "source_link", "source_fan_in")
 _MATRICES = 16
-_CURVES = 8
+_CURVES = 4
 _LINES = 5
 
 
@@ -26,12 +26,12 @@ def backup(evidence: Evidence) -> Section:
     results = evidence.stage("backup")
     modes = [r for r in results if "streams" in r.worst.params and r.worst.test not in _SOURCE_TESTS]
     targets = grouped((figure for result in modes for figure in result.figures), lambda f: (f.host, f.target))
-    middle = [result.figures[(len(result.figures) - 1) // 2] for result in modes]
+    middle = [result.middle for result in modes]
     title = f"Mode matrix, the median of {len(targets):,} targets" if len(targets) > 1 else "Mode matrix"
     shown = sorted(targets, key=lambda target: evidence.urgency(target[0]))[:_MATRICES] if len(targets) > 1 else []
     each = [_matrix(evidence, name_of(targets[target][0]), targets[target]) for target in shown]
     named = [result for result in modes if any(map(evidence.state, result.figures))]
-    key = "Each cell gives the effective rate, then the raw rate and the I/O that it took. Darker is faster."
+    key = "Each cell gives the effective rate, then the raw rate and the I/O that it took. The stronger the tint, the faster."
     blocks = [
         replace(_matrix(evidence, title, middle), note=key),
         Fold("The matrix of each target", each, rest(len(targets), _MATRICES)),
@@ -71,7 +71,7 @@ def _variant(params: Params) -> str:
 
 
 def _streams(evidence: Evidence) -> tuple[Group, Fold]:
-    sweeps = [sweep for sweep in evidence.report.sizing.sweeps if len(sweep.points) > 1]
+    sweeps = [sweep for sweep in evidence.report.sizing.sweeps if sweep.target and len(sweep.points) > 1]
     sweeps.sort(key=lambda sweep: evidence.urgency(sweep.host))
     panels = grouped(sweeps, lambda s: (s.host, s.target, s.params.get("block"), s.params.get("cached")))
     batches = [alike[at : at + _LINES] for alike in panels.values() for at in range(0, len(alike), _LINES)]
@@ -92,14 +92,18 @@ def _streams(evidence: Evidence) -> tuple[Group, Fold]:
     )
 
 
+def curve(sweep: Sweep, name: str, link: str | None = None) -> charts.Line:
+    knee = next((point for point in sweep.points if point[0] == sweep.enough), None)
+    shape = f"knee at {sweep.enough}" if sweep.enough else "still rising" * (len(sweep.points) > 1)
+    return charts.Line(Cell(name, shape, link), sweep.points, knee)
+
+
 def _curves(evidence: Evidence, sweeps: list[Sweep]) -> charts.Lines:
     def line(sweep: Sweep) -> charts.Line:
-        knee = next((point for point in sweep.points if point[0] == sweep.enough), None)
         wanted = {**sweep.params, "streams": sweep.enough or sweep.peak}
         figures = evidence.figures("backup", sweep.test, sweep.host, sweep.target)
         link = next((evidence.link(figure) for figure in figures if figure.params == wanted), None)
-        name = Cell(spaced(sweep.test), f"knee at {sweep.enough}" if sweep.enough else "still rising", link)
-        return charts.Line(name, sweep.points, knee)
+        return curve(sweep, spaced(sweep.test), link)
 
     return charts.curves(
         part_name(sweeps[0].host, sweeps[0].target),

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,10 +13,10 @@ from ...model.comparison import Comparison, Contender, Row, Side, Unranked
 from ..blocks import Block, Cell, Section, Table, rest, table
 from ..charts import Tick, share
 from ..results import grouped, varied
-from ..text import moment, ratio, spaced, test_name
+from ..text import EMULATION, moment, ratio, spaced, test_name
 
 _ROWS = 300
-_GAPS = 6
+_GAPS = 5
 _WIDEST = 4.0  # An interval may run off the chart, so that it does not squeeze the others.
 _REACHES = (1.1, 1.25, 1.5, 2.0, _WIDEST)
 _BASES = {"hosts": "hosts", "paired_hosts": "hosts, paired", "repeats": "repeats: these units only"}
@@ -47,27 +48,26 @@ class Cover:
     state: str
     headline: str
     statement: str
-    runs: Table
+    tables: Sequence[Table]
     lists: dict[str, Sequence[Cell]]
 
 
 def cover(comparison: Comparison) -> Cover:
-    rows, decided = len(comparison.rows), sum(bool(row.winner) for row in comparison.rows)
-    counts = (f"{decided:,} with a winner", f"{rows - decided:,} too close to call")
     regressions = [Cell(text, state="fail") for text in comparison.regressions[:_GAPS]]
     if more := comparison.regressions[_GAPS:]:
-        regressions.append(Cell(f"And {len(more):,} more.", href="#ratios" if rows else "#unranked"))
+        regressions.append(Cell(f"And {len(more):,} more.", href="#ratios" if comparison.rows else "#unranked"))
+    emulated = [EMULATION] if any(row.stage == "backup" for row in comparison.rows) else []
     lists = {
         "Regressions": regressions,
         "The widest gaps": [] if regressions else _widest_gaps(comparison),
-        "Bear in mind": [Cell(note, state="info") for note in comparison.notes],
+        "Bear in mind": [Cell(note, state="info") for note in (*comparison.notes, *emulated)],
     }
     return Cover(
         " vs ".join(run.name for run in comparison.runs),
-        " · ".join((words.plural(rows, "comparison"), *counts, f"{len(comparison.unranked):,} not ranked")),
+        " · ".join(f"{run.name}: {moment(run.started)}" for run in comparison.runs),
         *_outcome(comparison),
         comparison.summary,
-        _contenders(comparison),
+        [_contenders(comparison), _by_stage(comparison)],
         {title: cells for title, cells in lists.items() if cells},
     )
 
@@ -104,10 +104,24 @@ def _contenders(comparison: Comparison) -> Table:
     return table("", head, comparison.runs, row, note=note)
 
 
+def _by_stage(comparison: Comparison) -> Table:
+    names = [run.name for run in comparison.runs]
+    stages = grouped(comparison.rows, lambda row: row.stage)
+    left_out = Counter(item.stage for item in comparison.unranked)
+
+    def row(stage: str) -> tuple[Cell | str, ...]:
+        won = Counter(item.winner for item in stages.get(stage, ()))
+        counts = (Cell(f"{won[name]}", shade=won[name] / (won.total() or 1)) for name in names)
+        return (stage.capitalize(), *counts, f"{won[None]}", f"{left_out[stage] or ''}")
+
+    head = ("Stage", *(f">Won by {name}" for name in names), ">Too close to call", ">Not ranked")
+    return table("", head, list(dict.fromkeys((*stages, *left_out))), row)
+
+
 def _widest_gaps(comparison: Comparison) -> list[Cell]:
     decided = sorted((row for row in comparison.rows if row.winner), key=lambda row: -abs(math.log(row.ratio)))
     distinct = [alike[0] for alike in grouped(decided, lambda row: (row.stage, row.test, row.winner)).values()]
-    return [Cell(test_name(row.stage, row.test), row.reading) for row in distinct[:_GAPS]]
+    return [Cell(f"{test_name(row.stage, row.test).capitalize()}: {row.reading}") for row in distinct[:_GAPS]]
 
 
 def ratios(comparison: Comparison) -> Section:
@@ -181,7 +195,7 @@ def _ratios(first: str, second: str, rows: list[Row], comparison: Comparison) ->
         return Ratio(label, outcome, place(row.ratio, row.lower_is_better), span, bool(row.winner))
 
     edge = place(1 + comparison.threshold)
-    ticks = [Tick(place(value), f"{value:.3g}") for value in (1 / reach, 1, reach)]
+    ticks = [Tick(place(value), f"{value:.2f}") for value in (1 / reach, 1, reach)]
     note = f"A filled dot has a winner, and a hollow one has none. {rest(len(rows), _ROWS)}"
     band = (round(100 - edge, 2), round(2 * edge - 100, 2))
     return Ratios(f"{second} over {first}", (first, second), [plot(row) for row in rows[:_ROWS]], band, ticks, note)

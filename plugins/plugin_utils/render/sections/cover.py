@@ -11,8 +11,8 @@ from ...model import words
 from ...model.report import Finding, Report
 from ..blocks import Cell
 from ..evidence import Evidence
-from ..results import grouped, headlines
-from ..text import VERDICTS, listing, moment, sentence, shorten, spaced
+from ..results import Result, doubts, grouped, headlines, standing_receipt
+from ..text import VERDICTS, listing, moment, shorten, spaced, state_of
 from .defects import sheet_links
 from .sizing import weekly_overruns
 
@@ -84,9 +84,9 @@ def _statement(report: Report) -> str:
 
 def _sign_off(report: Report) -> Cell:
     if report.fit_for_sign_off:
-        return Cell("Fit for sign-off", "The full acceptance method was run, so the verdict can be relied on.")
-    reasons = sentence("; ".join(report.unfit_because)) if report.unfit_because else ""
-    return Cell("Not fit for sign-off", shorten(reasons[:1].upper() + reasons[1:], 200), "#method", "warn")
+        caveat = "" if report.verdict == "pass" else " That vouches for the verdict, not for the hardware."
+        return Cell("Fit for sign-off", f"The full acceptance method was run.{caveat}")
+    return Cell("Not fit for sign-off", shorten(" ".join(report.unfit_because), 200), "#method", "warn")
 
 
 def _window(report: Report) -> Cell:
@@ -119,25 +119,32 @@ def _window(report: Report) -> Cell:
 
 
 def _cleanup(report: Report) -> Cell:
-    if left := sum(not item.removed for item in report.receipt):
+    receipt = standing_receipt(report)
+    if left := sum(not item.removed for item in receipt):
         return Cell(f"{words.plural(left, 'item')} left", "Run the cleanup playbook.", "#cleanup", "warn")
-    if not report.receipt:
+    if not receipt:
         return Cell("No receipt", "No host reported anything made or removed.")
-    heard = {item.host for item in report.receipt}
+    heard = {item.host for item in receipt}
     if silent := [name for name, host in report.hosts.items() if host.verdict == "incomplete" and name not in heard]:
         return Cell("Not confirmed everywhere", f"No receipt from {listing(silent, 3)}.", "#cleanup", "warn")
-    return Cell("Nothing left", f"{words.plural(len(report.receipt), 'item')} made and removed.", "#cleanup", "pass")
+    return Cell("Nothing left", f"{words.plural(len(receipt), 'item')} made and removed.", "#cleanup", "pass")
 
 
 def _finding(finding: Finding, sheet: str | None) -> Cell:
     waiver = f"Waived: {shorten(finding.waiver, 120)}" if finding.waiver else ""
-    return Cell(shorten(finding.message, 300), waiver, sheet, finding.severity)
+    return Cell(shorten(finding.message, 300), waiver, sheet, state_of(finding))
 
 
 def _other_findings(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    nouns = {"fail": "failure", "warn": "warning", "info": "note"}
+    counts = Counter(map(state_of, findings))
+    nouns = {"fail": "failure", "incomplete": "gap", "warn": "warning", "info": "note"}
     return ", ".join(words.plural(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+
+
+def _scope(result: Result) -> str:
+    if result.worst.stage == "s3":
+        return "all clients" if result.is_total else "per client"
+    return f"median of {len(result.figures):,}" if len(result.figures) > 1 else ""
 
 
 def _key_figures(evidence: Evidence) -> dict[str, Cell]:
@@ -146,9 +153,8 @@ def _key_figures(evidence: Evidence) -> dict[str, Cell]:
     for key, label in _KEY_FIGURES.items():
         if key in best and len(cells) < 5:
             result, varied = best[key]
-            count = len(result.figures)
-            scope = "all clients" if result.is_total else f"median of {count:,}" if count > 1 else ""
-            cached = "cached" if "cached" in evidence.typical(result.worst).marks else ""
-            note = ", ".join(dict.fromkeys(filter(None, (scope, result.worst.tool, varied, cached))))
+            note = ", ".join(
+                filter(None, (_scope(result), result.worst.tool, varied, doubts(evidence.report, result.figures)))
+            )
             cells[label] = Cell(result.say(result.median), note, "#results")
     return cells

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from ...model import words
 from ...model.report import Finding, Report
 from ..blocks import Block, Cell, Note, Section, rest
-from ..evidence import Evidence, names, raw_link, reading
-from ..results import grouped
-from ..text import listing, moment, part_name, spaced
+from ..evidence import Evidence, raw_link, reading
+from ..results import grouped, name_of
+from ..text import listing, moment, part_name, state_of, test_name
 from .hardware import file_system, nic, system
 
 _SHEETS = 200
@@ -51,7 +51,7 @@ def sheet_links(report: Report) -> dict[int, str]:
 
 
 def _failed_parts(report: Report) -> list[list[Finding]]:
-    failures = (finding for finding in report.findings if finding.severity == "fail" and finding.host)
+    failures = (finding for finding in report.findings if state_of(finding) == "fail" and finding.host)
     return list(grouped(failures, lambda finding: (finding.host, finding.target, finding.peer)).values())
 
 
@@ -75,24 +75,24 @@ def _sheet(evidence: Evidence, number: int, findings: list[Finding]) -> Sheet:
 
 
 def _claim(evidence: Evidence, finding: Finding) -> Claim:
-    given = {"Measured": finding.measured, "Required": finding.required, "Median of like hardware": finding.peer_median}
+    given = {"Measured": finding.measured, "Limit": finding.required, "Median of like hardware": finding.peer_median}
     amounts = {
         label: words.quantity(finding.metric or "", value, finding.stage)
         for label, value in given.items()
         if value is not None
     }
     raw = Cell(finding.raw, href=raw_link(finding.raw)) if finding.raw else None
-    command = evidence.command(finding.host, finding.command)
+    figure = evidence.quoted(finding)
+    command = evidence.command(figure.host if figure else finding.host, finding.command)
     return Claim(finding.message, amounts, _readings(evidence, finding), command, raw)
 
 
 def _readings(evidence: Evidence, finding: Finding) -> str:
     """Every attempt at the test whose raw output the finding cites."""
-    for figure in evidence.figures(finding.stage or "", finding.test or "", finding.host):
-        repeats = evidence.repeats(figure)
-        if names(finding, figure) and figure.metric == finding.metric and any(m.raw == finding.raw for m in repeats):
-            attempts = [reading(attempt) for item in repeats for attempt in (*item.earlier, item)]
-            version = ", ".join(evidence.report.method.tools.get(figure.tool, ()))
-            test = f"{figure.stage} {spaced(figure.test)} with {figure.tool} {version}".strip()
-            return f"Readings of {test}: {listing(attempts, _READINGS)}."
+    figure = evidence.quoted(finding)
+    if figure and figure.metric == finding.metric:
+        attempts = [reading(attempt) for item in evidence.repeats(figure) for attempt in (*item.earlier, item)]
+        tool = " ".join((figure.tool, *evidence.report.method.tools.get(figure.tool, ())))
+        test = ", ".join(filter(None, (test_name(figure.stage, figure.test), tool, words.params(figure.params))))
+        return f"Every reading of {name_of(figure)} ({test}): {listing(attempts, _READINGS)}."
     return ""

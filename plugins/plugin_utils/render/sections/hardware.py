@@ -23,7 +23,7 @@ def hardware(evidence: Evidence) -> Section:
             "Hosts, with identical ones together",
             ("Hosts", "System", "Processor", ">Memory", "Network card"),
             builds,
-            lambda build: (listing(build[1], 12), *build[0]),
+            lambda build: (listing(sorted(build[1]), 12), *build[0]),
             limit=_ROWS,
         ),
         table(

@@ -10,16 +10,15 @@ from ...model.measurement import Measurement
 from ...model.report import Figure
 from .. import charts
 from ..blocks import Block, Cell, Group, Section, Table, rest, table
-from ..evidence import Evidence
-from ..results import Result, grouped, headlines, name_of
-from ..text import MARKS, sentence, spaced
+from ..evidence import LOW, Evidence, is_low
+from ..results import Result, caveats, grouped, headlines, name_of
+from ..text import spaced
 
 _BARS = 16
 _OUTLIERS = 8
 _CHARTS = 12
 _HEAT_HOSTS = 16
 _NOTABLE = 0.05
-_DIM = 0.9  # Links under this share of the median link are pointed out.
 _TIMELINES = 6
 
 
@@ -73,7 +72,7 @@ def ranking(evidence: Evidence, result: Result) -> charts.Bars:
         )
         for figure in figures
     ]
-    note = f"{note} {caveats(evidence, figures)}".strip()
+    note = f"{note} {caveats(evidence.report, figures)}".strip()
     return charts.bars(result.name.capitalize(), method(result.worst), rows, among=among, say=result.say, note=note)
 
 
@@ -92,19 +91,9 @@ def method(figure: Figure) -> str:
     return ", ".join(filter(None, (figure.tool, words.params(figure.params))))
 
 
-def caveats(evidence: Evidence, figures: Sequence[Figure]) -> str:
-    """The figures' marks in plain words, and to how many of them each applies."""
-    marked = grouped((mark for figure in figures for mark in evidence.typical(figure).marks), lambda mark: mark)
-    said = [
-        MARKS.get(mark, spaced(mark)) + ("" if len(hits) == len(figures) else f" ({len(hits):,} of {len(figures):,})")
-        for mark, hits in marked.items()
-    ]
-    return sentence(f"Note: {'; '.join(said)}") if said else ""
-
-
 def _against_peers(figure: Figure) -> str:
     gap = figure.median / figure.peer_median - 1 if figure.peer_median else 0
-    return f"{gap:+.0%}" if abs(gap) >= _NOTABLE else ""
+    return f"{gap:+.0%}".replace("-", "\N{MINUS SIGN}") if abs(gap) >= _NOTABLE else ""
 
 
 def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
@@ -117,12 +106,12 @@ def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
     def cell(sender: str, receiver: str) -> Cell | None:
         if not (figure := links.get((sender, receiver))):
             return None
-        ratio = figure.median / typical if typical else 1
-        slow = ratio < _DIM or figure.median < (figure.required or 0)
+        ratio = figure.median / (figure.peer_median or typical or 1)
+        slow = is_low(figure)
         value, told = words.number(figure.median * 8 / bits), f"{name_of(figure)}: {result.say(figure.median)}"
         return Cell(value, told, evidence.link(figure), "slow" if slow else None, min(1, max(0, 2 * (1 - ratio))))
 
-    note = f"▼ marks a link below its limit, or more than {1 - _DIM:.0%} under the median of {result.say(typical)}. "
+    note = f"▼ marks a link below its limit, or more than {1 - LOW:.0%} under the median of like links. "
     note += "A slow row points at the sender, and a slow column at the receiver. An empty cell has no figure."
     if len(hosts) > len(names):
         note += f" Of {len(hosts):,} hosts, these {len(names)} have the slowest links."
@@ -151,7 +140,7 @@ def quantities(metrics: dict[str, float], *names: str) -> list[str]:
 
 def _fell(series: Sequence[float]) -> bool:
     half = len(series) // 2
-    return sum(series[-half:]) < _DIM * sum(series[:half])
+    return sum(series[-half:]) < LOW * sum(series[:half])
 
 
 def _timeline(evidence: Evidence, figure: Figure) -> charts.Lines:

@@ -13,12 +13,12 @@ from ...model.report import Figure, Finding
 from ..blocks import Block, Cell, Fold, Section, table
 from ..data import to_json
 from ..evidence import Evidence, raw_link, reading
-from ..results import Result, grouped, name_of
-from ..text import CAUSES, listing, moment, part_name, shorten, sign_off, spaced
+from ..results import Result, caveats, grouped, name_of, standing_receipt
+from ..text import CAUSES, listing, moment, part_name, shorten, sign_off, spaced, state_of
 from .defects import sheet_links
-from .parts import caveats, method
+from .parts import method
 
-_SEVERITIES = {"fail": "Failure", "warn": "Warning", "info": "Note"}
+_LABELS = {"fail": "Failure", "incomplete": "Incomplete", "warn": "Warning", "info": "Note"}
 _ALL_FIGURES = 1500
 _REPEATS = 10
 _TEXT = 1000
@@ -41,10 +41,10 @@ def findings(evidence: Evidence) -> Section:
     links = sheet_links(report)
 
     def row(finding: Finding) -> tuple[Cell, ...]:
-        label = "Waived" if finding.waiver else _SEVERITIES[finding.severity]
+        label = "Waived" if finding.waiver else _LABELS[state_of(finding)]
         waiver = f"Reason for the waiver: {finding.waiver}" if finding.waiver else ""
         message = Cell(shorten(finding.message, _TEXT), waiver)
-        return (Cell(label, href=links.get(id(finding)), state=finding.severity), message, Cell(finding.kind))
+        return (Cell(label, href=links.get(id(finding)), state=state_of(finding)), message, Cell(finding.kind))
 
     head = ("Severity", "Finding", "Kind")
     blocks = [
@@ -60,13 +60,13 @@ def results(evidence: Evidence) -> Section:
         unsettled = sum(not figure.settled for figure in figures)
         several = len(figures) > 1
         return (
-            Cell(result.name, f"{method(worst)}. {caveats(evidence, figures)}"),
+            Cell(result.name, ". ".join(filter(None, (method(worst), caveats(evidence.report, figures))))),
             f"{len(figures):,}",
             result.say(result.median) if several else evidence.cell(worst),
             evidence.cell(worst, name_of(worst)) if several else "",
             evidence.cell(figures[-1], name_of(figures[-1])) if several else "",
             Cell(
-                words.percent(max(f.spread for f in figures)) if any(f.repeats > 1 for f in figures) else "",
+                f"{max(f.spread for f in figures):.1%}" if any(f.repeats > 1 for f in figures) else "",
                 f"{unsettled:,} unsettled" if unsettled else "",
             ),
         )
@@ -85,7 +85,7 @@ def gaps(evidence: Evidence) -> Section:
     lost = grouped((m for m in report.measurements if m.status != "ok"), lambda m: (m.stage, m.status, m.reason))
     again = sorted((item for item in report.measurements if item.earlier), key=lambda m: evidence.urgency(m.host))
     blocks = [
-        table("Not tested", ("What",), report.not_tested, lambda text: (text,)),
+        table("Not tested", ("",), report.not_tested, lambda text: (text,)),
         table("No figure", ("Outcome", "Tests", "Parts", "Reason", ">Count"), list(lost.values()), _lost, limit=50),
         table("Measured again", ("Test", "Because", "Earlier attempts", ">Standing"), again, _again, limit=50),
     ]
@@ -116,7 +116,7 @@ def method_used(evidence: Evidence) -> Section:
 
 
 def cleanup(evidence: Evidence) -> Section:
-    receipt = evidence.report.receipt
+    receipt = standing_receipt(evidence.report)
     kinds = list(grouped(receipt, lambda item: item.kind).items())
 
     def count(entry: tuple[str, list[Receipt]]) -> tuple[Cell | str, ...]:
@@ -158,11 +158,11 @@ def _source(evidence: Evidence, figure: Figure) -> Source:
         for item in evidence.repeats(figure)[:_REPEATS]
         for attempt in (*item.earlier, item)
     ]
-    spread = f"spread {words.percent(figure.spread)}" if figure.repeats > 1 else ""
+    spread = f"spread {figure.spread:.1%}" if figure.repeats > 1 else ""
     return Source(
         f"m{figure.index}",
         f"{name_of(figure)}: {spaced(figure.test)}",
-        f"{method(figure)}. {caveats(evidence, [figure])}",
+        f"{method(figure)}. {caveats(evidence.report, [figure])}",
         replace(evidence.cell(figure, spread), href=None),
         repeats,
         shorten(evidence.command(figure.host, evidence.typical(figure).command), 2 * _TEXT),

@@ -20,7 +20,9 @@ def s3(evidence: Evidence) -> Section:
     results = evidence.stage("s3")
     totals = [result.worst for result in results if result.is_total]
     clients = [figure for result in results if not result.is_total for figure in result.figures]
-    by_size = [_by_size(evidence, alike) for alike in grouped(totals, lambda f: (f.tool, f.metric)).values()]
+    # Without any total, as when a client died, the median client still shows what object size does.
+    pictured = totals or [result.middle for result in results]
+    by_size = [_by_size(evidence, alike) for alike in grouped(pictured, lambda f: (f.tool, f.metric)).values()]
     split = grouped((figure for figure in totals if len(evidence.typical(figure).parts) > 1), lambda f: f.test)
     endpoints = [
         shares(evidence, max(alike, key=lambda figure: figure.median), f"{test.upper()} by endpoint")
@@ -38,6 +40,7 @@ def s3(evidence: Evidence) -> Section:
 
 def _by_size(evidence: Evidence, totals: list[Figure]) -> Block:
     first = totals[0]
+    scope = f"{first.tool}, {'the median client' if first.host else 'all clients'}"
     title = "Throughput" if first.metric == "bytes_per_s" else "Objects per second"
     several = len({figure.params.get("concurrency") for figure in totals}) > 1
     series = grouped(totals, lambda f: f.test.upper() + (f" at {f.params.get('concurrency')}" if several else ""))
@@ -46,14 +49,14 @@ def _by_size(evidence: Evidence, totals: list[Figure]) -> Block:
         rows = [
             charts.Bar(Cell(name), evidence.cell(f), f.median, limit=f.required) for name, (f, *_) in series.items()
         ]
-        return charts.bars(title, f"{first.tool}, all clients, objects of {words.size(sizes.pop())}", rows)
+        return charts.bars(title, f"{scope}, objects of {words.size(sizes.pop())}", rows)
     lines = [
         charts.Line(Cell(name), sorted((figure.params["object_size"], figure.median) for figure in alike))
         for name, alike in series.items()
     ]
     return charts.curves(
         f"{title} by object size",
-        f"{first.tool}, all clients",
+        scope,
         lines,
         axis="object size",
         say_x=words.size,

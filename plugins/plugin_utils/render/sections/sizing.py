@@ -10,6 +10,7 @@ from ..blocks import Cell, Fold, Group, Section, Table, rest, table
 from ..evidence import Evidence
 from ..results import grouped
 from ..text import EMULATION, part_name, spaced
+from .backup import curve
 
 _PANELS = 4
 _LINKS = {"source": "Sources", "network": "Network", "target": "Target"}
@@ -20,13 +21,14 @@ def window(evidence: Evidence) -> Section:
     windows = sorted(evidence.report.sizing.windows, key=lambda item: (-_misses(item), -(item.nightly_s or 0)))
     by_mode = grouped(windows, lambda item: item.test)
     worst = [alike[0] for alike in by_mode.values()]
-    timed = [item for item in worst if item.nightly_s is not None]
+    longest = [max(alike, key=lambda item: item.nightly_s or 0) for alike in by_mode.values()]
+    timed = [item for item in longest if item.nightly_s is not None]
     rows = [
         charts.Bar(_mode(item), _timed(item.nightly_s, item.fits_window), item.nightly_s or 0, limit=item.window_s)
         for item in timed
     ]
     several = len(windows) > len(worst)
-    picture = charts.bars("A night's run", "On the worst target" * several, rows, limit="the window")
+    picture = charts.bars("A night's run", "On the slowest target" * several, rows, limit="the window")
     blocks = [
         Group("", [picture] if rows else []),
         _windows("Each mode on its worst target" * several, worst),
@@ -39,7 +41,7 @@ def layers(evidence: Evidence) -> Section:
     chains = sorted(evidence.report.sizing.chains, key=lambda chain: evidence.urgency(chain.host))
     targets = list(grouped(chains, lambda chain: (chain.host, chain.target)).values())
     fullest = [max(alike, key=lambda c: (len(c.limits), c.test == "active_full", c.ceiling)) for alike in targets]
-    fullest.sort(key=lambda chain: (len(chain.limits) == 1, evidence.urgency(chain.host), chain.ceiling))
+    fullest.sort(key=lambda chain: (-len(chain.limits), evidence.urgency(chain.host), chain.ceiling))
     head = ("Target", "Mode", *(f">{name}" for name in _LINKS.values()), ">Streams", "Reading")
     every = table("", head, chains, _chain)
     blocks = [
@@ -52,23 +54,21 @@ def layers(evidence: Evidence) -> Section:
 
 def job(evidence: Evidence) -> Section:
     points = evidence.report.sizing.jobs
+    sweeps = grouped((sweep for sweep in evidence.report.sizing.sweeps if not sweep.target), lambda sweep: sweep.host)
     curves = [
         charts.curves(
             host,
-            "Rate of your backup command",
-            [
-                charts.Line(Cell(variant), sorted((point.tasks, point.bytes_per_s) for point in alike))
-                for variant, alike in grouped(own, lambda point: point.variant).items()
-            ],
+            "Rate of your backup command. A ring marks the knee.",
+            [curve(sweep, sweep.test) for sweep in own],
             axis="tasks",
             say_x=words.number,
             say_y=words.rate,
         )
-        for host, own in list(grouped(points, lambda point: point.host).items())[:_PANELS]
+        for host, own in list(sweeps.items())[:_PANELS]
     ]
-    head = ("Variant", ">Tasks", ">Rate", ">Duration", ">CPU", ">Memory", ">Network", ">Ratio")
+    head = ("Variant", "Proxy", ">Tasks", ">Rate", ">Duration", ">CPU", ">Memory", ">Network", ">Ratio")
     note = "CPU, memory and network are the proxy's. The ratio is the first variant's rate over this one's."
-    loads = ("Variant", ">Tasks", *(f">{name.capitalize()}" for name in _LOADS), "Bottleneck")
+    loads = ("Variant", "On", ">Tasks", *(f">{name.capitalize()}" for name in _LOADS), "Bottleneck")
     blocks = [
         Group("", curves),
         table("Scaling", head, points, lambda point: _scaling(evidence, point), note=note),
@@ -138,8 +138,12 @@ def _layers(evidence: Evidence, chain: Chain) -> charts.Bars:
     for link, rate in chain.limits.items():
         best = max(sources.get(link, ()), key=lambda figure: figure.median, default=None)
         limiting = link == chain.limited_by and len(chain.limits) > 1
-        value = Cell(words.rate(rate), href=best and evidence.link(best), state="limit" if limiting else None)
-        rows.append(charts.Bar(Cell(_LINKS.get(link, link), "bottleneck" if limiting else ""), value, rate))
+        source = evidence.link(best) if best else None
+        value = (
+            Cell(words.rate(rate), "bottleneck", source, "limit") if limiting else Cell(words.rate(rate), href=source)
+        )
+        scaled = f"at {words.number(chain.reduction)}x reduction" * (link != "source" and chain.reduction != 1)
+        rows.append(charts.Bar(Cell(_LINKS.get(link, link), scaled), value, rate))
     subtitle = f"{spaced(chain.test)}, emulated"
     return charts.bars(part_name(chain.host, chain.target), subtitle, rows, note=chain.reading)
 
@@ -156,7 +160,8 @@ def _chain(chain: Chain) -> tuple[Cell | str, ...]:
 def _scaling(evidence: Evidence, point: JobPoint) -> tuple[Cell | str, ...]:
     figures = [f for f in evidence.figures("job", point.variant, point.host) if f.params.get("tasks") == point.tasks]
     return (
-        Cell(point.variant, point.host),
+        point.variant,
+        point.host,
         f"{point.tasks}",
         evidence.cell(figures[0]) if figures else words.rate(point.bytes_per_s),
         words.duration(point.duration_s),
@@ -168,7 +173,6 @@ def _scaling(evidence: Evidence, point: JobPoint) -> tuple[Cell | str, ...]:
 
 def _load(point: JobPoint) -> tuple[Cell | str | None, ...]:
     shares = (
-        Cell(words.percent(point.load[name]), shade=min(1, point.load[name])) if name in point.load else ""
-        for name in _LOADS
+        Cell(f"{point.load[name]:.0%}", shade=min(1, point.load[name])) if name in point.load else "" for name in _LOADS
     )
-    return (Cell(point.variant, point.host), f"{point.tasks}", *shares, point.bottleneck or "none")
+    return (point.variant, point.host, f"{point.tasks}", *shares, Cell(point.bottleneck or "not known"))
