@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -18,7 +19,7 @@ NOBODY = 65534
 
 
 @pytest.fixture
-def mount():
+def mount(tmp_path):
     points = []
 
     def mount(point, *arguments):
@@ -28,8 +29,10 @@ def mount():
         return point
 
     yield mount
-    for point in filter(os.path.ismount, reversed(points)):
-        subprocess.run(["umount", "--lazy", point], check=True)
+    # Every point, since ismount misses a bind mount, and pytest would delete through one that stayed.
+    for point in reversed(points):
+        subprocess.run(["umount", "--lazy", point], check=False, capture_output=True)
+    assert str(tmp_path) not in Path("/proc/self/mountinfo").read_text()
 
 
 @pytest.fixture
@@ -118,8 +121,10 @@ def test_another_users_work_folder_is_refused(runner):
 
 
 def test_host_info_sees_through_bind_mounts(tmp_path, mount):
-    targets = [mount(tmp_path / "r a m", "-t", "tmpfs", "none"), mount(tmp_path / "bound", "--bind", "/etc")]
-    info = call_python("host_info", {"targets": [*map(str, targets), "/"], "root": str(tmp_path)})
-    ram, bound, root = info["volumes"]
-    assert (ram["in_ram"], ram["is_root"], ram["mount"]) == (True, False, str(targets[0]))
-    assert (bound["is_root"], bound["device_id"]) == (True, root["device_id"])
+    (tmp_path / "plain").mkdir()
+    ram_point = mount(tmp_path / "r a m", "-t", "tmpfs", "none")
+    targets = [ram_point, mount(tmp_path / "bound", "--bind", tmp_path / "plain"), tmp_path / "plain"]
+    info = call_python("host_info", {"targets": [str(target) for target in targets], "root": str(tmp_path)})
+    ram, bound, plain = info["volumes"]
+    assert (ram["in_ram"], ram["is_root"], ram["mount"]) == (True, False, str(ram_point))
+    assert (bound["is_root"], bound["device_id"]) == (plain["is_root"], plain["device_id"])
