@@ -23,6 +23,7 @@ class Estimate:
     mean: float
     variance: float  # Of the mean. Meaningless below two samples.
     count: int
+    jackknifed: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,14 @@ class Difference:
         return more if more < MOST_SAMPLES else None
 
     def _with_more(self, more: int) -> Difference:
-        terms = (Estimate(t.mean, t.variance * t.count / (t.count + more), t.count + more) for t in self.terms)
+        terms = (replace(t, variance=t.variance * t.count / (t.count + more), count=t.count + more) for t in self.terms)
         return replace(self, terms=tuple(terms))
 
     def _error_and_freedom(self) -> tuple[float, float]:
         variance = sum(term.variance for term in self.terms)
+        # A link runs at the pace of its slower end, which skews the samples. Allow them the least freedom.
+        if any(term.jackknifed for term in self.terms):
+            return math.sqrt(variance), self.count - 1
         # With equal counts Welch's statistic is Student's, and his estimate of the freedom only costs power.
         if len({term.count for term in self.terms}) == 1:
             return math.sqrt(variance), sum(term.count - 1 for term in self.terms)
@@ -134,7 +138,7 @@ def _over_units(levels: Mapping[Part, float]) -> Estimate:
     total, hosts = math.fsum(levels.values()), len(by_host)
     without = [(total - math.fsum(own)) / (len(levels) - len(own)) for own in by_host.values()]
     variance = _estimate([value * (hosts - 1) for value in without]).variance
-    return Estimate(total / len(levels), variance, units(levels))
+    return Estimate(total / len(levels), variance, units(levels), jackknifed=True)
 
 
 def _estimate(samples: Sequence[float]) -> Estimate:

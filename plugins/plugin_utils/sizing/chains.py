@@ -54,7 +54,8 @@ def chain_of(evidence: Evidence, sweep: Sweep) -> Chain:
 
 
 def unmeasured_links(chain: Chain) -> tuple[str, ...]:
-    return tuple(link for link in _NAMES if link not in chain.limits)
+    needless = "network" if chain.sources == (chain.host,) and "source" in chain.limits else None
+    return tuple(link for link in _NAMES if link not in chain.limits and link != needless)
 
 
 def _network(evidence: Evidence, repository: str, sources: Sequence[str], disks: list[Sweep], scale: float) -> float:
@@ -113,7 +114,9 @@ def _scope(chain: Chain) -> str:
     if chain.test in LOCAL_MODES:
         return "This work stays within the repository."
     if len(missing) == 2:
-        return "Only the target is known: no sources were measured."
+        return (
+            "Only the target is known: " + ("no network" if chain.test in RESTORES else "no source") + " was measured."
+        )
     if chain.test in RESTORES:
         return "The network is taken to be as fast backwards, and writing at the destination was not measured."
     return f"Not measured: {_NAMES[missing[0]]}." if missing else ""

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
-from ..model.measurement import Measurement
+from ..model.measurement import Measurement, Params
 from ..model.report import Figure
 from ..model.run import Run
 from ..model.sizing import Sweep
@@ -78,7 +78,7 @@ class Evidence:
 
     def _sweeps(self, figures: Iterable[Figure]) -> list[Sweep]:
         curves: dict[tuple[str, str, str | None, str, Hashable], dict[int, float]] = defaultdict(dict)
-        params_of = {}
+        params_of: dict[Hashable, Params] = {}
         for figure in figures:
             counted = _COUNTED_BY.get(figure.stage)
             if not counted or not figure.host or figure.peer or figure.test == "verify":

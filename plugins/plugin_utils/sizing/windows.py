@@ -30,7 +30,7 @@ def window_of(chain: Chain, siblings: Mapping[str, Chain], host: Host, workload:
     merge = seconds(mode, changed) if mode == "forever_forward" else None
     if nightly is not None and merge is not None:
         nightly += merge
-    restore = seconds("fast_clone_restore" if mode == "fast_clone" else "restore", workload.size)
+    restore = seconds(_restore_test(mode), workload.size)
     volume = host.volume(chain.target)
     free = volume.free if volume else None
     peak = peak_bytes(mode, workload)
@@ -69,6 +69,10 @@ def peak_bytes(mode: str, workload: Workload) -> float:
     return fulls * full + (points - fulls + being_merged) * increment
 
 
+def _restore_test(mode: str) -> str:
+    return "fast_clone_restore" if mode == "fast_clone" else "restore"
+
+
 def _fits(needed: float | None, allowed: float | None) -> bool | None:
     return None if needed is None or allowed is None else needed <= allowed
 
@@ -76,7 +80,7 @@ def _fits(needed: float | None, allowed: float | None) -> bool | None:
 def _reading(window: Window) -> str:
     sentences = [
         _timed("A night's run", window.nightly_s, window.window_s, "active_full"),
-        _timed("A full restore", window.restore_s, window.restore_target_s, "restore"),
+        _timed("A full restore", window.restore_s, window.restore_target_s, _restore_test(window.test)),
         f"It needs {words.size(window.peak_bytes)} at the peak"
         + ("." if window.free_bytes is None else f", and {words.size(window.free_bytes)} is free."),
     ]
