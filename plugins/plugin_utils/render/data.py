@@ -3,76 +3,83 @@
 
 from __future__ import annotations
 
-import csv
 import dataclasses
 import functools
-import io
 import json
+import operator
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from xml.etree import ElementTree
 
 import yaml
 
 from ..model.codec import encode
-from ..model.measurement import Measurement
 from ..model.report import Check, Method, Report
 from .results import grouped
 from .text import printable, tally
 
-_COLUMNS = "stage test tool host target peer params repeat attempt status reason marks started ended"
-_FORMULA = re.compile(r"""^(?=\s*[=+\-@])|(?<=;)(?=[\s"]*[=+\-@])""")  # Some locales split cells at semicolons.
+_BATCH = 1000
+_COLUMNS = "stage test tool host target peer params status reason marks repeat attempt started ended"
+_FORMULA_AFTER_SEMICOLON = re.compile(r';(?=[\s"]*[=+\-@])')
 _JINJA = re.compile(r"\{[{%#]|^#jinja2:")
 _JUNIT_ELEMENTS = {"pass": None, "waived": "skipped", "skipped": "skipped", "fail": "failure"}
 
 
-def to_json(record: object) -> str:
-    """The same as dumping `encode(record)`, without a copy of it all in memory."""
+def to_json(value: object) -> str:
+    """The same as dumping `encode(value)`, without first making a copy of it all."""
     try:
-        return json.dumps(record, default=_fields, allow_nan=False, check_circular=False, separators=(",", ":")) + "\n"
+        return json.dumps(value, default=_fields, allow_nan=False, check_circular=False, separators=(",", ":"))
     except ValueError:  # JSON has no infinity and no NaN.
-        return to_json(json.loads(json.dumps(encode(record)), parse_constant=lambda _: None))
+        return to_json(json.loads(json.dumps(encode(value)), parse_constant=lambda _: None))
+
+
+def json_pieces(record: object) -> Iterator[str]:
+    """A record as JSON, its long lists in batches: that of a large fleet is over 100 MB."""
+    for position, (key, value) in enumerate(_fields(record).items()):
+        yield f'{"," if position else "{"}\n"{key}":'
+        if isinstance(value, tuple) and value:
+            for at in range(0, len(value), _BATCH):
+                yield ("," if at else "[") + to_json(value[at : at + _BATCH])[1:-1]
+            yield "]"
+        else:
+            yield to_json(value)
+    yield "\n}\n"
 
 
 def _fields(record: Any) -> dict[str, object]:
-    return {key: getattr(record, name) for name, key in _keys(record.__class__)}
+    keys, values = _readers(record.__class__)
+    return dict(zip(keys, values(record), strict=True))
 
 
 @functools.cache
-def _keys(cls: Any) -> list[tuple[str, str]]:
-    return [(field.name, field.name.removesuffix("_")) for field in dataclasses.fields(cls)]
+def _readers(cls: Any) -> tuple[list[str], Callable[[object], tuple[object, ...]]]:
+    names = [field.name for field in dataclasses.fields(cls)]
+    return [name.removesuffix("_") for name in names], operator.attrgetter(*names)
 
 
-def to_csv(report: Report) -> str:
+def csv_lines(report: Report) -> Iterator[str]:
     """A row per measurement and a column per metric. Replaced attempts stay out, so that no sum counts twice."""
     metrics = sorted({name for item in report.measurements for name in item.metrics})
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow([*_COLUMNS.split(), *map(_cell, metrics), "raw"])
-    writer.writerows(_row(item, metrics) for item in report.measurements)
-    return out.getvalue()
-
-
-def _row(item: Measurement, metrics: list[str]) -> list[object]:
-    params = " ".join([f"{name}={value}" for name, value in item.params.items()])
-    return [
-        *map(_cell, (item.stage, item.test, item.tool, item.host, item.target, item.peer, params)),
-        item.repeat,
-        item.attempt,
-        *map(_cell, (item.status, item.reason, " ".join(item.marks))),
-        item.started,
-        item.ended,
-        *map(item.metrics.get, metrics),
-        _cell(item.raw),
-    ]
+    yield ",".join([*_COLUMNS.split(), *map(_cell, metrics), "raw"]) + "\r\n"
+    for item in report.measurements:
+        params = " ".join([f"{name}={value}" for name, value in item.params.items()])
+        texts = (item.stage, item.test, item.tool, item.host, item.target, item.peer, params, item.status, item.reason)
+        numbers = (item.repeat, item.attempt, item.started, item.ended, *map(item.metrics.get, metrics))
+        cells = [*map(_cell, texts), _cell(" ".join(item.marks)), *["" if n is None else f"{n:.15g}" for n in numbers]]
+        yield f"{','.join(cells)},{_cell(item.raw)}\r\n"
 
 
 @functools.lru_cache(maxsize=4096)
 def _cell(text: str | None) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return _FORMULA.sub("'", printable(text or ""))
+    """Text that a spreadsheet will not run as a formula. Cells repeat, so this is twice as fast as `csv.writer`."""
+    safe = printable(text or "")
+    if safe.lstrip().startswith(("=", "+", "-", "@")):
+        safe = f"'{safe}"
+    if ";" in safe:  # Some locales split cells there.
+        safe = _FORMULA_AFTER_SEMICOLON.sub(";'", safe)
+    return '"' + safe.replace('"', '""') + '"' if "," in safe or '"' in safe else safe
 
 
 def to_junit(report: Report) -> str:

@@ -35,7 +35,9 @@ class Evidence:
             (f.stage, f.test, raw): f for f in report.figures if (raw := self.typical(f).raw)
         }
         serious = [finding for finding in report.findings if finding.host and finding.severity != "info"]
-        self._quoting = {(one.stage, one.test, one.raw): one for one in reversed(serious) if one.raw}
+        self._quoting: dict[object, Finding] = {
+            (one.stage, one.test, one.raw): one for one in reversed(serious) if one.raw
+        }
         self._blaming = grouped((one for one in serious if one.severity == "fail" or one.waiver), lambda one: one.host)
 
     def urgency(self, host: str | None) -> int:
@@ -66,7 +68,7 @@ class Evidence:
             finding
             for host in (figure.host, figure.peer)
             for finding in self._blaming.get(host, ())
-            if is_low(figure) and _covers(finding, figure)
+            if _covers(finding, figure) and is_low(figure)
         ]
         if quoting := self._quoting.get((figure.stage, figure.test, self.typical(figure).raw)):
             found.append(quoting)

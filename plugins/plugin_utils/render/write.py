@@ -4,38 +4,39 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import ShakedownError
 from ..model.comparison import Comparison
 from ..model.report import Report
-from .data import to_csv, to_json, to_junit, to_variables
+from .data import csv_lines, json_pieces, to_junit, to_variables
 from .markdown import to_markdown
 from .pages import comparison_page, report_page
 
 
 def write_reports(report: Report, folder: Path) -> None:
-    _write(folder / "report.json", to_json(report))
-    _write(folder / "junit.xml", to_junit(report))
-    _write(folder / "measurements.csv", to_csv(report))
-    _write(folder / "method.yml", to_variables(report.method))
-    _write(folder / "report.md", to_markdown(report))
-    _write(folder / "report.html", report_page(report))
+    _write(folder / "report.json", json_pieces(report))
+    _write(folder / "junit.xml", [to_junit(report)])
+    _write(folder / "measurements.csv", csv_lines(report))
+    _write(folder / "method.yml", [to_variables(report.method)])
+    _write(folder / "report.md", [to_markdown(report)])
+    _write(folder / "report.html", [report_page(report)])
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
-    _write(folder / "comparison.json", to_json(comparison))
-    _write(folder / "comparison.html", comparison_page(comparison))
+    _write(folder / "comparison.json", json_pieces(comparison))
+    _write(folder / "comparison.html", [comparison_page(comparison)])
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, pieces: Iterable[str]) -> None:
     """A reader finds the old file or the new one, never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("wb") as out:
-                out.write(text.encode(errors="backslashreplace"))
+            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as out:
+                out.writelines(pieces)
                 out.flush()
                 os.fsync(out.fileno())
             draft.replace(path)

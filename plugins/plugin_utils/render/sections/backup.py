@@ -31,7 +31,7 @@ def backup(evidence: Evidence) -> Section:
     shown = sorted(targets, key=lambda target: evidence.urgency(target[0]))[:_MATRICES] if len(targets) > 1 else []
     each = [_matrix(evidence, name_of(targets[target][0]), targets[target]) for target in shown]
     named = [result for result in modes if any(map(evidence.state, result.figures))]
-    key = "Each cell gives the effective rate, then the raw rate and the I/O that it took. The stronger the tint, the faster."
+    key = "Each cell has the effective rate, then the raw rate and the I/O that it took. A stronger tint is faster."
     blocks = [
         replace(_matrix(evidence, title, middle), note=key),
         Fold("The matrix of each target", each, rest(len(targets), _MATRICES)),
@@ -51,9 +51,8 @@ def _matrix(evidence: Evidence, title: str, figures: list[Figure]) -> Table:
     def cell(figure: Figure | None) -> Cell:
         if not figure:
             return Cell()
-        found = {metric: evidence.median(figure, metric) for metric in ("raw_bytes_per_s", "iops")}
-        raw, iops = found.values()
-        notes = (raw and f"{words.number(raw / 1e6)} MB/s", iops and f"{words.number(iops)} IOPS")
+        raw, iops = evidence.median(figure, "raw_bytes_per_s"), evidence.median(figure, "iops")
+        notes = (f"{words.number(raw / 1e6)} MB/s" if raw else "", f"{words.number(iops)} IOPS" if iops else "")
         effective = f"{words.number(figure.median * 3600 / 1e9)} GB/h"
         return replace(evidence.cell(figure, ", ".join(filter(None, notes))), text=effective, shade=figure.median / top)
 

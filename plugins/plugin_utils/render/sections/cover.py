@@ -149,7 +149,7 @@ def _scope(result: Result) -> str:
 
 def _key_figures(evidence: Evidence) -> dict[str, Cell]:
     best = {(result.worst.stage, result.worst.test): (result, varied) for result, varied in headlines(evidence.results)}
-    cells = {}
+    cells: dict[str, Cell] = {}
     for key, label in _KEY_FIGURES.items():
         if key in best and len(cells) < 5:
             result, varied = best[key]

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Judged fleets to render."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.compare.runs import compare
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.again import again
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.compare import CompareSettings
+
+from tests.support.simulate import Fault, simulate
+
+MARKUP = "=1+1\"'><img src=//x.invalid/ onerror=alert(1)></title></svg><script>alert(2)</script>{{ 7*7 }}|[a](b)`*&amp;"
+HOSTILE = f"{MARKUP}\x1b[2J\x00\u202e\udcff\n# {'W' * 120}"
+WAIVER = "The cable is on order"
+_VARIABLES = {
+    "profile": "acceptance",
+    "workload": {"size": "10TB", "window": "8h", "restore_time": "24h", "retention": 7, "reduction": "2x"},
+    "criteria": [{"stage": "disk", "test": "write", "min": "300MB/s"}],
+}
+_USERS_TEXT = ("repo0", "/mnt/", "SN-", "EXAMPLE", "hotadd", "vendor", "Debian", "s3-1", WAIVER, "--test")
+
+
+@functools.cache
+def healthy(hosts=4, **variables):
+    return judge(simulate(hosts, seed=1, noise=0.01, name="vendor-a", variables=_VARIABLES | variables))
+
+
+@functools.cache
+def faulty():
+    """repo03 has a slow disk, repo06 receives slowly under a waiver, and repo02 has a cache in the way."""
+    faults = [Fault("slow_disk", 2, 2), Fault("slow_receiver", 5, factor=0.5), Fault("cached", 1, 2)]
+    variables = _VARIABLES | {"waivers": [{"host": "repo06", "reason": WAIVER}]}
+    return judge(simulate(8, seed=1, noise=0.01, name="vendor-a", faults=faults, variables=variables, again=again))
+
+
+@functools.cache
+def with_dead_host():
+    return judge(simulate(4, seed=1, noise=0.01, faults=[Fault("dead", 1)]))
+
+
+@functools.cache
+def compared(speed=1.12, **settings):
+    runs = [
+        judge(simulate(4, seed=seed, noise=0.01, name=name, speed=factor, stages=("disk", "network", "backup")))
+        for seed, name, factor in ((1, "vendor-a", 1), (2, "vendor-b", speed))
+    ]
+    return compare(runs, CompareSettings(runs=("a", "b"), prices={"vendor-a": 8e4, "vendor-b": 9e4}, **settings))
+
+
+def poisoned(value):
+    """The same record, with an attack at the start of whatever a user or a host had a say in."""
+    if isinstance(value, str):
+        return HOSTILE + value if any(word in value for word in _USERS_TEXT) else value
+    if isinstance(value, dict):
+        return {poisoned(key): poisoned(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return type(value)(map(poisoned, value))
+    if dataclasses.is_dataclass(value):
+        return type(value)(**{field.name: poisoned(getattr(value, field.name)) for field in dataclasses.fields(value)})
+    return value
