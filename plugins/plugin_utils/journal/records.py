@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ShakedownError
-from ..model.codec import decode, encode
+from ..model.codec import decode, encode, in_bulk
 from ..model.host import Facts, Host
 from ..model.job import Receipt
 from ..model.measurement import Case, Measurement
@@ -46,6 +46,7 @@ def to_line(record: Record) -> str:
     return json.dumps(data, separators=(",", ":"), allow_nan=False) + "\n"
 
 
+@in_bulk()
 def read_run(folder: Path) -> Run:
     path = folder / JOURNAL
     try:

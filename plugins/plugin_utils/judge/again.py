@@ -42,15 +42,9 @@ def again(run: Run, stage: str) -> list[tuple[Case, str]]:
 def _strays(subjects: Iterable[Subject]) -> Iterator[Measurement]:
     for subject in subjects:
         case = subject.typical
-        if should_settle(subject):
+        if subject.should_settle:
             most = 1 if is_long(case) else MOST_SPREAD_TRIES
             yield from (repeat for repeat in subject.strays() if tries(repeat, "spread") < most)
-
-
-def should_settle(subject: Subject) -> bool:
-    """Round trips, clones, caches and one S3 client's share of the total vary by nature."""
-    case = subject.typical
-    return not (subject.distrusted or case.test in ("latency", "fast_clone") or (case.stage == "s3" and case.host))
 
 
 def _measured_with(case: Case) -> Hashable:

@@ -11,7 +11,7 @@ from . import gaps, paths, peers, trust
 from .findings import RESULTS, concerned, result_of
 from .limits import Applied
 from .selection import label
-from .subjects import Subject
+from .subjects import Subject, attendance
 
 _Key = tuple[str | None, str | None, str]  # Host, stage and name.
 
@@ -43,7 +43,7 @@ def checklist(
 
 
 def _made(measurements: Sequence[Measurement], subjects: Sequence[Subject], applied: Applied) -> Iterator[_Key]:
-    yield from ((name, case.stage, gaps.CHECK) for case in measurements for name in case.hosts)
+    yield from ((name, stage, gaps.CHECK) for name, stage in attendance(measurements))
     for subject in subjects:
         case = subject.typical
         names = [trust.CHECK, *([peers.CHECK] if subject.peers else [])]

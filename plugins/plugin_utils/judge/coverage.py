@@ -11,6 +11,7 @@ from ..model.run import Run
 from ..settings.load import load_settings
 from ..settings.schema import Settings
 from .peers import some
+from .subjects import attendance
 
 _AMOUNTS = ("size", "duration", "threads", "streams", "concurrency", "objects")
 _LISTS = ("tests", "object_sizes", "blocks")
@@ -45,7 +46,7 @@ def unfit_because(run: Run, verdict_is_incomplete: bool) -> Iterator[str]:
             cuts.setdefault(setting, []).append(host.name)
     for setting, names in cuts.items():
         yield f"shakedown_{setting} is cut below the acceptance profile on {some(names)}."
-    tested = {(name, case.stage) for case in run.cases.values() for name in case.hosts}
+    tested = attendance(run.cases.values())
     for stage, group in STAGE_GROUPS.items():
         members = [host.name for host in run.hosts.values() if group in host.groups]
         names = [name for name in members if (name, stage) not in tested]
@@ -57,8 +58,8 @@ def unfit_because(run: Run, verdict_is_incomplete: bool) -> Iterator[str]:
 
 def idle_hosts(run: Run) -> list[str]:
     """Hosts that took part in nothing. S3 servers take part without being any case's subject."""
-    busy = {name for case in run.cases.values() for name in case.hosts}
-    served = any(case.stage == "s3" for case in run.cases.values())
+    tested = attendance(run.cases.values())
+    busy, served = {name for name, _ in tested}, any(stage == "s3" for _, stage in tested)
     return [
         name for name, host in run.hosts.items() if name not in busy and not (served and "s3_servers" in host.groups)
     ]

@@ -13,7 +13,7 @@ from ..model.report import Finding
 from ..model.run import Run
 from .likeness import identity
 from .peers import some
-from .subjects import history
+from .subjects import attendance, history
 
 CHECK = "everything was measured"
 READ_BACK = "data reads back as written"
@@ -22,7 +22,7 @@ FEW = 5  # When more hosts have the same trouble, one finding tells of them all.
 
 def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
     gaps = [one for one in measurements if one.status != "ok" and one.fault not in ("unsupported", "corruption")]
-    measured = {(name, one.stage) for one in measurements if one.status == "ok" for name in one.hosts}
+    measured = set(attendance(one for one in measurements if one.status == "ok"))
     by_culprit: dict[tuple[str, str | None], list[Measurement]] = {
         ("unreachable", host.name): [] for host in run.hosts.values() if host.unreachable
     }

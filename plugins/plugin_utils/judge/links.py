@@ -59,7 +59,7 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Outco
     levels = {link: ratio(bound.subject) for link, bound in short.items()}
     for culprit in culprits(levels, (link_of(bound.subject) for bound in comparison.kept)):
         bounds = [short[link] for link in culprit.links]
-        beyond_noise = comparison.beyond_noise(bounds)
+        beyond_noise = comparison.together_beyond_noise(bounds)
         outcome.suspects.append(suspect_of(culprit, bounds, cleared, beyond_noise=beyond_noise))
         shown = next((bound for bound in bounds if bound.confirmed), bounds[0])
         extent = "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {words.subject(shown.subject.typical)}"
@@ -71,15 +71,14 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Outco
 
 
 def _healthy_median(group: Sequence[Subject], tolerance: float) -> list[float]:
-    """One slow host of three spoils most links, so the median is of those near what the typical host reaches."""
+    """One slow host of three spoils most links, so those of a host that is slow even at its best are left out."""
     best: dict[tuple[int, str], float] = {}
     for subject in group:
         for end in enumerate(link_of(subject)):
             best[end] = max(best.get(end, 0), subject.median)
-    usual = median_high(best.values())
-    for _ in range(2):  # The best of many readings is a lucky one: the second pass starts from a typical one.
-        usual = median([subject.median for subject in group if subject.median >= usual * (1 - tolerance)])
-    return [usual] * len(group)
+    least = median_high(best.values()) * (1 - tolerance)
+    healthy = [one.median for one in group if all(best[end] >= least for end in enumerate(link_of(one)))]
+    return [median(healthy)] * len(group)
 
 
 def _under_speed(hosts: Mapping[str, Host], links: Sequence[Subject]) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import NormalDist, fmean, median, stdev
+from statistics import NormalDist, fmean, median, median_low, stdev
 
 from ..model import words
 from ..model.host import Host
@@ -19,7 +19,8 @@ CHECK = "as fast as like hardware"
 FEWEST = 3  # Of two that differ, either may be the odd one.
 FALSE_ALARMS = 0.002  # The chance that noise alone gets any part of one stage blamed.
 _STEADY_READINGS = 4
-_STEADY_SIGMAS = 6
+_STEADY_SCATTER = 0.01
+_OF_A_MEDIAN = math.pi / 2  # Its variance, over that of a mean.
 
 # Gives each of a set of like subjects the rate that it is compared with.
 Reference = Callable[[Sequence[Subject], float], Sequence[float]]
@@ -31,19 +32,19 @@ class Comparison:
 
     short: list[Bound]  # The worst first.
     kept: list[Bound]
-    noise: dict[str, float]  # By stage: the standard deviation of one reading's logarithm.
+    noise: dict[str, float]  # By stage: how far, as a logarithm, chance may take a single reading.
 
     def beyond_noise(self, bounds: Sequence[Bound]) -> bool:
-        """Whether one test's readings, or all of them pooled, are too low to be chance."""
-        subjects = [bound.subject for bound in bounds]
-        return any(self._is_significant([one]) or _is_steady(one) for one in subjects) or self._is_significant(subjects)
+        """Whether any one of them is too low to be chance."""
+        return any(self.together_beyond_noise([bound]) for bound in bounds)
 
-    def _is_significant(self, subjects: Sequence[Subject]) -> bool:
+    def together_beyond_noise(self, bounds: Sequence[Bound]) -> bool:
+        subjects = [bound.subject for bound in bounds]
         gaps = [gap for subject in subjects for gap in _gaps(subject)]
-        sigmas = NormalDist().inv_cdf(1 - FALSE_ALARMS / (len(self.short) + len(self.kept)))
-        noise = max(self.noise[subject.typical.stage] for subject in subjects)
         behind_median = min(subject.peers * len(subject.repeats) for subject in subjects)
-        return fmean(gaps) > sigmas * noise * math.sqrt(1 / len(gaps) + 1 / behind_median)
+        allowance = self.noise[subjects[0].typical.stage] * math.sqrt(1 / len(gaps) + _OF_A_MEDIAN / behind_median)
+        # Not the mean: a busy moment takes one reading far down, and none far up.
+        return median_low(gaps) > allowance or all(map(_is_steady, subjects))
 
     def cleared(self, hosts: Mapping[str, Host]) -> list[Finding]:
         return [finding for bound in self.kept for finding in bound.cleared(hosts)]
@@ -70,7 +71,7 @@ def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: R
             sound += [] if bound.breaks(subject.median) else [subject]
         steps.setdefault(group[0].typical.stage, []).extend(_steps(group, sound))
     short.sort(key=lambda bound: ratio(bound.subject))
-    return Comparison(short, kept, {stage: _noise(found) for stage, found in steps.items()})
+    return Comparison(short, kept, {stage: _noise(found, len(short) + len(kept)) for stage, found in steps.items()})
 
 
 def median_of_others(group: Sequence[Subject], _tolerance: float) -> list[float]:
@@ -124,27 +125,33 @@ def _log(value: float) -> float:
     return math.log(max(value, 1e-9))
 
 
+def _readings(subject: Subject) -> list[float]:
+    return [_log(attempt.metrics.get(subject.metric, 0)) for attempt in subject.attempts()]
+
+
 def _gaps(subject: Subject) -> list[float]:
-    usual = _log(subject.peer_median or 0)
-    return [usual - _log(attempt.metrics.get(subject.metric, 0)) for attempt in subject.attempts()]
+    return [_log(subject.peer_median or 0) - reading for reading in _readings(subject)]
 
 
 def _is_steady(subject: Subject) -> bool:
     """A part that repeats itself closely needs no allowance for the others' scatter."""
     gaps = _gaps(subject)
-    return len(gaps) >= _STEADY_READINGS and fmean(gaps) > _STEADY_SIGMAS * stdev(gaps)
+    return len(gaps) >= _STEADY_READINGS and stdev(gaps) <= _STEADY_SCATTER
 
 
 def _steps(group: Sequence[Subject], sound: Sequence[Subject]) -> Iterator[float]:
     """Differences that only noise explains: between readings of one part and, without repeats, between sound parts."""
-    runs = [[attempt.metrics.get(subject.metric, 0) for attempt in subject.attempts()] for subject in group]
-    runs.append([subject.median for subject in sound if len(subject.repeats) == 1])
-    return (abs(first - second) for run in runs if len(run) > 1 for first, second in pairwise(map(_log, run)))
+    runs = [_readings(subject) for subject in group]
+    runs.append([_readings(subject)[0] for subject in sound if len(subject.repeats) == 1])
+    return (abs(first - second) for run in runs for first, second in pairwise(run))
 
 
-def _noise(steps: Sequence[float]) -> float:
-    """From the root mean square, clipped so that a few wild readings do not hide a fault."""
+def _noise(steps: Sequence[float], comparisons: int) -> float:
+    """A standard deviation, times the multiple of it that so many comparisons call for."""
     if not steps:
         return 0.0
-    clip = 4 * median(steps)
-    return math.sqrt(fmean([min(step, clip) ** 2 for step in steps]) / 2)
+    clip = 4 * median(steps)  # So that a few wild readings do not hide a fault.
+    deviation = math.sqrt(fmean([min(step, clip) ** 2 for step in steps]) / 2)
+    normal = NormalDist().inv_cdf(1 - FALSE_ALARMS / comparisons)
+    student = normal + (normal**3 + normal) / (4 * len(steps))  # Few steps give only a rough deviation.
+    return student * deviation

@@ -10,7 +10,6 @@ from ..model import words
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
-from .again import should_settle
 from .subjects import Subject
 from .suspects import seconds
 
@@ -29,7 +28,7 @@ def check_steadiness(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> 
 
 def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
     case = subject.typical
-    if subject.strays() and should_settle(subject):
+    if subject.strays() and subject.should_settle:
         values = subject.values()
         message = (
             f"{words.subject(case)}: the {len(values)} repeats of {subject.test} do not agree, from "

@@ -45,6 +45,12 @@ class Subject:
     def strays(self) -> list[Measurement]:
         return [one for one in self.repeats if abs(one.metrics[self.metric] - self.median) > SETTLED * self.median]
 
+    @property
+    def should_settle(self) -> bool:
+        """Round trips, clones, caches and one S3 client's share of the total vary by nature."""
+        case = self.typical
+        return not (self.distrusted or case.test in ("latency", "fast_clone") or (case.stage == "s3" and case.host))
+
     def figure(self) -> Figure:
         case, values = self.typical, self.values()
         return Figure(
@@ -97,6 +103,12 @@ def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> li
         if measurement.status == "ok" and measurement.metrics:
             grouped.setdefault(measurement.subject, []).append((index, measurement))
     return [_subject(hosts, repeats) for repeats in grouped.values()]
+
+
+def attendance(cases: Iterable[Case]) -> dict[tuple[str, str], None]:
+    """Each host, with each stage that it takes part in."""
+    distinct = {(case.stage, case.host, case.peer, case.members): case for case in cases}
+    return {(name, case.stage): None for case in distinct.values() for name in case.hosts}
 
 
 def history(repeat: Measurement) -> Sequence[Measurement]:

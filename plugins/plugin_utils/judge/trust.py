@@ -27,6 +27,12 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
             yield _cached(hosts, subject)
         if subject.distrusted == "above_link":
             yield from _above_link(hosts, subject)
+        if "brief" in case.marks:
+            message = f"{words.subject(case)}: {subject.test} took under a second. Raise shakedown_s3.objects."
+            yield subject.finding(hosts, kind="too_brief", severity="warn", message=message)
+        if "uneven" in case.marks:
+            message = f"{case.host}: the workers of {subject.test} did not all run together, so their sum overstates."
+            yield subject.finding(hosts, kind="uneven_workers", severity="warn", message=message)
         if case.stage != "job":
             yield from _small_working_set(hosts, subject)
             yield from _out_of_cpu(hosts, subject)
@@ -89,7 +95,7 @@ def _spent(case: Measurement, name: str) -> str | None:
     load = case.load[name]
     if (load.cpu or 0) >= BUSY:
         return f"kept the CPUs {words.percent(load.cpu or 0)} busy"
-    one_core = "single_threaded" in case.marks or case.tool == "dd"
+    one_core = "single_threaded" in case.marks or case.stage == "disk"
     return "used all of the one core that it can use" if one_core and (load.cores or 0) >= BUSY else None
 
 
@@ -97,7 +103,9 @@ def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
     honest: dict[tuple[str | None, str | None], float] = {}
     for subject in subjects:
         case = subject.typical
-        if case.test == "active_full" or (case.stage, case.test, case.marks) == ("aggregate", "write", ()):
+        if case.test == "active_full" or (
+            (case.stage, case.test) == ("aggregate", "write") and "compressible" not in case.marks
+        ):
             honest[case.host, case.target] = max(honest.get((case.host, case.target), 0), subject.median)
     for subject in (subject for subject in subjects if "zeros" in subject.typical.marks):
         case = subject.typical

@@ -8,6 +8,7 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
+from ..model.codec import in_bulk
 from ..model.report import Finding, HostReport, Report
 from ..model.run import Run
 from ..plan.method import method_of
@@ -31,6 +32,7 @@ from .subjects import gather
 from .trust import check_trust
 
 
+@in_bulk()
 def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report:
     """`changes` replace those fields of `Rules` on every host."""
     if changes:

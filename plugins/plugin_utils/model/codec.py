@@ -3,16 +3,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
+import gc
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 _Record = TypeVar("_Record")
 _Decoder = Callable[[Any], Any]
 _PLAIN = (str, int, float, bool, type(None))
+
+
+@contextlib.contextmanager
+def in_bulk() -> Iterator[None]:
+    """Pause the cycle collector. Records hold no cycles, and it would walk a large run's millions again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def encode(value: Any) -> Any:
@@ -60,8 +74,16 @@ def _decoder(hint: Any) -> _Decoder:
 
 def _record_decoder(cls: Any) -> _Decoder:
     @functools.cache
-    def fields() -> list[tuple[str, str, _Decoder]]:  # Late, because a record may hold others of its own class.
+    def nested() -> list[tuple[str, _Decoder]]:  # Late, because a record may hold others of its own class.
         hints = typing.get_type_hints(cls)
-        return [(name, key, _decoder(hints[name])) for name, key in _keys(cls)]
+        return [(name, read) for name, _ in keys if (read := _decoder(hints[name])) is not _same]
 
-    return lambda data: cls(**{name: read(data[key]) for name, key, read in fields() if key in data})
+    def read_record(data: dict[str, Any]) -> Any:
+        values = {name: data[key] for name, key in keys if key in data}
+        for name, read in nested():
+            if name in values:
+                values[name] = read(values[name])
+        return cls(**values)
+
+    keys = _keys(cls)
+    return read_record

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How right and how fast the judge is, on seeded simulated fleets.
+
+PYTHONPATH=collections:. python benchmarks/judging.py accuracy|speed
+"""
+
+from __future__ import annotations
+
+import argparse
+import multiprocessing
+import random
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import read_run
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.again import again
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write import write_reports
+
+from tests.support.simulate import Fault, simulate, write_journal
+
+FLEETS = {4: 200, 8: 100, 32: 30, 200: 5, 1000: 2}  # Hosts, and how many fleets of that size.
+HOSTS_PER_FAULT = 20
+STAGES = ("disk", "aggregate", "network", "backup")
+# Each planted fault, and the finding that names it.
+KINDS = {
+    "slow_disk": "slow_disk",
+    "slow_host": "slow_host",
+    "controller": "slow_controller",
+    "slow_nic": "slow_nic",
+    "slow_sender": "slow_nic",
+    "slow_receiver": "slow_nic",
+    "slow_path": "slow_link",
+}
+
+
+def plant(hosts: int, seed: int) -> list[Fault]:
+    """Faults of 20%, on hosts that are far enough apart to share no link of a sampled mesh."""
+    chance = random.Random(seed)
+    faults = []
+    for first in range(0, max(1, hosts - HOSTS_PER_FAULT + 1), HOSTS_PER_FAULT):
+        kind, host = chance.choice(list(KINDS)), first + chance.randrange(min(hosts, HOSTS_PER_FAULT // 2))
+        faults.append(Fault(kind, host, chance.choice((1, 2)), (host + 1) % hosts if kind == "slow_path" else None))
+    return faults
+
+
+def failures(hosts: int, repeats: int, seed: int, faults: list[Fault]) -> tuple[set[tuple], set[tuple]]:
+    """The parts that were planted, and those that were blamed."""
+    report = judge(simulate(hosts, seed=seed, repeats=repeats, stages=STAGES, faults=faults, again=again))
+    names = list(report.hosts)
+    planted = {
+        (
+            KINDS[fault.kind],
+            names[fault.host],
+            f"/mnt/disk{fault.disk}" if fault.kind == "slow_disk" else None,
+            None if fault.peer is None else names[fault.peer],
+        )
+        for fault in faults
+    }
+    return planted, {(one.kind, one.host, one.target, one.peer) for one in report.findings if one.severity == "fail"}
+
+
+def accuracy(arguments: argparse.Namespace) -> bool:
+    print("hosts  repeats  healthy fleets failed  faults named  healthy parts blamed beside them")
+    totals = [0, 0, 0, 0]
+    for hosts in arguments.hosts:
+        fleets = max(1, round(FLEETS[hosts] * arguments.scale))
+        for repeats in arguments.repeats:
+            alarms = named = faults = wrong = 0
+            for seed in range(fleets):
+                alarms += bool(failures(hosts, repeats, 2 * seed, [])[1])
+                planted, blamed = failures(hosts, repeats, 2 * seed + 1, plant(hosts, seed))
+                faults, named, wrong = (
+                    faults + len(planted),
+                    named + len(planted & blamed),
+                    wrong + len(blamed - planted),
+                )
+            print(
+                f"{hosts:5}  {repeats:7}  {f'{alarms}/{fleets}':>21}  {f'{named}/{faults}':>12}  {wrong:4}", flush=True
+            )
+            totals = [sum(pair) for pair in zip(totals, (alarms, fleets, named, faults), strict=True)]
+    failed, found = totals[0] / totals[1], totals[2] / totals[3]
+    print(f"{failed:.2%} of {totals[1]} healthy fleets failed (target: at most 1%)")
+    print(f"{found:.2%} of {totals[3]} faults were named (target: at least 99%)")
+    return failed <= 0.01 and found >= 0.99
+
+
+def record(hosts: int, folder: Path) -> int:
+    """A hundred measurements to a host."""
+    variables = {
+        "backup": {"streams": [1, 2], "tests": ["active_full", "synthetic_full", "reverse_incremental", "restore"]},
+        "criteria": [{"stage": "network", "test": "throughput", "min": "85%"}],
+    }
+    variables["workload"] = {"size": "4TB", "window": "8h"}
+    run = simulate(hosts, seed=1, repeats=4, disks=2, faults=plant(hosts, 1), variables=variables)
+    write_journal(run, folder)
+    return len(run.cases)
+
+
+def rebuild(folder: Path) -> tuple[list[float], int]:
+    """Seconds to read, to judge and to render, and the peak memory in bytes."""
+    marks = [time.perf_counter()]
+    run = read_run(folder)
+    marks.append(time.perf_counter())
+    report = judge(run)
+    marks.append(time.perf_counter())
+    write_reports(report, folder)
+    marks.append(time.perf_counter())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return [marks[at + 1] - marks[at] for at in range(3)], peak
+
+
+def speed(_arguments: argparse.Namespace) -> bool:
+    print("hosts  measurements  read s  judge s  render s  total s  peak MiB")
+    took = []
+    # A new process for each step, so that the peak is that step's own.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        for hosts in (100, 1000):
+            with tempfile.TemporaryDirectory() as folder:
+                count = pool.submit(record, hosts, Path(folder)).result()
+                (read, judged, rendered), peak = pool.submit(rebuild, Path(folder)).result()
+            took.append(read + judged + rendered)
+            print(
+                f"{hosts:5}  {count:12,}  {read:6.2f}  {judged:7.2f}  {rendered:8.2f}  {took[-1]:7.2f}  {peak >> 20:8}"
+            )
+    print(f"Ten times the fleet takes {took[1] / took[0]:.1f} times as long (targets: about 12, 15 s and 1,024 MiB)")
+    return took[1] < 15 and peak < 2**30 and took[1] < 12.5 * took[0]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    commands.add_parser("speed").set_defaults(run=speed)
+    options = commands.add_parser("accuracy")
+    options.set_defaults(run=accuracy)
+    options.add_argument("--hosts", type=int, nargs="+", choices=FLEETS, default=list(FLEETS))
+    options.add_argument("--repeats", type=int, nargs="+", default=[1, 3])
+    options.add_argument("--scale", type=float, default=1, help="Simulate this many times the usual number of fleets.")
+    arguments = parser.parse_args()
+    return 0 if arguments.run(arguments) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,17 @@
+---
+# A repository of NVMe drives, one to a target.
+# These are starting points, not a standard: put in what your supplier promised.
+# Copy this into group_vars, or pass it with -e @inventories/criteria/nvme.yml. It applies to targets of class nvme:
+#
+#   shakedown_targets:
+#     - {path: /mnt/disk1, class: nvme}
+shakedown_criteria:
+  # Each target by itself, with one stream.
+  - {stage: disk, test: write, class: nvme, min: 1GB/s}
+  - {stage: disk, test: read, class: nvme, min: 1.2GB/s}
+  # Effective rates: data protected per second. A synthetic full reads and writes each block, so it gets half at best.
+  - {stage: backup, test: active_full, class: nvme, min: 900MB/s}
+  - {stage: backup, test: synthetic_full, class: nvme, min: 400MB/s}
+  - {stage: backup, test: restore, class: nvme, min: 900MB/s}
+  # 99 of 100 requests of a lone restore finish within this time.
+  - {stage: backup, test: restore, class: nvme, metric: latency_p99_s, max: 5ms, where: "params.streams == `1`"}

@@ -1,0 +1,17 @@
+---
+# A repository of SATA or SAS SSDs, one to a target.
+# These are starting points, not a standard: put in what your supplier promised.
+# Copy this into group_vars, or pass it with -e @inventories/criteria/ssd.yml. It applies to targets of class ssd:
+#
+#   shakedown_targets:
+#     - {path: /mnt/disk1, class: ssd}
+shakedown_criteria:
+  # Each target by itself, with one stream.
+  - {stage: disk, test: write, class: ssd, min: 350MB/s}
+  - {stage: disk, test: read, class: ssd, min: 400MB/s}
+  # Effective rates: data protected per second. A synthetic full reads and writes each block, so it gets half at best.
+  - {stage: backup, test: active_full, class: ssd, min: 300MB/s}
+  - {stage: backup, test: synthetic_full, class: ssd, min: 120MB/s}
+  - {stage: backup, test: restore, class: ssd, min: 300MB/s}
+  # 99 of 100 requests of a lone restore finish within this time.
+  - {stage: backup, test: restore, class: ssd, metric: latency_p99_s, max: 20ms, where: "params.streams == `1`"}
