@@ -86,10 +86,13 @@ class Evidence:
         value = words.quantity(figure.metric, figure.median, figure.stage)
         return Cell(value, note, self.link(figure), self.state(figure))
 
-    def command(self, host: str | None, argv: Sequence[str]) -> str:
-        """As it is typed on that host."""
+    def command(self, host: str | None, argv: Sequence[str], stdin: str | None = None) -> str:
+        """One line, as it is typed on that host."""
         found = self.report.hosts.get(host or "")
-        return subprocess.list2cmdline(argv) if found and found.facts.system == "windows" else shlex.join(argv)
+        if found and found.facts.system == "windows":
+            return subprocess.list2cmdline(argv)
+        feed = [("printf", r"%s\n", *stdin.splitlines())] if stdin else []
+        return " | ".join(map(shlex.join, (*feed, argv)))
 
 
 def is_low(figure: Figure) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..model.codec import in_bulk
 from ..model.comparison import Comparison, Row
 from ..model.report import Report
 from .results import Result, doubts, grouped, headlines, name_of, results, varied
@@ -16,6 +17,7 @@ _CELL = 56
 _LINE = 400
 
 
+@in_bulk()
 def summary(report: Report) -> str:
     rows = [_row(report, result, setting) for result, setting in headlines(results(report))]
     table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))

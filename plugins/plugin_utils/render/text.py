@@ -21,6 +21,8 @@ MARKS = {
     "cached": "read or written through the cache",
     "zeros": "wrote zeros, which storage may compress",
     "compressible": "wrote data that compresses",
+    "uneven": "the workers did not all run together, so their sum overstates",
+    "brief": "took under a second",
     "timed_by_runner": "timed from outside the tool",
     "single_threaded": "the tool used one core",
 }

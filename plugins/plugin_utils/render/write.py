@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import ShakedownError
+from ..model.codec import in_bulk
 from ..model.comparison import Comparison
 from ..model.report import Report
 from .data import csv_lines, json_pieces, to_junit, to_variables
@@ -15,6 +16,7 @@ from .markdown import to_markdown
 from .pages import comparison_page, report_page
 
 
+@in_bulk()
 def write_reports(report: Report, folder: Path) -> None:
     _write(folder / "report.json", json_pieces(report))
     _write(folder / "junit.xml", [to_junit(report)])

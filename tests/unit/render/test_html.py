@@ -6,6 +6,7 @@ from __future__ import annotations
 import functools
 import html
 import re
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -97,6 +98,12 @@ def test_every_figure_leads_to_its_command_and_raw_output(fleet):
 )
 def test_raw_links_stay_in_the_run_folder(path, link):
     assert raw_link(path) == link
+
+
+def test_a_command_can_be_pasted_into_a_shell():
+    argv, stdin = ("sh", "-c", 'cat; echo "$0"', "it's $HOME"), "[job]\nkey=${KEY} %s\n"
+    line = Evidence(healthy()).command("repo01", argv, stdin)
+    assert subprocess.check_output(["sh", "-c", line], text=True) == f"{stdin}it's $HOME\n"
 
 
 def test_a_large_fleet_is_summed_up_with_its_outliers():

@@ -83,7 +83,8 @@ def _claim(evidence: Evidence, finding: Finding) -> Claim:
     }
     raw = Cell(finding.raw, href=raw_link(finding.raw)) if finding.raw else None
     figure = evidence.quoted(finding)
-    command = evidence.command(figure.host if figure else finding.host, finding.command)
+    host, stdin = (figure.host, evidence.typical(figure).stdin) if figure else (finding.host, None)
+    command = evidence.command(host, finding.command, stdin)
     return Claim(finding.message, amounts, _readings(evidence, finding), command, raw)
 
 

@@ -22,6 +22,7 @@ _LABELS = {"fail": "Failure", "incomplete": "Incomplete", "warn": "Warning", "in
 _ALL_FIGURES = 1500
 _REPEATS = 10
 _TEXT = 1000
+_COMMAND = 4000
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,7 @@ def _source(evidence: Evidence, figure: Figure) -> Source:
         for item in evidence.repeats(figure)[:_REPEATS]
         for attempt in (*item.earlier, item)
     ]
+    typical = evidence.typical(figure)
     spread = f"spread {figure.spread:.1%}" if figure.repeats > 1 else ""
     return Source(
         f"m{figure.index}",
@@ -165,7 +167,7 @@ def _source(evidence: Evidence, figure: Figure) -> Source:
         f"{method(figure)}. {caveats(evidence.report, [figure])}",
         replace(evidence.cell(figure, spread), href=None),
         repeats,
-        shorten(evidence.command(figure.host, evidence.typical(figure).command), 2 * _TEXT),
+        shorten(evidence.command(figure.host, typical.command, typical.stdin), _COMMAND),
     )
 
 
