@@ -18,7 +18,7 @@ from ._sampler import Sampler
 from ._text import Refusal
 from ._waiting import Flag, Task, first_set
 
-SPACE_INTERVAL = 0.25
+SPACE_INTERVAL = 0.5
 PIPE_PATIENCE = 2
 
 

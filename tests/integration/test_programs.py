@@ -18,13 +18,13 @@ from pathlib import Path
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.programs import bucket as s3
 
+from tests.integration.pwsh_driver import QUIET
 from tests.integration.runners import eventually
 
 PROJECT = Path(__file__).parents[2]
 PROGRAMS = PROJECT / "plugins/plugin_utils/tools/programs"
 MINIO, PWSH = PROJECT / ".tools/conda/bin/minio", PROJECT / ".tools/pwsh/bin/pwsh"
 KEYS = {"S3_ACCESS_KEY": "tester", "S3_SECRET_KEY": "a/secret+key"}
-QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 MIB = 2**20
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -245,7 +245,7 @@ def firewall(namespace, verb, kind):
 
 
 @needs_root
-@pytest.mark.skipif(not shutil.which("ufw"), reason="ufw is not installed")
+@pytest.mark.skipif(not Path("/etc/ufw/ufw.conf").exists(), reason="ufw is not installed")
 def test_ufw_gets_back_the_rules_that_it_had(namespace, tmp_path):
     namespace(f"cp -a /etc/ufw {tmp_path}; mount --bind {tmp_path}/ufw /etc/ufw; mount -t tmpfs none /run")
     namespace("ufw allow proto tcp from 192.0.2.2 to 192.0.2.1 port 5201:5210 comment mine")
@@ -259,7 +259,7 @@ def test_ufw_gets_back_the_rules_that_it_had(namespace, tmp_path):
 
 
 @needs_root
-@pytest.mark.skipif(not shutil.which("firewalld"), reason="firewalld is not installed")
+@pytest.mark.skipif(not Path("/etc/firewalld/firewalld.conf").exists(), reason="firewalld is not installed")
 def test_firewalld_gets_back_the_rules_that_it_had(namespace, tmp_path):
     namespace(f"cp -a /etc/firewalld {tmp_path}; mount --bind {tmp_path}/firewalld /etc/firewalld")
     namespace("mount -t tmpfs none /run; mount -t tmpfs none /var/log; mkdir /run/dbus; dbus-daemon --system --fork")
