@@ -52,10 +52,9 @@ function Receive-RunnerJob($Space, $Request, [switch]$Stop) {
     $jobs = @(Get-RunJob $Space $Request.run $Request.jobs)
     $changed = $Stop -and (Request-Stop $jobs)
     Wait-JobState $jobs $(if ($Stop) { 'running', 'lingering' } else { 'running' }) $Request.wait
-    Invoke-Locked $Space {
-        Update-Hold $Space $Request.run
-        @{ Changed = $changed; HeldBy = Get-OtherHold $Space $Request.run; Jobs = $jobs }
-    }
+    # Results must be collectable from a full disk.
+    try { Invoke-Locked $Space { Update-Hold $Space $Request.run } } catch [IO.IOException] { }
+    @{ Changed = $changed; HeldBy = Get-OtherHold $Space $Request.run; Jobs = $jobs }
 }
 
 # Waits for a stopped job's worker to end, and kills one that does not.

@@ -83,7 +83,7 @@ function Get-DiskNumber([string]$Volume) { [Shakedown.Native]::DiskNumbers($Volu
 
 # A storage space is one disk to Windows, and many to its owner.
 function Get-DiskBeneath([int]$Number) {
-    $disk = Get-Disk -Number $Number -ErrorAction Ignore
+    $disk = Get-Disk -Number $Number -ErrorAction SilentlyContinue
     if ("$($disk.BusType)" -in 'Spaces', 'Storage Spaces') { Get-PhysicalDisk -VirtualDisk (Get-VirtualDisk -Disk $disk) }
     else { @(Get-PhysicalDisk).Where({ $_.DeviceId -eq "$Number" }) }
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Runs a function on another thread, so that one that hangs, as on a dead share, can be left behind.
+# PowerShell still waits for a system call in progress before it exits, until Windows times that call out.
 
 #AnsibleRequires -PowerShell .Records
 

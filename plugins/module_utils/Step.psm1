@@ -43,7 +43,8 @@ function Start-Step($Run, $Context, [double]$Due) {
         if ($step.folder -and $Context.FolderErrors[$step.folder]) { throw $Context.FolderErrors[$step.folder] }
         $info = if ($step.argv.Count) { New-StartInfo $step.argv $Context.Scratch (Get-StepEnvironment $step $Context.Secrets) }
         $null = $Run.Samples.Add((Get-Sample $step))
-        while ((Get-Epoch) -lt $Due) { [Threading.Thread]::Sleep(0) }
+        # Windows may oversleep by 16 ms, so the end is waited out awake.
+        while (($left = $Due - (Get-Epoch)) -gt 0) { [Threading.Thread]::Sleep([int][Math]::Max(0.0, 1000 * $left - 20)) }
         $Run.Outcome.started = Get-Epoch
         $Run.Clock.Start()
         if ($info) { $Run.Tree = Start-Tree $info }
@@ -136,7 +137,7 @@ function Wait-Step($Runs, [double]$Seconds) {
         foreach ($task in $run.Removals) { $tasks.Add($task) }
         if ($run.Outcome.end) { continue }
         if ($run.Feeding) { $tasks.Add($run.Feeding) }
-        $Seconds = [Math]::Min($Seconds, $run.Step.deadline - $run.Clock.Elapsed.TotalSeconds)
+        $Seconds = [Math]::Min($Seconds, [double]$run.Step.deadline - $run.Clock.Elapsed.TotalSeconds)
         # A program that has closed its output is about to end.
         if ($run.Tree -and $tasks.Count -eq $count -and -not $run.Closed) {
             $run.Closed = $true

@@ -3,9 +3,9 @@
 
 #AnsibleRequires -PowerShell .Ledger
 
-$TickSeconds = 0.25
-# A step is prepared this long before it is due, which is more than a tick of the Windows timer.
-$LeadSeconds = 0.05
+$TickSeconds = 0.5
+# A step is prepared this long before it is due, since PowerShell is slow the first time through any code.
+$LeadSeconds = 0.15
 
 function Test-Halted($Work) {
     [IO.File]::Exists($Work.Paths.Stop) -or (Get-Epoch) -ge $Work.Context.Zero + $Work.Job.deadline
@@ -25,6 +25,9 @@ function Start-NextStep($Work, [double]$Due, [bool]$Halted) {
     $unmet = @($step.needs).Where({ -not $Work.Succeeded.Contains($_) })
     if ($Halted) { return Skip-Step $run $Work.Context skipped 'the job was stopped first' }
     if ($unmet.Count) { return Skip-Step $run $Work.Context skipped "it needs $($unmet -join ', '), which did not succeed" }
+    if ($null -ne $step.tolerance -and (Get-Epoch) -gt $Due + $step.tolerance) {
+        return Skip-Step $run $Work.Context late 'its start time had passed'
+    }
     $undoable = $step.id -cin $Work.Job.undo.needs
     if ($undoable) { $ledger.started += $step.id; Save-Ledger $Work.Paths $ledger }
     Start-Step $run $Work.Context $Due
@@ -38,7 +41,7 @@ function Start-DueStep($Work, [bool]$Halted) {
         $step = $Work.Job.steps[$Work.Next]
         # A step needs the verdict of those it names, even if it waits for no others.
         if ($Work.Active.Where({ $step.wait -or $_.Step.id -cin $step.needs })) { break }
-        $due = if ($null -ne $step.at) { $Work.Context.Zero + $step.at } else { 0.0 }
+        $due = if ($null -ne $step.at) { $Work.Context.Zero + [double]$step.at } else { 0.0 }
         $early = $due - $LeadSeconds - (Get-Epoch)
         if ($early -gt 0 -and -not $Halted) { $pause = [Math]::Min($pause, $early); break }
         Start-NextStep $Work $due $Halted

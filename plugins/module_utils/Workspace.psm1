@@ -18,14 +18,14 @@ function Assert-PrivateRoot($Space) {
 }
 
 function Lock-Workspace($Space) {
-    $clock = [Diagnostics.Stopwatch]::StartNew()
+    $clock, $seen = [Diagnostics.Stopwatch]::StartNew(), 0.0
     if (Test-Link $Space.Lock) { throw "$($Space.Lock) is a symlink. Remove it, or choose another root." }
     while ($true) {
         try { return [IO.FileStream]::new($Space.Lock, 'OpenOrCreate', 'ReadWrite', 'None', 1, [IO.FileOptions]::DeleteOnClose) }
         catch [IO.IOException], [UnauthorizedAccessException] {
             # Windows also denies access for the moment in which the last holder's file is being deleted.
-            $patience = if ($_.Exception.GetBaseException() -is [UnauthorizedAccessException]) { 2 } else { 300 }
-            if ($clock.Elapsed.TotalSeconds -gt $patience) { throw "Cannot lock $($Space.Lock): $(Get-Reason $_)" }
+            if ([IO.File]::Exists($Space.Lock)) { $seen = $clock.Elapsed.TotalSeconds }
+            if ($clock.Elapsed.TotalSeconds -gt [Math]::Min(300.0, $seen + 2)) { throw [IO.IOException]"Cannot lock $($Space.Lock): $(Get-Reason $_)" }
             [Threading.Thread]::Sleep(50)
         }
     }

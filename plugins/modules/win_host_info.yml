@@ -6,7 +6,8 @@ DOCUMENTATION:
   version_added: 1.0.0
   description:
     - The Windows twin of M(shakedown.fleet.host_info). It also notes Defender's state and the power plan.
-    - It changes nothing. Every probe has a time limit, so a dead share gives an error for that target alone.
+    - It changes nothing. Every probe has a time limit, so a dead share gives an error for that target alone. The
+      task still lasts until Windows itself gives up on that share.
   author: The shakedown.fleet contributors
   attributes:
     check_mode:

@@ -19,7 +19,8 @@ PROJECT = Path(__file__).resolve().parents[2]
 PLUGINS = PROJECT / "plugins"
 PWSH = PROJECT / ".tools/pwsh/bin/pwsh"
 COMMAND = [str(PWSH), "-NoProfile", "-NonInteractive"]
-QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+# The last turns off pwsh's start-up cache. Parallel starts can corrupt it, and every later start then crashes.
+QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "DOTNET_MultiCoreJitMinNumCpus": "9999"}
 
 # Each line of input is one call, which gets a runspace of its own and its utils from text, as under Ansible.
 SERVER = r"""

@@ -33,4 +33,6 @@ class Connection(local.Connection):
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
         os.environ.update(POWERSHELL_TELEMETRY_OPTOUT="1", POWERSHELL_UPDATECHECK="Off")
+        # Turns off pwsh's start-up cache. Parallel starts can corrupt it, and every later start then crashes.
+        os.environ["DOTNET_MultiCoreJitMinNumCpus"] = "9999"  # noqa: SIM112
         return super().exec_command(cmd, in_data=in_data, sudoable=sudoable)

@@ -2,7 +2,8 @@
 # Opens a range of ports to named peers, and closes it again.
 # Usage: firewall.ps1 open|close windows TAG LOW HIGH ADDRESS SECONDS SOURCE...
 
-$ErrorActionPreference = 'Stop'
+# Global, since the firewall's commands live in a module and would not see this script's.
+$global:ErrorActionPreference = 'Stop'
 $Group = 'shakedown.fleet'
 
 # Windows would also take words such as Any, and whole networks.
@@ -14,7 +15,7 @@ function ConvertTo-Address([string]$Text) {
 }
 
 function Get-OwnRule([string]$Tag) {
-    @(Get-NetFirewallRule -Name "$Tag-TCP", "$Tag-UDP" -ErrorAction Ignore).Where({ $_.Group -eq $Group })
+    @(Get-NetFirewallRule -Name "$Tag-TCP", "$Tag-UDP" -ErrorAction SilentlyContinue).Where({ $_.Group -eq $Group })
 }
 
 function Close-Port([string]$Tag) {
