@@ -23,6 +23,7 @@ build_ignore:
   - collections
   - molecule
   - pyproject.toml
+  - requirements-*.txt
   - results
   - scripts
   - tests

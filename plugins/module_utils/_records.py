@@ -26,6 +26,7 @@ class Step:
     disks: list[str]
     nics: list[str]
     label: str
+    tolerance: float | None = None
 
 
 @dataclass(frozen=True)

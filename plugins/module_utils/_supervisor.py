@@ -119,6 +119,9 @@ class Supervisor:
             if reason:
                 self._save(index, not_run(step, "skipped", reason, self._clock.now()))
                 continue
+            if step.tolerance is not None and time.monotonic() > self._zero + (step.at or 0) + step.tolerance:
+                self._save(index, not_run(step, "late", "its start time had passed", self._clock.now()))
+                continue
             started = Flag()
             self._running[step.id] = ended = Task(self._perform, index, step, started).done
             first_set([started, ended, self._stop], FOREVER)

@@ -19,7 +19,10 @@ class SettingsError(ShakedownError):
 class RefusalError(ShakedownError):
     """A tool's output holds no figure that can be trusted."""
 
-    def __init__(self, reason: str, *, status: str = "failed", fault: str | None = None) -> None:
+    def __init__(
+        self, reason: str, *, status: str = "failed", fault: str | None = None, culprit: str | None = None
+    ) -> None:
         super().__init__(reason)
         self.status = status
         self.fault = fault
+        self.culprit = culprit

@@ -113,6 +113,7 @@ class Host:
     facts: Facts = field(default_factory=Facts)
     clock: Clock = Clock()
     versions: dict[str, str] = field(default_factory=dict)  # Of each tool that was found.
+    install_errors: dict[str, str] = field(default_factory=dict)  # By tool.
     unreachable: str | None = None  # Why there are no facts.
 
     @property

@@ -17,6 +17,7 @@ class Step:
     secret_env: dict[str, str] = field(default_factory=dict)  # Variable to the secret's name, never its value.
     stdin: str | None = None
     at: float | None = None  # Seconds after the start that all hosts share.
+    tolerance: float | None = None  # If it cannot start within this long after `at`, it ends as late without running.
     wait: bool = True
     needs: tuple[str, ...] = ()  # Skipped unless these steps exited with 0.
     folder: str | None = None  # Where it writes. It is ended before that file system fills.
@@ -46,7 +47,8 @@ class Outcome:
     """How a step went. A sample is (time, CPU busy, CPU total, memory share, disk read, written, received, sent)."""
 
     id: str
-    end: str  # exited, deadline, stopped, skipped, no_space or error
+    end: str  # exited, deadline, stopped, skipped, late, no_space or error
+    argv: tuple[str, ...] = ()  # Filled in by the controller.
     exit_code: int | None = None
     started: float | None = None
     ended: float | None = None

@@ -80,13 +80,15 @@ class Measurement(Case):
     ended: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     parts: dict[str, float] = field(default_factory=dict)  # A total's headline by sender, or by S3 endpoint.
-    marks: tuple[str, ...] = ()  # cached, zeros, compressible, timed_by_runner or single_threaded
+    marks: tuple[str, ...] = ()  # cached, zeros, compressible, uneven, brief, timed_by_runner or single_threaded
     # Bytes that the tool says it read and wrote while `load` was sampled, to hold against the device's counters.
     claimed_bytes: float | None = None
     load: dict[str, Load] = field(default_factory=dict)
     series: tuple[float, ...] = ()  # Bytes per second by the host's counters, in equal slices from start to end.
     command: tuple[str, ...] = ()
     raw: str | None = None
+    stdin: str | None = None  # What the command read, such as a job file.
+    sitting: int = 1
     attempt: int = 1
     cause: str | None = None  # Why it was measured again: retry, suspect, spread, resume or retest.
     earlier: tuple[Measurement, ...] = ()  # In a report, the attempts that this one replaced.

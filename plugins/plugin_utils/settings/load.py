@@ -10,18 +10,23 @@ from typing import Any, TypeVar, cast
 import yaml
 
 from ..errors import SettingsError
-from .kinds import key_of, normal_name, section
+from .compare import CompareSettings
+from .kinds import key_of, section, suggest
 from .profiles import PROFILES
 from .schema import Rules, Settings
 
 PREFIX = "shakedown"
+_OF_OTHER_PLAYBOOKS = {
+    *("system", "force", "role", "downloads_roles", "downloads_systems"),
+    *(key_of(field) for field in dataclasses.fields(CompareSettings)),
+}
 _Class = TypeVar("_Class")
 
 
 def load_settings(variables: Mapping[str, object]) -> Settings:
     """All of a host's settings, merged over its profile. Secrets come out masked."""
-    given = _structured(variables)
-    profile = PROFILES.get(normal_name(given.get("profile") or "quick"), PROFILES["quick"])
+    given = {key: value for key, value in _structured(variables).items() if key not in _OF_OTHER_PLAYBOOKS}
+    profile = PROFILES.get(str(given.get("profile")).strip().lower(), PROFILES["quick"])
     for key, base in profile.items():
         value = given.get(key)
         if isinstance(base, dict) and isinstance(value, Mapping):
@@ -32,7 +37,10 @@ def load_settings(variables: Mapping[str, object]) -> Settings:
 
 
 def load_part(cls: type[_Class], variables: Mapping[str, object]) -> _Class:
-    """The settings that `cls` declares, whatever other variables there are."""
+    """The settings that `cls` declares, among other variables that must at least be known."""
+    known = _OF_OTHER_PLAYBOOKS | {key_of(field) for field in dataclasses.fields(Settings)}
+    if unknown := [f"{PREFIX}_{key} is not known: {suggest(key, known)}" for key in variables if key not in known]:
+        raise SettingsError(*unknown)
     keys = {key_of(field) for field in dataclasses.fields(cast(Any, cls))}
     return _read(cls, {key: value for key, value in _structured(variables).items() if key in keys})
 

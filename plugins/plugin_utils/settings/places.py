@@ -19,7 +19,7 @@ def is_windows_path(path: str) -> bool:
 
 
 def join(folder: str, name: str) -> str:
-    return (ntpath if is_windows_path(folder) else posixpath).join(folder, name)
+    return ntpath.join(folder, name) if is_windows_path(folder) else posixpath.join(folder, name)
 
 
 def folder(value: object) -> str:

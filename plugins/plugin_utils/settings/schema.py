@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from . import places
 from .kinds import (
     COUNT,
+    DURATION,
     FLAG,
     LINK_SPEED,
     SHARE,
@@ -71,6 +72,7 @@ class Settings(Rules, RunSettings):
     repeats: int = setting(COUNT, "How often each test runs.")
     install: bool = setting(FLAG, "Install the tools that are missing.", True)
     pipelining: bool = setting(FLAG, "Use Ansible's pipelining. Turn it off where sudo needs a terminal.", True)
+    reconnect: float = setting(DURATION, "How long a host may stay silent before it counts as dead.", 180.0)
     downloads: str | None = setting(TEXT, "A folder on the controller to install from, without internet.", None)
     windows_tools_dir: str | None = setting(TEXT, "Where tools are installed on Windows.", None)
     work_dir: str | None = setting(

@@ -41,6 +41,8 @@ class Action:
     steps: tuple[Step, ...]
     tests: tuple[str, ...] = ()
     seconds: float  # How long it is expected to take.
+    certain: float = 0  # How long it takes at the least.
+    written: float = 0  # Bytes, at the least.
     writes: bool = False  # Later actions read what it wrote, so they are skipped if it fails.
 
 
@@ -56,7 +58,11 @@ class Tool:
 
     def parse(self, output: str) -> list[Reading]:
         """Every result in the output. Raises RefusalError for a failed run or an unknown format."""
-        raise NotImplementedError
+        raise RefusalError(f"{self.name} has no output of its own to parse")
+
+    def check(self, outcome: Outcome) -> None:
+        """Raises RefusalError if a step that only prepares for others did not go well."""
+        require_success(outcome)
 
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         """The case's metrics, from an action's steps that all ended by themselves. Raises RefusalError."""

@@ -1,0 +1,73 @@
+---
+- name: Run a benchmark campaign
+  hosts: ~^(disk_hosts|network_hosts|s3_clients|s3_servers|backup_repositories|backup_sources|backup_proxies)$
+  gather_facts: false
+  strategy: linear
+  ignore_unreachable: true  # A silent host belongs in the report.
+  vars:
+    ansible_pipelining: "{{ shakedown_pipelining | default(true) }}"
+    shakedown_system: "{{ __shakedown_survey.system | default('linux') }}"
+  tasks:
+    - name: Check the fleet, install the tools and open the run
+      ansible.builtin.import_tasks: tasks/prepare.yml
+      tags: [always]
+
+    - name: Measure
+      block:
+        - name: Collect what an interrupted run left
+          ansible.builtin.include_tasks: tasks/recover.yml
+          when: __shakedown_run.resumes
+          tags: [always]
+
+        - name: Test each disk by itself
+          ansible.builtin.include_tasks: tasks/stage.yml
+          vars: {__shakedown_stage: disk}
+          when: __shakedown_stage in __shakedown_run.stages
+          tags: [disk]
+
+        - name: Test all disks together
+          ansible.builtin.include_tasks: tasks/stage.yml
+          vars: {__shakedown_stage: aggregate}
+          when: __shakedown_stage in __shakedown_run.stages
+          tags: [aggregate]
+
+        - name: Test the links
+          ansible.builtin.include_tasks: tasks/stage.yml
+          vars: {__shakedown_stage: network}
+          when: __shakedown_stage in __shakedown_run.stages
+          tags: [network]
+
+        - name: Test the object store
+          ansible.builtin.include_tasks: tasks/s3.yml
+          vars: {__shakedown_stage: s3}
+          when: __shakedown_stage in __shakedown_run.stages
+          tags: [s3]
+
+        - name: Test the backup modes
+          ansible.builtin.include_tasks: tasks/stage.yml
+          vars: {__shakedown_stage: backup}
+          when: __shakedown_stage in __shakedown_run.stages
+          tags: [backup]
+
+        - name: Test the real backup product
+          ansible.builtin.include_tasks: tasks/stage.yml
+          vars: {__shakedown_stage: job}
+          when: __shakedown_stage in __shakedown_run.stages
+          tags: [job]
+      always:
+        - name: Clean up and give the verdict
+          ansible.builtin.import_tasks: tasks/conclude.yml
+          tags: [always]
+
+- name: Refuse to pass a campaign that had no hosts
+  hosts: all:localhost
+  gather_facts: false
+  tasks:
+    - name: Say which groups a campaign needs  # noqa: run-once[task]
+      ansible.builtin.fail:
+        msg: >-
+          No host was tested. Put hosts in disk_hosts, network_hosts, s3_clients, backup_repositories or backup_proxies,
+          and check -i and --limit.
+      when: ansible_play_hosts | map('extract', hostvars) | selectattr('__shakedown_selection', 'defined') is falsy
+      run_once: true
+      tags: [always]

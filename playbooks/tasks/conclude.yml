@@ -1,0 +1,20 @@
+---
+- name: Remove what the run made
+  shakedown.fleet.release:
+    folder: "{{ __shakedown_run.folder }}"
+    run: "{{ __shakedown_run.id }}"
+
+- name: Close the run, so that the callback writes the reports  # noqa: run-once[task]
+  shakedown.fleet.conduct:
+    step: close
+    folder: "{{ __shakedown_run.folder }}"
+  run_once: true
+
+- name: Read the verdict  # noqa: run-once[task]
+  shakedown.fleet.conduct:
+    step: summarize
+  run_once: true
+  register: __shakedown_result
+
+- name: Give the verdict
+  ansible.builtin.import_tasks: verdict.yml

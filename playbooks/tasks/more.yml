@@ -1,0 +1,13 @@
+---
+# Ansible has no loop over several tasks until a condition holds, so this file includes itself.
+- name: Exchange with the hosts
+  ansible.builtin.include_tasks: exchange.yml
+  loop: "{{ range(__shakedown_next.cycles) | list }}"
+  loop_control:
+    loop_var: __shakedown_cycle
+  tags: [always]
+
+- name: Go on until the stage is over
+  ansible.builtin.include_tasks: more.yml
+  when: __shakedown_next.more
+  tags: [always]

@@ -1,0 +1,36 @@
+---
+- name: Choose the stages  # noqa: run-once[task]
+  shakedown.fleet.conduct:
+    step: select
+    stages: "{{ __shakedown_only | default(['disk', 'aggregate', 'network', 's3', 'backup', 'job']) }}"
+  run_once: true
+  register: __shakedown_selection
+
+- name: Survey each host
+  shakedown.fleet.survey:
+    stages: "{{ __shakedown_selection.stages }}"
+  register: __shakedown_survey
+
+- name: Check the plan before anything is installed  # noqa: run-once[task]
+  shakedown.fleet.conduct:
+    step: preflight
+    stages: "{{ __shakedown_selection.stages }}"
+    only_installs: "{{ __shakedown_only_installs | default(__shakedown_selection.only_installs) }}"
+  run_once: true
+  register: __shakedown_preflight
+
+- name: Install the tools that are missing
+  ansible.builtin.include_tasks: install.yml
+  when: __shakedown_preflight.installs and __shakedown_survey.install is truthy
+  tags: [install]
+
+- name: End a play that was only to plan or to install
+  ansible.builtin.meta: end_play
+  when: not __shakedown_preflight.measures
+
+- name: Open the run  # noqa: run-once[task]
+  shakedown.fleet.conduct:
+    step: open
+    stages: "{{ __shakedown_selection.stages }}"
+  run_once: true
+  register: __shakedown_run

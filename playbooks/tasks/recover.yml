@@ -1,0 +1,10 @@
+---
+- name: Wait for the jobs that are still running
+  ansible.builtin.import_tasks: stage.yml
+
+- name: Remove what they left
+  shakedown.fleet.release:
+    folder: "{{ __shakedown_run.folder }}"
+    run: "{{ __shakedown_run.id }}"
+    describe: false
+  tags: [always]

@@ -1,0 +1,21 @@
+---
+- name: Run a stage
+  tags: [always]
+  block:
+    - name: Plan the stage  # noqa: run-once[task]
+      shakedown.fleet.conduct:
+        step: advance
+        folder: "{{ __shakedown_run.folder }}"
+        stage: "{{ __shakedown_stage | default(omit) }}"
+      run_once: true
+      register: __shakedown_next
+
+    - name: Start the jobs
+      ansible.builtin.import_tasks: exchange.yml
+
+    - name: Collect their results
+      ansible.builtin.import_tasks: exchange.yml
+
+    - name: Go on until the stage is over
+      ansible.builtin.include_tasks: more.yml
+      when: __shakedown_next.more

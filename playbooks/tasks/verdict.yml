@@ -1,0 +1,14 @@
+---
+- name: Publish a summary for AWX  # noqa: run-once[task]
+  ansible.builtin.set_stats:
+    data:
+      shakedown: "{{ __shakedown_result.summary }}"
+    per_host: false
+    aggregate: false
+  run_once: true
+
+- name: Fail unless the verdict is pass  # noqa: run-once[task]
+  ansible.builtin.fail:
+    msg: "The verdict is {{ __shakedown_result.summary.verdict }}. See {{ __shakedown_result.summary.report }}"
+  when: __shakedown_result.summary.verdict != 'pass'
+  run_once: true

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Remove what any earlier run left on one host."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.conduct.session import is_abandoned
+from ..plugin_utils.errors import ShakedownError
+
+
+class ActionModule(Action):
+    ARGUMENTS = {"force": {"type": "bool", "default": False}}  # noqa: RUF012
+
+    def act(self, **arguments: Any) -> Result:
+        answer = self.runner("clean", secrets=self.secrets())
+        receipts, hold = answer["receipt"], answer["held_by"]
+        if hold and (arguments["force"] or is_abandoned(hold["owner"])):
+            answer = self.runner("clean", secrets=self.secrets(), take_over=hold["run"])
+            receipts, hold = receipts + answer["receipt"], answer["held_by"]
+        lines = [f"{self.host}: {self._line(receipt)}" for receipt in receipts]
+        if hold:
+            lines.append(
+                f"{self.host}: a campaign is still at work ({hold['owner']}). To end it, add -e shakedown_force=true."
+            )
+        text = "\n".join(lines) or f"{self.host}: nothing was left"
+        if hold or not (self._task.check_mode or all(receipt["removed"] for receipt in receipts)):
+            raise ShakedownError(text)
+        return {"changed": answer["changed"] or bool(receipts), "receipt": receipts, "shakedown": {"show": text}}
+
+    def _line(self, receipt: dict[str, Any]) -> str:
+        verb = "removed" if receipt["removed"] else "would remove" if self._task.check_mode else "COULD NOT remove"
+        return f"{verb} {receipt['what']}" + (f" ({receipt['detail']})" if receipt.get("detail") else "")

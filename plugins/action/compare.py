@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Compare saved runs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.compare.runs import compare
+from ..plugin_utils.journal.folder import require_intact
+from ..plugin_utils.journal.records import read_run
+from ..plugin_utils.judge.verdict import judge
+from ..plugin_utils.render.terminal import comparison_summary
+from ..plugin_utils.render.write import write_comparison
+from ..plugin_utils.settings.compare import CompareSettings
+from ..plugin_utils.settings.load import load_part
+
+
+class ActionModule(Action):
+    _supports_check_mode = False
+
+    def act(self, **arguments: Any) -> Result:
+        settings = load_part(CompareSettings, self.own_variables())
+        folders = [Path(run).expanduser().absolute() for run in settings.runs]
+        for folder in folders:
+            require_intact(folder)
+        comparison = compare([judge(read_run(folder)) for folder in folders], settings)
+        output = Path(settings.output).expanduser().absolute()
+        output.mkdir(parents=True, exist_ok=True)
+        write_comparison(comparison, output)
+        text = f"{comparison_summary(comparison)}\nComparison: {output / 'comparison.html'}"
+        return {
+            "changed": True,
+            "regressions": list(comparison.regressions),
+            "regressed": comparison.regressed,
+            "shakedown": {"show": text},
+        }

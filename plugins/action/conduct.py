@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The controller's side of a campaign. It runs once for the whole fleet, and contacts no host."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..plugin_utils.ansible_io.action import Action, Result, for_callback
+from ..plugin_utils.conduct import opening
+from ..plugin_utils.conduct.conductor import Conductor
+from ..plugin_utils.conduct.opening import Request
+from ..plugin_utils.errors import SettingsError
+from ..plugin_utils.journal.folder import PENDING
+from ..plugin_utils.journal.records import read_run
+from ..plugin_utils.plan.preflight import MOST_HOSTS
+from ..plugin_utils.plan.stages import STAGES, selected
+from ..plugin_utils.plan.survey import as_if_installed
+from ..plugin_utils.settings.load import load_part
+from ..plugin_utils.settings.schema import RunSettings
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar = {
+        "step": {"required": True, "choices": ["select", "preflight", "open", "advance", "close", "summarize"]},
+        "stages": {"type": "list", "elements": "str"},
+        "stage": {"choices": list(STAGES)},
+        "folder": {"type": "str"},
+        "only_installs": {"type": "bool"},
+    }
+
+    def act(self, **arguments: Any) -> Result:
+        self.session.require_callback()
+        step = getattr(self, f"_{arguments.pop('step')}")
+        return dict(step(**{name: value for name, value in arguments.items() if value is not None}))
+
+    def _select(self, stages: list[str]) -> Result:
+        if len(hosts := self.variables["ansible_play_hosts"]) > MOST_HOSTS:
+            raise SettingsError(f"{len(hosts):,} hosts are more than the limit of {MOST_HOSTS:,}: use --limit")
+        run_tags, skip_tags = self.variables["ansible_run_tags"], self.variables["ansible_skip_tags"]
+        chosen = selected(stages, run_tags, skip_tags)
+        only_installs = not chosen and "install" in run_tags
+        return {"stages": stages if only_installs else chosen, "only_installs": only_installs}
+
+    def _preflight(self, stages: list[str], only_installs: bool = False) -> Result:
+        request, is_real = self._request(stages), not self._task.check_mode
+        result = {"installs": is_real, "measures": is_real and not only_installs}
+        if only_installs:
+            opening.require_surveyed(request)
+            return result
+        if is_real and not any(survey.install for survey in request.surveys.values()):
+            return result  # Opening the run makes the same checks.
+        surveys = {
+            name: replace(survey, host=survey.host and as_if_installed(survey.host, survey.install))
+            for name, survey in request.surveys.items()
+        }
+        plan = opening.prepare(replace(request, surveys=surveys))
+        shown = {} if is_real else {"show": opening.describe(plan, request), "warnings": plan.warnings}
+        return result | {"shakedown": shown}
+
+    def _open(self, stages: list[str]) -> Result:
+        plan = opening.prepare(self._request(stages))
+        state = opening.begin(plan, self.session.controller)
+        return for_callback(plan.folder, plan.records, opens=True, warnings=plan.warnings) | {
+            "folder": str(plan.folder),
+            "id": plan.fleet.run.header.id,
+            "stages": plan.stages,
+            "resumes": len(plan.fleet.run.sittings) > 1 and bool(state.flight or state.landed),
+            "minio": opening.store_layout(plan),
+        }
+
+    def _advance(self, folder: str, stage: str | None = None) -> Result:
+        servers = self.variables["groups"].get("s3_servers", ()) if stage == "s3" else ()
+        obstacle = next(
+            filter(None, (self.variables["hostvars"][name].get("__shakedown_obstacle") for name in servers)), None
+        )
+        conductor = Conductor(Path(folder), self.variables["ansible_forks"], interrupted=self.session.is_interrupted)
+        advance = conductor.advance(stage, obstacle)
+        return for_callback(folder, advance.records, show=advance.progress) | {
+            "more": advance.more,
+            "cycles": advance.cycles,
+            "interrupted": self.session.is_interrupted,
+        }
+
+    def _close(self, folder: str) -> Result:
+        sitting = read_run(Path(folder)).sittings[-1]
+        shutil.rmtree(Path(folder) / PENDING, ignore_errors=True)
+        ended = replace(sitting, ended=time.time(), interrupted=self.session.is_interrupted)
+        return for_callback(folder, [ended], closes=True)
+
+    def _summarize(self) -> Result:
+        return {"summary": self.session.summary}
+
+    def _request(self, stages: list[str]) -> Request:
+        return Request(
+            settings=load_part(RunSettings, self.own_variables()),
+            stages=tuple(map(str, stages)),
+            surveys={str(name): self.surveyed(name) for name in self.variables["ansible_play_hosts"]},
+            inventory={str(group): list(map(str, names)) for group, names in self.variables["groups"].items()},
+            is_limited=bool(self.variables.get("ansible_limit")),
+        )

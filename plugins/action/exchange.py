@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Carry the conductor's order to one host's runner, and bring back what it has finished."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..plugin_utils.ansible_io.action import Action, Result, SilentHostError
+from ..plugin_utils.conduct.state import Desk, Order, Reply
+from ..plugin_utils.errors import ShakedownError
+from ..plugin_utils.journal import raw
+from ..plugin_utils.model.codec import decode
+from ..plugin_utils.model.job import Outcome
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar = {"folder": {"type": "str", "required": True}}
+
+    def act(self, **arguments: Any) -> Result:
+        folder = Path(arguments["folder"])
+        desk = Desk(folder)
+        if order := desk.take(Order, self.host):
+            while time.time() < order.not_before and not self.session.is_interrupted:
+                time.sleep(min(0.2, max(order.not_before - time.time(), 0)))
+            try:
+                reply = self._start(order) if order.job else self._collect(order, folder)
+            except ShakedownError as error:
+                state = "silent" if isinstance(error, SilentHostError) else "refused"
+                reply = Reply(state=state, job_id=order.job_id, reason=str(error))
+            desk.put(self.host, reply)
+        return {}
+
+    def _start(self, order: Order) -> Reply:
+        assert order.job
+        # Read anew for each shared start, because clocks drift and get stepped during a long campaign.
+        clock = self.read_clock() if order.start else None
+        offset = clock.offset if clock else order.offset
+        answer = self.start_job(
+            order.run,
+            order.owner,
+            order.job,
+            self.secrets(own_store=order.own_store),
+            start_at=order.start and order.start + offset,
+        )
+        if hold := answer["held_by"]:
+            return Reply(state="held", job_id=order.job_id, reason=hold["owner"])
+        return Reply(state="running", job_id=order.job_id, offset=offset)
+
+    def _collect(self, order: Order, folder: Path) -> Reply:
+        is_idle = self.session.is_interrupted and order.action == "collect"
+        answer = self.runner(
+            order.action,
+            run=order.run,
+            owner=order.owner,
+            jobs=[order.job_id],
+            have=[f"{order.job_id}/{step}" for step in order.have],
+            wait=0 if is_idle else max(order.until - time.time(), 0),
+        )
+        job = answer["jobs"][order.job_id]
+        outcomes = [decode(Outcome, outcome) for outcome in job["outcomes"]]
+        for outcome in outcomes:
+            raw.save(folder, self.host, order.job_id, outcome)
+        return Reply(state=job["state"], job_id=order.job_id, saved=tuple(outcome.id for outcome in outcomes))

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Start or stop one node of a throwaway MinIO, as a job of the host's runner."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.conduct.session import owner
+from ..plugin_utils.errors import ShakedownError
+from ..plugin_utils.model.codec import decode
+from ..plugin_utils.model.job import Outcome
+from ..plugin_utils.plan import minio
+from ..plugin_utils.plan.certificates import certificates
+from ..plugin_utils.tools.base import last_words
+
+_SETTLE = 1.5  # Long enough to copy the program, and for a server that cannot start to say so.
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar = {
+        "state": {"default": "started", "choices": ["started", "absent"]},
+        "run": {"default": "minio"},
+        "program": {"default": "minio"},
+        "nodes": {"type": "list", "elements": "dict", "default": []},
+        "port": {"type": "int", "default": 9000},
+        "tls": {"type": "bool", "default": False},
+        "lifetime": {"type": "float", "default": 3600},
+        "access_key": {"no_log": True},
+        "secret_key": {"no_log": True},
+    }
+
+    def act(self, **arguments: Any) -> Result:
+        run, job_id = arguments["run"], minio.job_id(self.host)
+        if arguments["state"] == "absent":
+            answer = self.runner("finish", run=run, jobs=[job_id])
+            return {"changed": bool(answer["receipt"]), "receipt": answer["receipt"]}
+        if self._task.check_mode:
+            return {"changed": True}
+        keys = self.session.store_keys | {key: arguments[key] for key in ("access_key", "secret_key") if arguments[key]}
+        layout = decode(minio.Cluster, arguments)
+        node = next((node for node in layout.nodes if node.host == self.host), None)
+        if len(keys) < 2 or not node:
+            raise ShakedownError(f"{self.host}: set minio_access_key, minio_secret_key, and this host in minio_nodes")
+        files = certificates(node.address, keys["secret_key"]) if layout.tls else {}
+        job = minio.job(layout, self.host, run, arguments["program"], arguments["lifetime"], files)
+        started = self.start_job(run, owner(Path(run)), job, keys)
+        if hold := started["held_by"]:
+            raise ShakedownError(f"another campaign holds {self.host} ({hold['owner']})")
+        self._require_running(run, job_id)
+        return {"changed": started["changed"]}
+
+    def _require_running(self, run: str, job_id: str) -> None:
+        while True:
+            job = self.runner("collect", run=run, jobs=[job_id], wait=_SETTLE)["jobs"][job_id]
+            outcomes = [decode(Outcome, outcome) for outcome in job["outcomes"]]
+            if job["state"] != "running":
+                said = next((each.error or last_words(each) for each in outcomes if not each.succeeded), "it ended")
+                raise ShakedownError(f"MinIO did not start on {self.host}: {said}")
+            if outcomes:
+                return

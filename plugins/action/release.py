@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""End a run's work on one host, and bring back the receipt."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ..plugin_utils.ansible_io.action import Action, Result, for_callback
+from ..plugin_utils.errors import ShakedownError
+from ..plugin_utils.journal.records import After, Record
+from ..plugin_utils.model.codec import decode
+from ..plugin_utils.model.host import Facts, Host
+from ..plugin_utils.model.job import Receipt
+from ..plugin_utils.plan import survey
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar = {
+        "folder": {"type": "str", "required": True},
+        "run": {"type": "str", "required": True},
+        "describe": {"type": "bool", "default": True},
+    }
+
+    def act(self, **arguments: Any) -> Result:
+        host = self.surveyed().host
+        if not host or host.unreachable:
+            return {}
+        records: list[Record] = []
+        try:
+            answer = self.runner("finish", run=arguments["run"], secrets=self.secrets())
+            records += [replace(decode(Receipt, receipt), host=self.host) for receipt in answer["receipt"]]
+            if arguments["describe"] and _has_counters(host):
+                questions = survey.questions(host, []) | {"address": host.facts.address}
+                records.append(After(self.host, decode(Facts, self.call("host_info", **questions))))
+        except ShakedownError as error:
+            detail = f"{error}. Its jobs end by themselves; run the cleanup playbook once it answers."
+            records.append(
+                Receipt(host=self.host, kind="folder", what="the run's work folder", removed=False, detail=detail)
+            )
+        return for_callback(arguments["folder"], records)
+
+
+def _has_counters(host: Host) -> bool:
+    has_smart = any(disk.smart for volume in host.facts.volumes for disk in volume.disks)
+    return has_smart or bool(host.facts.nic and host.facts.nic.errors)

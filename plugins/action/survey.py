@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Read a host's settings, its clock and its hardware."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.conduct.opening import Survey
+from ..plugin_utils.errors import SettingsError, ShakedownError
+from ..plugin_utils.model.codec import decode, encode
+from ..plugin_utils.model.host import Clock, Facts, Host
+from ..plugin_utils.plan import survey, tooling
+from ..plugin_utils.settings.load import load_settings
+from ..plugin_utils.tools.registry import TOOLS
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar = {
+        "stages": {"type": "list", "elements": "str", "required": True},
+        "tried": {"type": "dict", "default": {}},
+    }
+
+    def act(self, **arguments: Any) -> Result:
+        try:
+            settings = load_settings(self.own_variables())
+            host = Host(name=self.host, groups=tuple(map(str, self.variables["group_names"])), settings=settings)
+            stages = tooling.needs(
+                host, arguments["stages"], chains=bool(self.variables["groups"].get("backup_sources"))
+            )
+            host = self._described(replace(host, facts=Facts(system=self.system)), stages)
+        except SettingsError as error:
+            return self._result(Survey(problems=tuple(f"{self.host}: {problem}" for problem in error.problems)))
+        host = survey.with_tools(host, arguments["tried"], has_minio_source=self._has_minio_source())
+        install = tuple(tool.name for tool in tooling.to_install(host, stages))
+        problems = tuple(f"{self.host}: {problem}" for problem in survey.misnamed_programs(host, stages))
+        return self._result(Survey(host=host, install=install, problems=problems))
+
+    def _described(self, host: Host, stages: list[str]) -> Host:
+        connects_to = self._templar.template(self.variables.get("ansible_host", self.host))
+        try:
+            clock, before = self.read_clock(), time.time()
+            reply = self.call("host_info", **survey.questions(host, stages), fallback_address=str(connects_to))
+        except ShakedownError as error:
+            return replace(host, unreachable=str(error))
+        clock = replace(clock or Clock(reply["offset"]), call=time.time() - before)
+        return replace(host, facts=decode(Facts, reply), clock=clock)
+
+    def _has_minio_source(self) -> bool:
+        return any(self._templar.template(self.variables.get(name)) for name in ("minio_url", "minio_file"))
+
+    def _result(self, found: Survey) -> Result:
+        install = [
+            {"tool": tool.name, "role": tool.role, "vars": tool.role_vars, "has_stand_in": tooling.has_stand_in(tool)}
+            for tool in (TOOLS[name] for name in found.install)
+        ]
+        result = {"survey": json.dumps(encode(found)), "install": install, "system": self.system}
+        return result | {"ansible_facts": self.discovered}  # Ansible then need not look for Python again.

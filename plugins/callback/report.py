@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The callback that keeps a campaign's journal and writes its reports."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: report
+type: aggregate
+short_description: Record a benchmark campaign and write its report
+version_added: 1.0.0
+description:
+  - Appends each measurement to the run's journal as it arrives, shows progress, and writes the reports at the end.
+  - Turns the first Ctrl-C into an orderly stop, so that the load ends and a report is still written.
+  - The collection's playbooks load it by themselves. It does nothing in other playbooks.
+author: The shakedown.fleet contributors
+"""
+
+EXAMPLES = """
+# Only needed where playbook-adjacent plugins are not loaded:
+# ANSIBLE_CALLBACKS_ENABLED=shakedown.fleet.report ansible-playbook shakedown.fleet.campaign
+"""
+
+from typing import Any
+
+from ansible import constants
+from ansible.executor.stats import AggregateStats
+from ansible.executor.task_result import CallbackTaskResult
+from ansible.plugins.callback import CallbackBase
+
+from ..plugin_utils.ansible_io.recorder import Recorder
+from ..plugin_utils.conduct.session import Session
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "shakedown.fleet.report"
+    CALLBACK_NEEDS_ENABLED = True
+
+    _recorder: Recorder | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # It is loaded twice if a user enables it beside the playbooks' own copy.
+        self.disabled = CallbackModule._recorder is not None
+        if not self.disabled:
+            CallbackModule._recorder = Recorder(Session(vars(constants)["DEFAULT_LOCAL_TMP"]), self._display)
+
+    def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
+        if self._recorder and str(result.task.resolved_action).startswith("shakedown.fleet."):
+            self._recorder.take(result.result.get("shakedown") or {})
+
+    def v2_playbook_on_stats(self, stats: AggregateStats) -> None:
+        if self._recorder:
+            self._recorder.finish()

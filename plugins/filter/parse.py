@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The `parse` filter."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: parse
+short_description: Turn a benchmark tool's raw output into figures
+version_added: 1.0.0
+description:
+  - Reads the output of dd, iozone, fio, iperf3, iperf 2, warp or DiskSpd.
+  - Fails on a run that failed or a format that it does not know, even where the tool exited with 0.
+positional: tool
+options:
+  _input:
+    description: What the tool printed. For dd, that is its standard error.
+    type: str
+    required: true
+  tool:
+    description: The tool's name, one of V(dd), V(iozone), V(fio), V(iperf3), V(iperf2), V(warp) and V(diskspd).
+    type: str
+    required: true
+author: The shakedown.fleet contributors
+"""
+
+EXAMPLES = """
+- name: Show the rate that dd reached, in bytes per second
+  ansible.builtin.debug:
+    msg: "{{ (dd_run.stderr | shakedown.fleet.parse('dd')).0.metrics.bytes_per_s }}"
+"""
+
+RETURN = """
+_value:
+  description: One entry for each result, with its C(name) and its C(metrics) in bytes and seconds.
+  type: list
+  elements: dict
+"""
+
+from collections.abc import Callable
+
+from ansible.errors import AnsibleFilterError
+
+from ..plugin_utils.errors import ShakedownError
+from ..plugin_utils.model.codec import encode
+from ..plugin_utils.tools import registry
+
+
+def parse(output: object, tool: str) -> object:
+    if not isinstance(output, str):
+        raise AnsibleFilterError("parse takes the text that the tool printed")
+    try:
+        return encode(registry.parse(output, tool))
+    except ShakedownError as error:
+        raise AnsibleFilterError(f"{tool}: {error}") from None
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., object]]:
+        return {"parse": parse}

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The callback's work: the journal, progress, Ctrl-C, and the reports."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ansible.utils.display import Display
+
+from ..conduct.publish import digest, publish
+from ..conduct.session import Session
+from ..journal.folder import append
+from ..render.terminal import summary
+
+_STOPPING = b"\nStopping the load and writing the report. Interrupt again to quit at once.\n"
+
+
+class Recorder:
+    def __init__(self, session: Session, display: Display) -> None:
+        self._session, self._display = session, display
+        self._open: Path | None = None
+        self._results: list[str] = []
+        self._shown = ""
+        self._handlers: dict[int, Any] = {}
+        session.begin()
+        atexit.register(self.finish)  # Ansible skips its last hook when it is interrupted.
+
+    def take(self, message: Mapping[str, Any]) -> None:
+        """Act on the `shakedown` part of a task's result."""
+        with self._reporting_failure():
+            if message.get("journal"):
+                append(Path(message["folder"]), message["journal"])
+            if message.get("opens"):
+                self._open = Path(message["folder"])
+                self._catch_interrupts()
+            for warning in message.get("warnings", ()):
+                self._display.warning(warning)
+            if message.get("show") and message["show"] != self._shown:
+                self._shown = message["show"]
+                self._display.display(self._shown)
+            if message.get("closes"):
+                self._publish()
+
+    def finish(self) -> None:
+        with self._reporting_failure():
+            self._publish()
+        while self._results:
+            self._display.display(self._results.pop(0))
+
+    def _publish(self) -> None:
+        folder, self._open = self._open, None
+        if folder:
+            report = publish(folder)
+            self._results.append(f"{summary(report)}\nReport: {folder / 'report.html'}")
+            self._release_interrupts()
+            self._session.summary = digest(report, folder)
+
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        """Ansible turns an exception in a callback into a warning and exits with 0, so the next task is told."""
+        try:
+            yield
+        except Exception as error:
+            reason = (
+                f"Cannot write the results on the controller: {error if isinstance(error, OSError) else repr(error)}"
+            )
+            self._session.fail(reason)
+            self._display.error(reason)
+
+    def _catch_interrupts(self) -> None:
+        with suppress(ValueError):  # Only the main thread may, and a program that embeds Ansible may use another.
+            self._handlers = {
+                number: signal.signal(number, self._interrupt) for number in (signal.SIGINT, signal.SIGTERM)
+            }
+
+    def _release_interrupts(self) -> None:
+        while self._handlers:
+            signal.signal(*self._handlers.popitem())
+
+    def _interrupt(self, *_: object) -> None:
+        self._release_interrupts()
+        self._session.interrupt()
+        os.write(2, _STOPPING)  # Display takes a lock, which the interrupted code may hold.

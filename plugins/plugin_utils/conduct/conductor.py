@@ -1,0 +1,220 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One step of a stage: take in what the hosts sent, record what is finished, and say what they do next.
+
+A stage is a series of waves. A wave measures the cases that are due, in one or more phases.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import RefusalError
+from ..journal.records import Record, apply, read_run
+from ..model import words
+from ..model.measurement import Case, Measurement
+from ..plan import minio
+from ..plan.fleet import Fleet, short_hash
+from ..plan.outline import expected_seconds
+from ..plan.phase import Phase
+from ..plan.stages import STAGES, ruled_out
+from . import agenda, flight
+from .assess import assess
+from .evidence import Evidence
+from .session import owner
+from .state import Desk, Flight, Order, Reply, Track
+
+# So that a wrong S3 key is not tried by each of a hundred clients in turn.
+_MOST_SETBACKS = 3
+
+
+@dataclass(frozen=True)
+class Advance:
+    records: list[Record]
+    more: bool
+    cycles: int  # How many exchanges the playbook should queue next.
+    progress: str
+
+
+class Conductor:
+    def __init__(self, folder: Path, forks: int, *, interrupted: bool) -> None:
+        self._folder, self._forks, self._interrupted = folder, forks, interrupted
+        self._run, self._desk = read_run(folder), Desk(folder)
+        self._state = self._desk.state()
+        self._records: list[Record] = []
+
+    def advance(self, stage: str | None, obstacle: str | None = None) -> Advance:
+        """With no stage, only see out what an earlier sitting left running. With an obstacle, fail what is due."""
+        state = self._state
+        if state.stage != stage:
+            state.stage, state.cycles, state.setbacks = stage, 0, 0
+        if state.landed and not stage:
+            self._record_finished(state.landed)
+        if state.flight:
+            self._follow(state.flight)
+        while not state.flight and self._launch_next(stage, obstacle):
+            pass
+        state.cycles += 1
+        self._desk.save(state)  # Before any order, so that no job can run that a resumed run would not know of.
+        if state.flight:
+            self._send_orders(state.flight)
+        # Includes nest with each batch, so batches grow, and the depth stays small however long a stage takes.
+        return Advance(self._records, bool(state.flight), 2 + state.cycles // 8 * 2, self._progress(stage))
+
+    def _fleet(self) -> Fleet:
+        hosts = {name: self._run.hosts[name] for name in self._run.sittings[-1].hosts}
+        dead = {name: replace(hosts[name], unreachable=reason) for name, reason in self._state.dead.items()}
+        return Fleet(self._run, hosts | dead, self._state.wave)
+
+    def _follow(self, current: Flight) -> None:
+        state, now = self._state, time.time()
+        for name in current.awaited():
+            reply = self._desk.take(Reply, name)
+            if reply and reply.job_id == current.phase.jobs[name].id:
+                flight.hear(current, self._run.hosts[name], reply, now)
+            if current.tracks[name].fault in ("unreachable", "held"):
+                state.dead[name] = str(current.tracks[name].reason)
+        current.stopping |= self._interrupted
+        self._record_finished(current)
+        if not current.awaited():
+            state.flight, state.landed = None, current
+            if any(track.state == "lingering" for track in current.tracks.values()):
+                state.keepers.append(replace(current, stopping=True))
+            if not current.stopping:
+                self._check_vital(current)
+
+    def _record_finished(self, current: Flight) -> None:
+        evidence = Evidence(self._folder, current)
+        for trial, attempts, cause in zip(current.phase.trials, current.attempts, current.causes, strict=True):
+            is_recorded = len(self._run.attempts.get(trial.cases[0].key, ())) > attempts
+            if not is_recorded and all(map(evidence.is_in, (*trial.parts, *trial.rests_on, *trial.witnesses))):
+                for result in assess(trial, evidence):
+                    # An interruption must not replace a figure that was only being confirmed.
+                    if result.fault != "interrupted" or not (current.stopping or not self._state.stage):
+                        self._record(result, cause, current.sitting)
+
+    def _check_vital(self, landed: Flight) -> None:
+        """If a preparation failed, the cases that need that host fail, and the others go into a new wave."""
+        evidence, refusals = Evidence(self._folder, landed), dict[str, tuple[RefusalError, str | None]]()
+        for part in landed.phase.vital:
+            try:
+                evidence.check(part)
+            except RefusalError as refusal:
+                refusals.setdefault(part.host, (refusal, evidence.raw_path(part)))
+        if not refusals:
+            return
+        self._state.setbacks += 1
+        waiting = [case for phase in self._state.queue for trial in phase.trials for case in trial.cases]
+        self._state.queue = []
+        for case in waiting:
+            culprit = next((name for name in case.hosts if name in refusals), None)
+            if culprit or self._state.setbacks >= _MOST_SETBACKS:
+                culprit = culprit or next(iter(refusals))
+                refusal_, raw = refusals[culprit]
+                reason = f"{culprit} could not prepare the test: {refusal_}"
+                self._record(
+                    case.result(status="failed", fault=refusal_.fault, culprit=culprit, reason=reason, raw=raw)
+                )
+
+    def _launch_next(self, stage: str | None, obstacle: str | None) -> bool:
+        """False when the stage is over."""
+        state = self._state
+        if self._interrupted:
+            state.queue = []
+        if state.queue:
+            state.flight = self._take_off(str(stage), state.queue.pop(0))
+        elif state.keepers:
+            state.flight = state.keepers.pop()
+        else:
+            return bool(stage) and not self._interrupted and self._plan_wave(str(stage), obstacle)
+        return True
+
+    def _plan_wave(self, stage: str, obstacle: str | None) -> bool:
+        self._state.wave += 1
+        fleet = self._fleet()
+        possible = []
+        cases = agenda.due(fleet, stage, self._state.retest)
+        for case in cases:
+            blocked = case.result(status="failed", reason=obstacle) if obstacle else None
+            if result := ruled_out(fleet, case) or blocked:
+                self._record(result)
+            elif not self._has_failed_for_good(case):
+                possible.append(case)
+        if not cases and stage == "backup" and (more := list(agenda.more_streams(fleet))):
+            self._add(*more)
+            return True
+        if not cases and not obstacle and not self._state.setbacks:
+            possible = [
+                case for key in agenda.doubted(fleet, stage) if not ruled_out(fleet, case := self._run.cases[key])
+            ]
+        self._state.queue = STAGES[stage].phases(fleet, possible) if possible else []
+        return bool(cases or possible)
+
+    def _has_failed_for_good(self, case: Case) -> bool:
+        """A client that could not prepare is not brought back in beside the others."""
+        last = self._run.latest(case)
+        is_done = agenda.cause(self._fleet_view, case, self._state.retest) == "done"
+        return bool(case.stage == "s3" and last and last.status == "failed" and is_done)
+
+    @property
+    def _fleet_view(self) -> Fleet:
+        return Fleet(self._run, {})
+
+    def _take_off(self, stage: str, phase: Phase) -> Flight:
+        state, fleet = self._state, self._fleet()
+        state.jobs += 1
+        jobs = {
+            name: replace(job, id=f"{state.jobs:03}-{stage}-{short_hash(name)}") for name, job in phase.jobs.items()
+        }
+        cases = [trial.cases[0] for trial in phase.trials]
+        lead = flight.lead([fleet.hosts[name] for name in jobs], self._forks) if phase.together else 0
+        tracks = {name: Track(offset=fleet.hosts[name].clock.offset) for name in jobs}
+        for name in tracks.keys() & state.dead.keys():
+            tracks[name] = Track(state="gone", reason=state.dead[name], fault="unreachable")
+        return Flight(
+            phase=replace(phase, jobs=jobs),
+            tracks=tracks,
+            attempts=[len(self._run.attempts.get(case.key, ())) for case in cases],
+            causes=self._causes(fleet, stage, cases),
+            sitting=len(self._run.sittings),
+            start=time.time() + lead * (2 if fleet.has_met("late", cases) else 1),
+        )
+
+    def _causes(self, fleet: Fleet, stage: str, cases: Sequence[Case]) -> list[str | None]:
+        causes = [agenda.cause(fleet, case, self._state.retest) for case in cases]
+        doubted: dict[Hashable, str] = agenda.doubted(fleet, stage) if "done" in causes else {}
+        return [
+            doubted.get(case.key, "retry") if why == "done" else why for case, why in zip(cases, causes, strict=True)
+        ]
+
+    def _send_orders(self, current: Flight) -> None:
+        own_store = bool(minio.cluster(self._fleet()))
+        template = Order(action="", job_id="", run=self._run.header.id, owner=owner(self._folder), own_store=own_store)
+        for name, order in flight.orders(current, time.time(), template):
+            self._desk.put(name, order)
+
+    def _record(self, result: Measurement, cause: str | None = None, sitting: int | None = None) -> None:
+        attempt = len(self._run.attempts.get(result.key, ())) + 1
+        cause = cause or ("retry" if attempt > 1 else None)
+        self._add(replace(result, attempt=attempt, cause=cause, sitting=sitting or len(self._run.sittings)))
+
+    def _add(self, *records: Record) -> None:
+        for record in records:
+            apply(self._run, record)
+            self._records.append(record)
+
+    def _progress(self, stage: str | None) -> str:
+        state = self._state
+        if not stage:
+            return "Collecting what the interrupted run left on the hosts" if state.flight else ""
+        own = [case for case in self._run.cases.values() if case.stage == stage]
+        done = f"{stage}: {sum(case.key in self._run.attempts for case in own)} of {len(own)} measured"
+        later = list(state.estimates)[list(state.estimates).index(stage) + 1 :]
+        left = expected_seconds(state.queue) + sum(state.estimates[name] for name in later)
+        if state.flight:
+            left += max(state.flight.start + state.flight.phase.seconds - time.time(), 1)
+            again = {"suspect", "spread", "retry"} & set(state.flight.causes)
+            done += ", measuring some again" if again else ""
+        return f"{done}; about {words.duration(round(left))} left in the campaign" if left >= 1 else done

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The outcomes of a flight's steps, and what it means when one did not end by itself."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import RefusalError
+from ..journal import raw
+from ..model import words
+from ..model.job import Outcome, Step
+from ..plan.phase import Part
+from ..tools.base import last_words, require_success
+from ..tools.registry import TOOLS
+from .state import Flight
+
+
+class Evidence:
+    def __init__(self, folder: Path, flight: Flight) -> None:
+        self._folder, self._flight = folder, flight
+        self._steps = {(host, step.id): step for host, job in flight.phase.jobs.items() for step in job.steps}
+        self._have = {host: set(track.have) for host, track in flight.tracks.items()}
+
+    def is_in(self, part: Part) -> bool:
+        """Whether all that will ever be known of the part is known."""
+        return self._flight.tracks[part.host].state in ("done", "gone") or self._have[part.host].issuperset(part.steps)
+
+    def step(self, part: Part) -> Step:
+        return self._steps[part.host, part.steps[0]]
+
+    def offset(self, part: Part) -> float:
+        return self._flight.tracks[part.host].offset
+
+    def raw_path(self, part: Part) -> str | None:
+        if part.steps[0] not in self._have[part.host]:
+            return None
+        return raw.output_path(part.host, self._flight.phase.jobs[part.host].id, part.steps[0])
+
+    def outcomes(self, part: Part) -> list[Outcome]:
+        """Raises RefusalError if the host never delivered them."""
+        if not self._have[part.host].issuperset(part.steps):
+            track = self._flight.tracks[part.host]
+            status = "skipped" if track.fault == "interrupted" else "failed"
+            reason = track.reason or "the runner could not keep the result: is its work folder full?"
+            raise RefusalError(reason, status=status, fault=track.fault)
+        job = self._flight.phase.jobs[part.host].id
+        return [
+            replace(raw.load(self._folder, part.host, job, step), argv=self._steps[part.host, step].argv)
+            for step in part.steps
+        ]
+
+    def finished(self, part: Part) -> list[Outcome]:
+        """Raises RefusalError unless every step ended by itself."""
+        outcomes = self.outcomes(part)
+        for outcome in outcomes:
+            if outcome.end != "exited":
+                raise _cut_short(outcome, self._steps[part.host, outcome.id])
+            if outcome.exit_code and "No space left on device" in outcome.stderr + outcome.stdout:
+                raise RefusalError(f"the disk filled up: {last_words(outcome)}", fault="no_space")
+        return outcomes
+
+    def check(self, part: Part) -> None:
+        """Raises RefusalError unless a preparation went well."""
+        for outcome in self.finished(part):
+            (TOOLS[part.tool].check if part.tool else require_success)(outcome)
+
+
+def _cut_short(outcome: Outcome, step: Step) -> RefusalError:
+    match outcome.end:
+        case "deadline":
+            reason = f"it hung, and was ended after {words.duration(step.deadline)}: {last_words(outcome)}"
+            return RefusalError(reason, fault="hung")
+        case "no_space":
+            return RefusalError("it was ended because the disk was filling up", fault="no_space")
+        case "late":
+            return RefusalError("the host missed the shared start", status="invalid", fault="late")
+        case "error":
+            return RefusalError(f"it could not start: {outcome.error}")
+        case _:
+            return RefusalError("the run was interrupted", status="skipped", fault="interrupted")

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the runner's samples say about a host's load."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from collections.abc import Sequence
+
+from ..model.job import Outcome
+from ..model.measurement import Load
+
+_BUSY, _TOTAL, _MEMORY, _READ, _WRITTEN, _RECEIVED, _SENT = range(1, 8)
+_MOST_SLICES = 60
+
+
+class Samples:
+    """Counters between two times on the host's clock."""
+
+    def __init__(self, outcome: Outcome, start: float | None = None, end: float | None = None) -> None:
+        self._rows = outcome.samples
+        self._times = [row[0] or 0 for row in self._rows]
+        first, last = (self._times[0], self._times[-1]) if self._times else (0, 0)
+        self._start, self._end = max(start or first, first), min(end or last, last)
+
+    def load(self, outcomes: Sequence[Outcome] = ()) -> Load | None:
+        if self._end <= self._start:
+            return None
+        busy = [share for span in self._slices() if (share := self._cpu(*span)) is not None]
+        memory = [row[_MEMORY] for row in self._rows if row[_MEMORY] is not None]
+        read, written, received, sent = (
+            self._growth(column, self._start, self._end) for column in (_READ, _WRITTEN, _RECEIVED, _SENT)
+        )
+        return Load(
+            seconds=self._end - self._start,
+            cpu=self._cpu(self._start, self._end),
+            cpu_peak=max(busy, default=None),
+            memory=max(memory, default=None),  # type: ignore[type-var]
+            cores=max((step.cpu_s / step.seconds for step in outcomes if step.cpu_s and step.seconds), default=None),
+            disk_read_bytes=read,
+            disk_write_bytes=written,
+            received_bytes=received,
+            sent_bytes=sent,
+        )
+
+    def series(self, *, on_disks: bool) -> tuple[float, ...]:
+        columns = (_READ, _WRITTEN) if on_disks else (_RECEIVED, _SENT)
+        if self._end - self._start < 2 or self._growth(columns[0], self._start, self._end) is None:
+            return ()
+        return tuple(
+            round(sum(self._growth(column, start, end) or 0 for column in columns) / (end - start))
+            for start, end in self._slices()
+        )
+
+    def _slices(self) -> list[tuple[float, float]]:
+        span = self._end - self._start
+        count = max(1, min(int(span), _MOST_SLICES))
+        return list(itertools.pairwise(self._start + span * index / count for index in range(count + 1)))
+
+    def _cpu(self, start: float, end: float) -> float | None:
+        busy, total = self._growth(_BUSY, start, end), self._growth(_TOTAL, start, end)
+        return round(min(busy / total, 1), 4) if busy is not None and total else None
+
+    def _growth(self, column: int, start: float, end: float) -> float | None:
+        before, after = self._at(column, start), self._at(column, end)
+        return None if before is None or after is None or after < before else after - before
+
+    def _at(self, column: int, time: float) -> float | None:
+        index = min(max(bisect.bisect(self._times, time), 1), len(self._times) - 1)
+        before, after = self._rows[index - 1][column], self._rows[index][column]
+        if before is None or after is None:
+            return None
+        span = self._times[index] - self._times[index - 1]
+        return before + (after - before) * ((time - self._times[index - 1]) / span if span else 1)

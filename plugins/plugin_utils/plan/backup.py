@@ -1,0 +1,164 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Stage backup: the modes on each repository target, then the sources and their links."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import cast
+
+from ..model.host import Host
+from ..model.measurement import Case, Params
+from ..settings.places import join
+from ..tools.base import Action
+from ..tools.clone import Clone
+from ..tools.fio import Fio, Pool
+from ..tools.registry import TOOLS
+from . import links, tooling
+from .disks import storage_turns
+from .fleet import Fleet, counters, paths, repeats
+from .network import link_params
+from .phase import Part, Phase, PhaseBuilder, Trial, grouped
+
+SOURCE_STREAMS = 4
+_LONGEST_SOURCE_READ = 300  # Reads have no write cache to outlast.
+_FIO, _CLONE = cast(Fio, TOOLS["fio"]), cast(Clone, TOOLS["clone"])
+
+
+def cases(fleet: Fleet, stage: str) -> list[Case]:
+    repositories, sources = fleet.group("backup_repositories"), fleet.group("backup_sources")
+    tests = [(host, list(_repository_tests(host))) for host in repositories]
+    tests += [(host, [("source_read", "fio", _source_params(host))]) for host in sources]
+    on_disks = [
+        Case(stage=stage, test=test, tool=tool, host=host.name, target=target, params=params, repeat=repeat)
+        for host, own in tests
+        for repeat in repeats(host)
+        for target in paths(host)
+        for test, tool, params in own
+        if repeat == 1 or test != "verify"
+    ]
+    return on_disks + [case for repository in repositories for case in _source_links(repository, sources)]
+
+
+def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+    built = []
+    for turn in storage_turns(fleet, [case for case in wanted if case.target]):
+        builder = PhaseBuilder()
+        for name, own in grouped(turn, lambda case: str(case.host)).items():
+            _Repository(builder, fleet, fleet.hosts[name], own).schedule()
+        built.append(builder.build())
+    over_links = [case for case in wanted if case.peer]
+    return built + (links.phases(fleet, over_links) if over_links else [])
+
+
+def _repository_tests(host: Host) -> Iterator[tuple[str, str, Params]]:
+    settings = host.settings.backup
+    whole: Params = {"size": settings.size, "block": max(settings.blocks)}
+    custom = {mode.name: mode for mode in settings.modes}
+    for test in settings.tests:
+        if test == "verify":
+            yield test, "fio", whole
+        elif test == "fast_clone":
+            yield from ((test, "clone", whole), ("fast_clone_restore", "fio", whole))
+        else:
+            extra: Params = {} if host.unreachable or _FIO.paces(host, test) else {"paced": False}
+            if mode := custom.get(test):
+                extra = {"read_share": mode.read_share, "pattern": mode.pattern, "ios_per_block": mode.ios_per_block}
+            for cached in ({}, {"cached": True}) if settings.cached else ({},):
+                for block in settings.blocks:
+                    for streams in settings.streams or (1,):
+                        params = {
+                            "block": block,
+                            "streams": streams,
+                            "size": settings.size,
+                            "duration": settings.duration,
+                        }
+                        yield test, "fio", params | extra | cached
+
+
+def _source_params(host: Host) -> Params:
+    settings = host.settings.backup
+    block, duration = max(settings.blocks), min(settings.duration, _LONGEST_SOURCE_READ)
+    streams = min(SOURCE_STREAMS, settings.size // block // 2)
+    return {"block": block, "streams": streams, "size": settings.size, "duration": duration}
+
+
+def _source_links(repository: Host, sources: Sequence[Host]) -> Iterator[Case]:
+    own = [host for host in sources if host is not repository and host.settings.repository in (None, repository.name)]
+    tool, params = tooling.choose([repository, *own], "network").name, link_params(repository.settings.network)
+    subjects = [("source_link", host.name, ()) for host in own]
+    fan = [("source_fan_in", None, tuple(host.name for host in own))] if len(own) > 1 else []
+    for repeat in repeats(repository):
+        for test, host, members in [*subjects, *fan]:
+            yield Case(
+                stage="backup",
+                test=test,
+                tool=tool,
+                host=host,
+                peer=repository.name,
+                members=members,
+                params=params,
+                repeat=repeat,
+            )
+
+
+class _Repository:
+    """One host's job. An active full always gets new files. All other tests share a pool that is laid out once."""
+
+    def __init__(self, builder: PhaseBuilder, fleet: Fleet, host: Host, wanted: Sequence[Case]) -> None:
+        self._builder, self._fleet, self._host, self._wanted = builder, fleet, host, wanted
+        self._size, self._block = host.settings.backup.size, max(host.settings.backup.blocks)
+        self._pools: dict[str | None, tuple[Pool, Part]] = {}
+
+    def schedule(self) -> None:
+        # The read-back goes before anything overwrites the checksums, and clones before anything fragments the pool.
+        order = {"active_full": 0, "verify": 1, "fast_clone": 2, "fast_clone_restore": 2}
+        in_order = sorted(self._wanted, key=lambda case: order.get(case.test, 3))
+        for same in grouped(in_order, together).values():
+            case = same[0]
+            self._builder.make_folders(self._host, [self._folder(case)])
+            if case.test == "active_full":
+                files = Pool.of(self._folder(case), "full", case.params["streams"], self._size, self._block)
+                self._measure(same, _FIO.backup_mode(self._host, files, case, remove=True))
+            elif case.test.startswith("fast_clone"):
+                self._clone(same)
+            else:
+                pool, laid_out = self._pool(case)
+                action = (
+                    _FIO.read_back(self._host, pool, self._block)
+                    if case.test == "verify"
+                    else _FIO.backup_mode(self._host, pool, case)
+                )
+                self._measure(same, action, laid_out)
+
+    def _clone(self, same: Sequence[Case]) -> None:
+        pool, laid_out = self._pool(same[0])
+        clone = Pool(pool.folder, ("clone",), pool.file_size * (len(pool.names) - 1))
+        sources = [join(pool.folder, name) for name in pool.names]
+        action = _CLONE.action(self._host, join(pool.folder, "clone"), sources, self._block, self._size)
+        cloned = self._measure(same[:1], action, laid_out)
+        self._measure(same[1:], _FIO.backup_mode(self._host, clone, same[1], remove=True), laid_out, cloned)
+
+    def _pool(self, case: Case) -> tuple[Pool, Part]:
+        if case.target not in self._pools:
+            streams = max(other.params.get("streams", 1) for other in self._wanted if other.target == case.target)
+            pool = Pool.of(self._folder(case), "chain", 2 * streams, self._size, self._block)
+            self._pools[case.target] = (
+                pool,
+                self._builder.act(self._host, _FIO.lay_out(self._host, pool, self._block), "fio"),
+            )
+        return self._pools[case.target]
+
+    def _measure(self, same: Sequence[Case], action: Action, *rests_on: Part) -> Part:
+        needs = tuple(step for part in rests_on for step in part.steps)
+        disks = counters(self._host, [same[0].target])
+        part = self._builder.act(self._host, action, same[0].tool, needs=needs, disks=disks)
+        self._builder.trials.append(Trial(cases=tuple(same), parts=(part,), rests_on=rests_on))
+        return part
+
+    def _folder(self, case: Case) -> str:
+        return self._fleet.folder(self._host, str(case.target))
+
+
+def together(case: Case) -> Hashable:
+    """A clone and the restore from it are one occasion."""
+    return (case.host, case.target, case.repeat) if case.test.startswith("fast_clone") else case.key

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Stage job: the user's backup product, one backup at a time, while the other hosts of the chain are watched."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import cast
+
+from ..model.host import Host
+from ..model.job import Step
+from ..model.measurement import Case
+from ..tools.base import Action
+from ..tools.command import Command
+from ..tools.registry import TOOLS
+from .fleet import Fleet, counters, nics, paths, repeats
+from .phase import Phase, PhaseBuilder, Trial
+
+_COMMAND = cast(Command, TOOLS["command"])
+_ASSUMED_RATE = 100e6
+
+
+def cases(fleet: Fleet, stage: str) -> list[Case]:
+    return [
+        Case(
+            stage=stage,
+            test=variant.name,
+            tool=_COMMAND.name,
+            host=host.name,
+            params={"tasks": tasks} | ({"size": settings.size} if settings.size else {}),
+            repeat=repeat,
+        )
+        for host in fleet.group("backup_proxies")
+        if (settings := host.settings.job)
+        for repeat in repeats(host)
+        for variant in settings.variants
+        for tasks in settings.tasks
+    ]
+
+
+def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+    return [_backup(fleet, case) for case in wanted]
+
+
+def _backup(fleet: Fleet, case: Case) -> Phase:
+    builder, proxy = PhaseBuilder(), fleet.hosts[str(case.host)]
+    settings = proxy.settings.job
+    assert settings
+    reset = _COMMAND.step(settings, settings.reset, case)
+    if case.key in fleet.run.attempts:
+        builder.add(proxy, "reset", [reset])  # An interrupted backup may have left enough to make this one incremental.
+    seconds = case.params.get("size", 60 * _ASSUMED_RATE) * case.params["tasks"] / _ASSUMED_RATE
+    backup = Action(steps=(_COMMAND.step(settings, settings.command, case),), tests=("backup",), seconds=seconds)
+    part = builder.act(proxy, backup, None, **_watched(proxy))
+    builder.vital.append(builder.add(proxy, "reset", [reset]))
+    chain = {host.name: host for group in ("backup_sources", "backup_repositories") for host in fleet.group(group)}
+    others = [host for host in chain.values() if host is not proxy and not host.unreachable]
+    watch = Step(argv=(), deadline=3 * settings.timeout)
+    witnesses = tuple(builder.add(host, "watch", [watch], None, **_watched(host)) for host in others)
+    builder.trials.append(Trial(cases=(case,), parts=(part,), witnesses=witnesses))
+    return builder.build(watchers=[host.name for host in others])
+
+
+def _watched(host: Host) -> dict[str, object]:
+    return {"disks": counters(host, paths(host)), "nics": nics(host)}

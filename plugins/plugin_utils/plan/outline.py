@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The plan in words, for check mode."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..model import words
+from ..model.measurement import Case
+from . import minio, s3, space
+from .fleet import Fleet
+from .phase import Phase
+from .stages import STAGES, ruled_out
+
+_PER_PHASE = 3  # Starting jobs and collecting them.
+
+
+def rehearse(fleet: Fleet, stage: str, cases: Sequence[Case]) -> list[Phase]:
+    possible = [case for case in cases if case.stage == stage and not ruled_out(fleet, case)]
+    return STAGES[stage].phases(fleet, possible) if possible else []
+
+
+def expected_seconds(phases: Sequence[Phase]) -> float:
+    return sum(phase.seconds + _PER_PHASE for phase in phases)
+
+
+def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs: dict[str, list[str]]) -> str:
+    phases = {stage: rehearse(fleet, stage, cases) for stage in stages}
+    lines = ["Plan (nothing has been written)", "", *_stages(cases, phases), "", *_targets(fleet, cases)]
+    lines += _listeners(fleet, cases)
+    lines += [f"{name} would get {', '.join(tools)}." for name, tools in installs.items() if tools]
+    lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
+    everything = [phase for own in phases.values() for phase in own]
+    written = sum(size for phase in everything for size in phase.written.values())
+    lines.append(f"Bytes to be written: {words.size(written)}, or more in the tests that run by time.")
+    lines.append(f"Expected duration: about {words.duration(expected_seconds(everything))}, if disks do 200 MB/s.")
+    return "\n".join(lines)
+
+
+def _stages(cases: Sequence[Case], phases: dict[str, list[Phase]]) -> Iterator[str]:
+    rows = [("Stage", "Tool", "Measurements", "About")]
+    for stage, own in phases.items():
+        tools = [case.tool for case in cases if case.stage == stage]
+        time = words.duration(expected_seconds(own)) if own else "-"
+        rows.append((stage, ", ".join(dict.fromkeys(tools)) or "not planned", str(len(tools)), time))
+    return _table(rows)
+
+
+def _targets(fleet: Fleet, cases: Sequence[Case]) -> list[str]:
+    rows = [("Host", "Target", "Device", "File system", "Free", "Room needed")]
+    for name, needs in space.needs(fleet, cases).items():
+        for path, size in needs.items():
+            if volume := fleet.hosts[name].volume(path):
+                models = ", ".join(dict.fromkeys(disk.model for disk in volume.disks if disk.model))
+                device = f"{volume.source} ({models})" if models else str(volume.source)
+                rows.append((name, path, device, str(volume.fs_type), words.size(volume.free or 0), words.size(size)))
+    return [*_table(rows), ""] if len(rows) > 1 else []
+
+
+def _listeners(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
+    for name in dict.fromkeys(case.peer for case in cases if case.peer and not fleet.hosts[case.peer].unreachable):
+        host = fleet.hosts[name]
+        low, high = host.settings.network.ports
+        firewall = ""
+        if host.facts.firewall:
+            opened = "opened for the test" if host.settings.network.open_firewall else "left alone"
+            firewall = f" Its firewall ({host.facts.firewall}) will be {opened}."
+        yield f"{name} listens on {host.facts.address}, ports {low}-{high}.{firewall}"
+    if any(case.stage == "s3" for case in cases):
+        client = fleet.group("s3_clients")[0]
+        store = s3.store_of(fleet, client)
+        bucket = f"the empty bucket {store.bucket}" if store.bucket == client.settings.s3.bucket else "a new bucket"
+        yield f"S3 uses {bucket} on {'a throwaway MinIO at ' if minio.cluster(fleet) else ''}{', '.join(store.endpoints)}."
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows)

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A phase is one job for each of some hosts. Its trials say which steps measure which cases."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ..model.host import Host
+from ..model.job import Job, Step
+from ..model.measurement import Case
+from ..tools import scripts
+from ..tools.base import Action
+
+# Preflight leaves 10% free. This is the backstop, should something else fill the file system meanwhile.
+KEEP_FREE = 0.05
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some steps of one host's job."""
+
+    host: str
+    steps: tuple[str, ...]
+    tool: str | None = None  # Who can tell whether they went well, if the exit code is not enough.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    cases: tuple[Case, ...]
+    parts: tuple[Part, ...]  # The measuring steps, a part for each host that makes load.
+    rests_on: tuple[Part, ...] = ()  # Preparations, which must have gone well.
+    witnesses: tuple[Part, ...] = ()  # Servers and watchers: their load is recorded, and their words explain failures.
+    port: int | None = None
+
+    @property
+    def hosts(self) -> set[str]:
+        return {part.host for part in (*self.parts, *self.witnesses)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Phase:
+    jobs: dict[str, Job]
+    trials: tuple[Trial, ...] = ()
+    seconds: float = 0  # Expected.
+    certain: float = 0  # It cannot end well any sooner.
+    together: bool = False  # Its steps have start times on the shared clock.
+    vital: tuple[Part, ...] = ()  # If one of these fails, later phases cannot run with that host.
+    watchers: tuple[str, ...] = ()  # Hosts that only sample their load, until the others are done.
+    written: dict[str, float] = field(default_factory=dict)
+
+
+class PhaseBuilder:
+    def __init__(self) -> None:
+        self.trials: list[Trial] = []
+        self.vital: list[Part] = []
+        self._steps: dict[str, list[Step]] = defaultdict(list)
+        self._undo: dict[str, list[Step]] = defaultdict(list)
+        self._folders: dict[str, dict[str, None]] = defaultdict(dict)
+        self._actions: dict[str, list[Action]] = defaultdict(list)
+
+    def add(self, host: Host, name: str, steps: Iterable[Step], tool: str | None = None, **changes: object) -> Part:
+        """Append steps that run side by side."""
+        own, ids = self._steps[host.name], list[str]()
+        for step in steps:
+            step = replace(step, id=f"{len(own) + 1:04}-{name}", wait=step.wait and not ids, **changes)  # type: ignore[arg-type]
+            own.append(step)
+            ids.append(step.id)
+        return Part(host.name, tuple(ids), tool)
+
+    def act(self, host: Host, action: Action, tool: str | None, **changes: object) -> Part:
+        self._actions[host.name].append(action)
+        name = action.tests[0] if len(action.tests) == 1 else "all" if action.tests else "prepare"
+        return self.add(host, name, action.steps, tool, **changes)
+
+    def undo(self, host: Host, step: Step, after: Part) -> None:
+        own = self._undo[host.name]
+        own.append(replace(step, id=f"undo-{len(own) + 1}", needs=after.steps))
+
+    def make_folders(self, host: Host, folders: Iterable[str]) -> None:
+        self._folders[host.name] |= dict.fromkeys(folders)
+
+    def build(self, *, slots: float | None = None, linger: float = 0, watchers: Sequence[str] = ()) -> Phase:
+        """`slots` is when the last start time's slot ends, for a phase on the shared clock."""
+
+        def longest(seconds: Callable[[Action], float]) -> float:
+            return max((sum(map(seconds, actions)) for actions in self._actions.values()), default=0)
+
+        return Phase(
+            jobs={host: self._job(host, linger) for host in self._steps},
+            trials=tuple(self.trials),
+            seconds=longest(lambda action: action.seconds) if slots is None else slots,
+            certain=longest(lambda action: action.certain) if slots is None else slots,
+            together=slots is not None,
+            vital=tuple(self.vital),
+            watchers=tuple(watchers),
+            written={host: sum(action.written for action in actions) for host, actions in self._actions.items()},
+        )
+
+    def _job(self, host: str, linger: float) -> Job:
+        steps, undo = self._steps[host], self._undo[host]
+        if all(step.at is not None for step in steps):
+            steps = sorted(steps, key=lambda step: step.at or 0)
+        return Job(
+            id="",
+            steps=tuple(steps),
+            deadline=_latest_end(steps) + linger + 30,
+            folders=tuple(self._folders[host]),
+            files=scripts.files_for(steps + undo),
+            undo=tuple(undo),
+            linger=linger,
+            keep_free=KEEP_FREE,
+        )
+
+
+def _latest_end(steps: Iterable[Step]) -> float:
+    start = end = 0.0
+    for step in steps:
+        start = max(end if step.wait else start, step.at or 0)
+        end = max(end, start + step.deadline)
+    return end
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def start_tolerance(duration: float) -> float:
+    """How late a step may start on the shared clock."""
+    return max(0.25, min(0.05 * duration, 2))

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Stage s3: a bucket of the run's own, objects to work on, then all clients on the shared clock."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import cast
+
+from ..model.host import Host
+from ..model.measurement import Case
+from ..tools import scripts
+from ..tools.base import Action, S3Actions, S3Tool, S3Work, Store
+from ..tools.registry import TOOLS
+from . import minio, tooling
+from .fleet import Fleet, nics, repeats, short_hash
+from .phase import Phase, PhaseBuilder, Trial, grouped, start_tolerance
+
+_ANSWER_WITHIN = 45
+_SERVER_START = 60
+
+
+def cases(fleet: Fleet, stage: str) -> list[Case]:
+    clients = fleet.group("s3_clients")
+    if not clients:
+        return []
+    settings, tool = clients[0].settings.s3, tooling.choose(clients, stage)
+    duration = max(settings.duration, cast(S3Tool, tool).shortest_s3_test)
+    ready = tuple(host.name for host in clients if not host.unreachable and not tooling.obstacle(host, tool, stage))
+    subjects = [(host.name, ()) for host in clients] + [(None, ready or tuple(host.name for host in clients))]
+    return [
+        Case(
+            stage=stage,
+            test=test,
+            tool=tool.name,
+            host=host,
+            members=members,
+            params={"object_size": size, "concurrency": concurrency, "duration": duration, "objects": settings.objects},
+            repeat=repeat,
+        )
+        for repeat in repeats(clients[0])
+        for size in settings.object_sizes
+        for concurrency in settings.concurrency
+        for test in settings.tests
+        for host, members in subjects
+    ]
+
+
+def together(case: Case) -> Hashable:
+    """Equal for the clients' cases and the total of one test."""
+    return (case.test, tuple(case.params.items()), case.repeat)
+
+
+def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+    clients = [fleet.hosts[name] for name in dict.fromkeys(case.host for case in wanted) if name]
+    store = store_of(fleet, clients[0])
+    tests = list(grouped(wanted, together).values())
+    actions = [
+        {case.host: _actions(fleet, store, case, number) for case in same if case.host}
+        for number, same in enumerate(tests)
+    ]
+    # After a late start, each test gets a start of its own, so that none waits on the one before.
+    batches = [[pair] for pair in zip(tests, actions, strict=True)]
+    if not fleet.has_met("late", wanted):
+        batches = [[pair for batch in batches for pair in batch]]
+    work = [_preparation(store, clients, actions), *(_tests(fleet, batch) for batch in batches)]
+    lifetime = sum(max(job.deadline for job in phase.jobs.values()) + 60 for phase in work)
+    return [_bucket(fleet, store, clients[0], lifetime), *work]
+
+
+def store_of(fleet: Fleet, client: Host) -> Store:
+    settings, cluster = client.settings.s3, minio.cluster(fleet)
+    return Store(
+        endpoints=cluster.endpoints if cluster else settings.endpoints,
+        tls=bool(settings.tls),
+        # The throwaway server's certificate is the run's own, and neither tool takes another authority.
+        insecure=settings.insecure or bool(cluster),
+        region=settings.region,
+        bucket=(not cluster and settings.bucket) or f"shakedown-{fleet.run.header.id}-{fleet.wave}",
+    )
+
+
+def _root(fleet: Fleet) -> str:
+    return f"shakedown-{fleet.run.header.id}/"
+
+
+def _actions(fleet: Fleet, store: Store, case: Case, number: int) -> S3Actions:
+    host, params = fleet.hosts[str(case.host)], case.params
+    own = f"{_root(fleet)}{short_hash(host.name)}"
+    work = S3Work(
+        host=host,
+        index=[client.name for client in fleet.group("s3_clients")].index(host.name),
+        store=store,
+        prefix=f"{own}/{case.test}{number:04}",
+        stock=f"{own}/stock{params['object_size']}x{params['concurrency']:04}",
+        test=case.test,
+        **params,
+    )
+    return cast(S3Tool, TOOLS[case.tool]).s3_actions(work)
+
+
+def _bucket(fleet: Fleet, store: Store, keeper: Host, lifetime: float) -> Phase:
+    """One client makes the bucket, and removes it when it is stopped or its time is up."""
+    builder, wait = PhaseBuilder(), _SERVER_START if minio.cluster(fleet) else 0
+    borrowed = store.bucket == keeper.settings.s3.bucket
+    step = scripts.bucket_step(keeper, store, "adopt" if borrowed else "create", deadline=_ANSWER_WITHIN + wait)
+    made = builder.add(keeper, "bucket", [replace(step, env={"S3_WAIT": str(wait)})])
+    removal = scripts.bucket_step(keeper, store, *(["sweep", _root(fleet)] if borrowed else ["remove"]), deadline=3600)
+    builder.undo(keeper, replace(removal, label=f"{'objects in ' if borrowed else ''}bucket {store.bucket}"), made)
+    builder.vital.append(made)
+    return builder.build(linger=lifetime)
+
+
+def _preparation(store: Store, clients: Sequence[Host], actions: Sequence[dict[str, S3Actions]]) -> Phase:
+    """The tools explain failures badly, so each client first tries each endpoint with a plain request."""
+    builder = PhaseBuilder()
+    for host in clients:
+        last: tuple[str, ...] = ()
+        todo = [
+            Action(steps=(scripts.bucket_step(host, store, "reach", deadline=_ANSWER_WITHIN, endpoint=n),), seconds=0.3)
+            for n in range(len(store.endpoints))
+        ]
+        for action in (action for test in actions if host.name in test for action in test[host.name].prepare):
+            todo += [] if action in todo else [action]
+        for action in todo:
+            part = builder.act(host, action, None, needs=last)
+            builder.vital.append(part)
+            last = part.steps
+    return builder.build()
+
+
+def _tests(fleet: Fleet, batch: Sequence[tuple[list[Case], dict[str, S3Actions]]]) -> Phase:
+    builder, at, end = PhaseBuilder(), 0.0, 0.0
+    for same, actions in batch:
+        parts, duration = [], same[0].params["duration"]
+        for name, own in actions.items():
+            host = fleet.hosts[name]
+            part = builder.act(host, own.test, None, at=at, tolerance=start_tolerance(duration), nics=nics(host))
+            after = [step for action in own.after for step in builder.act(host, action, None).steps]
+            parts.append(replace(part, steps=(*part.steps, *after)))
+        builder.trials.append(Trial(cases=tuple(same), parts=tuple(parts)))
+        end = at + (0 if same[0].test == "delete" else duration)
+        at += max(sum(action.seconds for action in (own.test, *own.after)) for own in actions.values())
+    return builder.build(slots=end)

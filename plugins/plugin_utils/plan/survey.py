@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What to ask a host about itself, and what its answer says about its tools."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ..model.host import Host, Program
+from ..settings.kinds import suggest
+from ..tools.registry import TOOLS
+from . import tooling
+from .fleet import paths
+
+
+def questions(host: Host, stages: Sequence[str]) -> dict[str, object]:
+    """The arguments of the module `host_info`."""
+    named, root = tooling.named_programs(host), host.settings.windows_tools_dir
+    programs: dict[str, object] = {}
+    for tool in (tool for stage in stages for tool in tooling.allowed(host, stage)):
+        usual = [
+            path.replace("%ProgramFiles%\\shakedown", root) if root else path
+            for path in tool.candidates[host.facts.system]
+        ]
+        programs[tool.name] = {"candidates": [named[tool.name]] if tool.name in named else usual, "probes": tool.probes}
+    if "s3_servers" in host.groups:
+        programs["minio"] = {"candidates": [named.get("minio", "minio")], "probes": []}
+    return {
+        "targets": paths(host),
+        "address": host.settings.address,
+        "programs": json.dumps(programs),
+        "ports": list(host.settings.network.ports),
+        "root": host.settings.work_dir,
+        "smart": True,
+    }
+
+
+def with_tools(host: Host, tried: Mapping[str, str], *, has_minio_source: bool) -> Host:
+    """`tried` has the tools whose installers have run, each with its error if it had one."""
+    programs = dict(host.facts.programs)
+    if has_minio_source and host.settings.install:
+        programs.setdefault("minio", Program("minio"))  # Its role fetches it when the stage begins.
+    return replace(
+        host,
+        facts=replace(host.facts, programs=programs),
+        versions={name: TOOLS[name].version(host) for name in host.facts.programs if name in TOOLS},
+        install_errors={str(name): str(error) or "no package of it was found" for name, error in tried.items()},
+    )
+
+
+def as_if_installed(host: Host, tools: Sequence[str]) -> Host:
+    """For a plan that is made before anything is installed."""
+    programs = host.facts.programs | {name: Program(name) for name in tools}
+    return replace(host, facts=replace(host.facts, programs=programs))
+
+
+def misnamed_programs(host: Host, stages: Sequence[str]) -> Iterator[str]:
+    known = [name for name, tool in TOOLS.items() if tool.candidates] + ["minio"]
+    needed = {tool.name for stage in stages for tool in tooling.allowed(host, stage)}
+    for name, path in tooling.named_programs(host).items():
+        if name not in known:
+            yield f"shakedown_tool_paths.{name} is not known: {suggest(name, known)}"
+        elif name in needed and name not in host.facts.programs and not host.unreachable:
+            yield f"shakedown_tool_paths.{name}: there is no program at {path}: correct the path, or remove the setting"

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""fio command lines for tests on files. Options go on the command line, where fio expands nothing in a path."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..model.host import Host
+from ..settings.stages import CustomMode
+
+# Each leg of a mode is a pattern, and which of the stream's two sets of files it works on.
+_LEGS = {
+    "active_full": (("write", None),),
+    "restore": (("read", None),),
+    "synthetic_full": (("randread", 0), ("randwrite", 1)),
+    "forever_forward": (("randread", 1), ("randwrite", 0)),
+    "reverse_incremental": (("randread", 0), ("randwrite", 0), ("write", 1)),
+}
+_PATTERNS = {"write": "write", "read": "read", "random_write": "randwrite", "random_read": "randread"}
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Files of one size in one folder. Every test spreads its streams over all of them."""
+
+    folder: str
+    names: tuple[str, ...]
+    file_size: int
+
+    @classmethod
+    def of(cls, folder: str, stem: str, count: int, size: int, block: int) -> Pool:
+        return cls(folder, tuple(f"{stem}{n}" for n in range(count)), size // count // block * block)
+
+    def section(self, name: str, files: Sequence[str], *options: str) -> list[str]:
+        folder = self.folder.replace(":", "\\:")
+        return [
+            *(f"--name={name}", f"--directory={folder}", f"--filename={':'.join(files)}"),
+            *(f"--filesize={self.file_size}", f"--size={self.file_size * len(files)}", *options),
+        ]
+
+
+def common(host: Host, block: int, *, direct: bool = True, seconds: int | None = None) -> list[str]:
+    """One request in flight per worker, and data that neither compresses nor deduplicates."""
+    engine = ["--ioengine=windowsaio"] if host.facts.system == "windows" else ["--ioengine=psync", "--fallocate=none"]
+    return [
+        *("--output-format=json+", "--eta=never", "--thread", "--group_reporting", "--exitall_on_error", *engine),
+        *(f"--bs={block}", f"--direct={int(direct)}", "--refill_buffers", "--randrepeat=0", "--end_fsync=1"),
+        *(["--time_based", f"--runtime={seconds}"] if seconds else []),
+    ]
+
+
+def workers(pools: Sequence[Pool], test: str) -> list[str]:
+    """A worker for each file."""
+    options = [f"--rw={_PATTERNS[test]}"] if test in _PATTERNS else ["--rw=randrw", "--rwmixread=50"]
+    for number, pool in enumerate(pools):
+        folder = pool.folder.replace(":", "\\:")
+        options += [f"--name=target{number}", f"--directory={folder}", f"--size={pool.file_size}"]
+        options += [f"--filename_format={pool.names[0][:-1]}$jobnum", f"--numjobs={len(pool.names)}"]
+    return options
+
+
+def checksummed(pool: Pool, pattern: str) -> list[str]:
+    """Write every block of the pool with a checksum, or read them all back and check."""
+    options = [f"--rw={pattern}", "--verify=crc32c", "--verify_state_save=0", f"--do_verify={int(pattern == 'read')}"]
+    # Checksummed data comes from a seed. A section for each file gives each its own.
+    return options + [word for name in pool.names for word in pool.section(name, [name])]
+
+
+def is_mixed(test: str) -> bool:
+    return len(_LEGS.get(test, ())) > 1
+
+
+def streams(pool: Pool, test: str, count: int, *, paced: bool, custom: CustomMode | None) -> list[str]:
+    """Each stream works on its own files."""
+    options = []
+    for stream in range(count):
+        files = pool.names[stream::count]
+        if custom:
+            pattern = "randrw" if custom.pattern == "random" else "rw"
+            options += pool.section(f"s{stream}", files, f"--rw={pattern}", _reads(custom.read_share))
+        elif is_mixed(test) and not paced:
+            options += pool.section(f"s{stream}", files, "--rw=randrw", _reads(1 / len(_LEGS[test])))
+        else:
+            # `flow` keeps the legs in step, so that each block read is matched by its writes, in the right files.
+            pace = ["--flow=1", "--flow_sleep=100", f"--flow_id={stream + 1}"] if is_mixed(test) else []
+            for number, (pattern, half) in enumerate(_LEGS[test]):
+                own = files if half is None else files[half::2]
+                options += pool.section(f"s{stream}.{number}", own, f"--rw={pattern}", *pace)
+    return options
+
+
+def _reads(share: float) -> str:
+    return f"--rwmixread={round(share * 100)}"

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""fio's JSON, from any version since 2.1."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import RefusalError
+from .base import Reading
+
+_DIRECTIONS = ("read", "write", "trim", "mixed")
+_PERCENTILES = {"latency_p50_s": 50, "latency_p99_s": 99}
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """What one reporting group did in one direction."""
+
+    group: str
+    direction: str
+    bytes: float
+    requests: float
+    seconds: float
+    histogram: dict[int, int]  # Nanoseconds to requests. Only `json+` has it.
+    percentiles: dict[float, float]
+    started: float | None
+
+
+def read_groups(output: str) -> list[list[Traffic]]:
+    """The traffic of each reporting group. Refuses a run with any error, or with a group that did nothing."""
+    document, remarks = _document(output)
+    entries = document.get("jobs") or [
+        job for job in document.get("client_stats", []) if job["jobname"] != "All clients"
+    ]
+    for entry in entries:
+        if error := entry["error"] or (entry.get("total_err") and entry.get("first_error")):
+            raise RefusalError(f"fio job error {error}: {remarks or 'it gave no reason'}")
+    if "terminating on signal" in remarks:
+        raise RefusalError("fio was ended by a signal")
+    groups = [_traffic(entry) for entry in entries]
+    if not groups or not all(groups):
+        raise RefusalError(f"fio did no I/O{remarks and ': '}{remarks}", status="invalid")
+    return groups
+
+
+def readings(output: str) -> list[Reading]:
+    return [Reading(group[0].group, _group_metrics(group)) for group in read_groups(output)]
+
+
+def latencies(traffic: Sequence[Traffic]) -> dict[str, float]:
+    """True percentiles over all the requests. They are left out where only an average of them could be had."""
+    if len(traffic) == 1 and traffic[0].percentiles:
+        found = traffic[0].percentiles
+        return {name: found[percent] for name, percent in _PERCENTILES.items() if percent in found}
+    if not all(part.histogram for part in traffic):
+        return {}
+    merged: Counter[int] = sum((Counter(part.histogram) for part in traffic), Counter())
+    return {name: _percentile(merged, percent) for name, percent in _PERCENTILES.items()}
+
+
+def _percentile(histogram: Counter[int], percent: float) -> float:
+    remaining = histogram.total() * percent / 100
+    for nanoseconds in sorted(histogram):
+        remaining -= histogram[nanoseconds]
+        if remaining <= 0:
+            break
+    return nanoseconds / 1e9
+
+
+def _group_metrics(group: Sequence[Traffic]) -> dict[str, float]:
+    unified = group[0].direction == "mixed"
+    metrics = {} if unified else {f"{way}_{name}": 0.0 for way in ("read", "write") for name in ("bytes_per_s", "iops")}
+    for part in group:
+        metrics[f"{part.direction}_bytes_per_s"] = part.bytes / part.seconds
+        metrics[f"{part.direction}_iops"] = part.requests / part.seconds
+    metrics["bytes_per_s"] = sum(part.bytes / part.seconds for part in group if part.direction != "trim")
+    metrics["iops"] = sum(part.requests / part.seconds for part in group)
+    return metrics | latencies(group)
+
+
+def _document(output: str) -> tuple[dict[str, Any], str]:
+    """The JSON, and the notes and errors that fio printed around it."""
+    start = re.search(r'\{\s*"fio version"', output)
+    if not start:
+        raise RefusalError(f"there is no fio JSON in the output: {' '.join(output.split())[-300:] or 'it is empty'}")
+    try:
+        document, end = json.JSONDecoder(strict=False).raw_decode(output, start.start())
+    except ValueError:
+        raise RefusalError("fio's JSON is cut short or damaged") from None
+    lines = (output[: start.start()] + output[end:]).splitlines()
+    return document, "; ".join(list(dict.fromkeys(line.strip() for line in lines if line.strip()))[:3])
+
+
+def _traffic(entry: dict[str, Any]) -> list[Traffic]:
+    if "mixed" not in entry and not ("read" in entry and "write" in entry):
+        raise RefusalError("fio's JSON lacks its read and write sections")
+    # With unified_rw_reporting=both, `mixed` repeats the others.
+    directions = [way for way in _DIRECTIONS if way in entry and (way != "mixed" or "read" not in entry)]
+    return [_one_way(entry, way) for way in directions if entry[way]["io_bytes"]]
+
+
+def _one_way(entry: dict[str, Any], direction: str) -> Traffic:
+    stats = entry[direction]
+    size = stats["io_bytes"] * (1 if "io_kbytes" in stats else 1024)  # KiB until 2.21, despite the name.
+    seconds = stats["runtime"] / 1000
+    if seconds <= 0 or abs(size / seconds / 1024 - stats["bw"]) > 1 + 0.01 * stats["bw"]:
+        raise RefusalError("fio's bytes, time and rate do not agree", status="invalid")
+    latency, unit = (stats["clat_ns"], 1e9) if "clat_ns" in stats else (stats["clat"], 1e6)
+    return Traffic(
+        group=entry["jobname"],
+        direction=direction,
+        bytes=size,
+        requests=stats["iops"] * seconds,
+        seconds=seconds,
+        histogram={int(key): count for key, count in latency.get("bins", {}).items() if key.isdigit()},
+        percentiles={float(key): value / unit for key, value in latency.get("percentile", {}).items() if value},
+        started=entry["job_start"] / 1000 if entry.get("job_start") else None,
+    )

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A synthetic full made by cloning blocks, which copies no data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ..errors import RefusalError
+from ..model.host import Host
+from ..model.job import Outcome, Step
+from ..model.measurement import Case
+from . import scripts
+from .base import Action, Result, Tool, patience
+
+_CHANGED_SHARE = 0.3  # About a week of increments.
+_CLONING_FILE_SYSTEMS = ("xfs", "btrfs", "zfs", "ocfs2", "bcachefs", "nfs4", "cifs")
+
+
+class Clone(Tool):
+    name = "clone"
+    candidates: ClassVar = {}
+
+    def unsupported(self, host: Host, target: str | None) -> str | None:
+        volume = host.volume(target)
+        if host.facts.system != "linux":
+            return "block cloning is tested on Linux only"
+        if volume and volume.fs_type not in _CLONING_FILE_SYSTEMS:
+            return f"{volume.fs_type} does not clone blocks"
+        return None
+
+    def action(self, host: Host, output: str, sources: Sequence[str], block: int, size: int) -> Action:
+        argv = scripts.command(host, "clone", output, block, _CHANGED_SHARE, *sources)
+        step = Step(argv=argv, deadline=patience(size))
+        return Action(steps=(step,), tests=("fast_clone",), seconds=1 + size / 2e9, writes=True)
+
+    def check(self, outcome: Outcome) -> None:
+        if reason := scripts.answer(outcome).get("unsupported"):
+            raise RefusalError(reason, status="skipped", fault="unsupported")
+
+    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        self.check(outcomes[0])
+        answer = scripts.answer(outcomes[0])
+        return Result(metrics={"bytes_per_s": answer["bytes"] / answer["seconds"]}, sampled=False)

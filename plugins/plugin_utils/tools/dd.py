@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""dd: one sequential write and read of a target. GNU, uutils, BSD and BusyBox."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ..errors import RefusalError
+from ..model.host import Host
+from ..model.job import Outcome, Step
+from ..model.measurement import Case
+from ..settings.places import join
+from .base import Action, DiskTool, DiskWork, Reading, Result, expected_seconds, patience, require_success
+
+_NUMBER = r"\d+(?:[.,]\d+)?(?:e-?\d+)?"
+_RECORDS = re.compile(r"^(\d+)\+(\d+) ", re.MULTILINE)
+# The words between the numbers depend on the locale.
+_SUMMARY = re.compile(
+    rf"^(?P<bytes>\d+) .*?[, ] ?(?P<seconds>{_NUMBER}) (?:s|secs|seconds)[, ] ?\(?"
+    r"(?P<rate>\d+(?:[.,]\d+)?) ?(?P<prefix>[kKMGT]?)(?:B/s|bytes/sec\))$",
+    re.MULTILINE,
+)
+_SCALES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
+
+
+class Dd(DiskTool):
+    name = "dd"
+    stages = ("disk",)
+    candidates: ClassVar = {"linux": ("dd", "busybox")}
+    # The last form reaches BusyBox's dd when the program is busybox itself.
+    probes = (("--version",), ("--help",), ("dd", "--help"))
+
+    def disk_actions(self, work: DiskWork) -> list[Action]:
+        file = join(work.folders[0], "dd.data")
+        count = work.size // work.block
+        common = (f"bs={work.block}", f"count={count}")
+        direct = work.direct and re.search(r"[io]flag", self.probed(work.host))
+        write = ("if=/dev/zero", f"of={file}", *common, "conv=fsync", *(["oflag=direct"] if direct else []))
+        read = (f"if={file}", "of=/dev/null", *common, *(["iflag=direct"] if direct else []))
+        commands = {"write": write, "read": read} if "read" in work.tests else {"write": write}
+        return [
+            Action(
+                steps=(
+                    Step(
+                        argv=(*self._program(work.host), *operands),
+                        deadline=patience(work.size),
+                        folder=work.folders[0],
+                        remove=(file,) if test == list(commands)[-1] else (),
+                    ),
+                ),
+                tests=(test,),
+                seconds=expected_seconds(work.size),
+                writes=test == "write",
+                written=work.size if test == "write" else 0,
+            )
+            for test, operands in commands.items()
+        ]
+
+    def parse(self, output: str) -> list[Reading]:
+        text = output.replace("\r", "\n")
+        if complaint := re.search(r"^\S*dd: (?!warning).*", text, re.MULTILINE):
+            raise RefusalError(complaint[0])
+        summaries = list(_SUMMARY.finditer(text))
+        if len(_RECORDS.findall(text)) < 2:
+            raise RefusalError("this is not the output of a dd that finished")
+        if not summaries:
+            raise RefusalError("dd printed no byte count or time, as BusyBox does: the caller must time it")
+        summary = summaries[-1]
+        size, seconds = int(summary["bytes"]), _decimal(summary["seconds"])
+        printed = _decimal(summary["rate"]) * _SCALES[summary["prefix"].lower()]
+        if not size or not printed:
+            raise RefusalError("dd copied nothing")
+        if _significant_digits(summary["seconds"]) < 3 and (not seconds or abs(size / seconds / printed - 1) > 0.01):
+            # uutils rounds the time to a tenth of a second, but not before it works out the rate.
+            return [Reading("dd", {"bytes_per_s": printed, "bytes": size})]
+        if not 0.85 < size / seconds / printed < 1.15:
+            raise RefusalError("dd's bytes, time and rate do not agree")
+        return [Reading("dd", {"bytes_per_s": size / seconds, "bytes": size, "seconds": seconds})]
+
+    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        (outcome,) = outcomes
+        self.check(outcome)
+        block = case.params["block"]
+        count = case.params["size"] // block
+        if _RECORDS.findall(outcome.stderr)[-2:] != [(str(count), "0")] * 2:
+            raise RefusalError(f"dd did not copy all {count} blocks: {outcome.stderr.strip()}", status="invalid")
+        marks = ["zeros"] if case.test == "write" else []
+        if not any(word.endswith("flag=direct") for word in outcome.argv):
+            marks.append("cached")
+        seconds = self.parse(outcome.stderr)[0].metrics.get("seconds") if _SUMMARY.search(outcome.stderr) else None
+        if not seconds:
+            seconds = outcome.seconds
+            marks.append("timed_by_runner")
+        metrics = {"bytes_per_s": count * block / seconds, "iops": count / seconds}
+        return Result(metrics=metrics, marks=tuple(marks), claimed_bytes=count * block)
+
+    def check(self, outcome: Outcome) -> None:
+        if outcome.exit_code and re.search("Invalid argument|Invalid input", outcome.stderr):
+            raise RefusalError(f"direct I/O was refused: {outcome.stderr.splitlines()[0]}", fault="no_direct_io")
+        require_success(outcome)
+
+    def _program(self, host: Host) -> tuple[str, ...]:
+        path = self.path(host)
+        return (path, "dd") if path.endswith("busybox") else (path,)
+
+
+def _decimal(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _significant_digits(text: str) -> int:
+    return len(re.sub(r"\D", "", text.split("e")[0]).lstrip("0"))

@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""fio: the backup modes, and the stand-by for iozone and for warp."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from ..errors import RefusalError
+from ..model.host import Host
+from ..model.job import Outcome, Step
+from ..model.measurement import Case, Params
+from ..model.modes import effective_rate
+from ..settings.places import join
+from ..settings.stages import CustomMode
+from . import _fio_files, _fio_s3, scripts
+from ._fio_files import Pool
+from ._fio_output import Traffic, latencies, read_groups, readings
+from .base import (
+    Action,
+    DiskTool,
+    DiskWork,
+    Reading,
+    Result,
+    S3Actions,
+    S3Tool,
+    S3Work,
+    expected_seconds,
+    patience,
+    require_duration,
+    require_success,
+)
+
+__all__ = ["Fio", "Pool"]
+
+_SLACK = 60  # For start-up, and for the flush at the end.
+_S3_SLACK = 20  # The http engine has no timeout of its own.
+_S3_ERRORS = {
+    "5": "a request failed: the server is down, closed the connection, refused the key or has an untrusted certificate",
+    "84": "an object was missing, or came back different from what was stored",
+}
+
+
+class Fio(DiskTool, S3Tool):
+    name = "fio"
+    role = "fio"
+    rank = 1
+    stages = ("disk", "aggregate", "backup")
+    s3_tests = ("put", "get", "delete")
+    candidates: ClassVar = {"linux": ("fio",), "windows": (r"%ProgramFiles%\fio\fio.exe", "fio.exe")}
+    probes = (("--version",), ("--enghelp",))
+
+    def unfit(self, host: Host, stage: str) -> str | None:
+        if "fio-" not in self.probed(host):
+            return f"{self.path(host)} is not the I/O tester fio"
+        if stage == "s3" and "http" not in self.probed(host).split():
+            return f"{self.path(host)} has no http engine (conda-forge's fio has; name it in shakedown_tool_paths)"
+        return None
+
+    def disk_params(self, work: DiskWork, test: str) -> Params:
+        return super().disk_params(work, test) | {"duration": work.duration}
+
+    def disk_actions(self, work: DiskWork) -> list[Action]:
+        pools = [Pool.of(folder, "fio", work.threads, work.size, work.block) for folder in work.folders]
+
+        def action(test: str, seconds: int | None) -> Action:
+            options = _fio_files.common(work.host, work.block, direct=work.direct, seconds=seconds)
+            return self._action(work.host, pools, options + _fio_files.workers(pools, test), test, seconds)
+
+        # A timed write may not reach the end of its files, so the other tests get files that are written in full.
+        actions = [_removing(action("write", work.duration), pools)] if "write" in work.tests else []
+        if others := [action(test, work.duration) for test in work.tests if test != "write"]:
+            actions += [replace(action("write", None), tests=(), writes=True), *others[:-1]]
+            actions.append(_removing(others[-1], pools))
+        return actions
+
+    def paces(self, host: Host, test: str) -> bool:
+        """Whether a mode's reads and writes can each go to the files that a real job would use."""
+        # Windows sleeps too coarsely for `flow`, which meant something else before 3.23.
+        return not _fio_files.is_mixed(test) or (host.facts.system == "linux" and self.is_at_least(host, 3, 23))
+
+    def lay_out(self, host: Host, pool: Pool, block: int) -> Action:
+        options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "write")
+        return replace(self._action(host, [pool], options, "write", None), tests=(), writes=True)
+
+    def read_back(self, host: Host, pool: Pool, block: int) -> Action:
+        options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "read")
+        return self._action(host, [pool], options, "verify", None)
+
+    def backup_mode(self, host: Host, pool: Pool, case: Case, *, remove: bool = False) -> Action:
+        params = case.params
+        load = "restore" if case.test in ("source_read", "fast_clone_restore") else case.test
+        options = _fio_files.common(
+            host, params["block"], direct=not params.get("cached"), seconds=params.get("duration")
+        )
+        options += _fio_files.streams(
+            pool, load, params.get("streams", 1), paced=params.get("paced", True), custom=_custom(host, case.test)
+        )
+        action = self._action(host, [pool], options, load, params.get("duration"))
+        return replace(_removing(action, [pool]) if remove else action, tests=(case.test,))
+
+    def s3_actions(self, work: S3Work) -> S3Actions:
+        program = self.path(work.host)
+        prefix = work.stock if work.test == "get" else work.prefix
+        size = work.objects * work.object_size
+        store = _fio_s3.step(program, work, "put", prefix, deadline=patience(size) + work.objects / 10, timed=False)
+        # Requests in flight are finished when the time is up, which takes longer on a slow link.
+        tail = work.concurrency * work.object_size / min(work.host.link_speed or 50e6, 50e6)
+        deadline = work.duration + 4 * tail + _S3_SLACK
+        test = _fio_s3.step(program, work, work.test, prefix, deadline=deadline, timed=True)
+        count = scripts.bucket_step(work.host, work.store, "count", prefix, deadline=_SLACK)
+        return S3Actions(
+            prepare=(Action(steps=(store,), seconds=expected_seconds(size)),) if work.test != "put" else (),
+            test=Action(steps=(test,), tests=(work.test,), seconds=work.duration + 1.5 * tail + 1),
+            after=(Action(steps=(count,), seconds=1 + work.objects / 2000),) if work.test == "delete" else (),
+        )
+
+    def parse(self, output: str) -> list[Reading]:
+        return readings(output)
+
+    def check(self, outcome: Outcome) -> None:
+        self._traffic(outcome)
+
+    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        outcome = outcomes[0]
+        traffic = self._traffic(outcome)
+        seconds = max(part.seconds for part in traffic)
+        if "duration" in case.params and case.test != "delete":
+            require_duration(seconds, case.params["duration"])
+        started = min((part.started for part in traffic if part.started), default=(outcome.ended or 0) - seconds)
+        result = _s3(case, traffic, outcomes[1:]) if case.stage == "s3" else _files(case, traffic, outcome)
+        return replace(result, metrics=result.metrics | latencies(traffic), interval=(started, started + seconds))
+
+    def _traffic(self, outcome: Outcome) -> list[Traffic]:
+        output = outcome.stdout + outcome.stderr
+        if (
+            outcome.exit_code
+            and "-" in outcome.argv
+            and (error := re.search(r"err=\s*(\d+)|\"error\" : ([1-9]\d*)", output))
+        ):
+            said = "; ".join(list(dict.fromkeys(outcome.stderr.strip().splitlines()))[:2])[:300]
+            raise RefusalError(f"{_S3_ERRORS.get(error[1] or error[2], 'a request failed')}{said and ': '}{said}")
+        if mismatch := re.search(r"^.*(verify failed|verify: bad).*", output, re.MULTILINE):
+            raise RefusalError(f"data read back differs from what was written: {mismatch[0]}", fault="corruption")
+        if "does not support direct=1" in output or "does not support O_DIRECT" in output:
+            raise RefusalError("the file system refuses direct I/O", fault="no_direct_io")
+        traffic = [part for group in read_groups(output) for part in group]
+        require_success(outcome)
+        return traffic
+
+    def _action(self, host: Host, pools: Sequence[Pool], options: list[str], test: str, seconds: int | None) -> Action:
+        size = sum(pool.file_size * len(pool.names) for pool in pools)
+        step = Step(
+            argv=(self.path(host), *options),
+            deadline=seconds * 1.1 + _SLACK + size / 50e6 if seconds else patience(size),
+            folder=pools[0].folder if len(pools) == 1 else None,
+            guard_all=len(pools) > 1,
+        )
+        only_reads = test in ("read", "random_read", "restore", "verify")
+        return Action(
+            steps=(step,),
+            tests=(test,),
+            seconds=seconds + 0.5 if seconds else expected_seconds(size / len(pools)),
+            certain=seconds or 0,
+            written=0 if only_reads else size,
+        )
+
+
+def _removing(action: Action, pools: Sequence[Pool]) -> Action:
+    files = tuple(join(pool.folder, name) for pool in pools for name in pool.names)
+    return replace(action, steps=(replace(action.steps[0], remove=files),))
+
+
+def _custom(host: Host, test: str) -> CustomMode | None:
+    return next((mode for mode in host.settings.backup.modes if mode.name == test), None)
+
+
+def _files(case: Case, traffic: Sequence[Traffic], outcome: Outcome) -> Result:
+    seconds, moved = max(part.seconds for part in traffic), sum(part.bytes for part in traffic)
+    metrics = {"bytes_per_s": moved / seconds, "iops": sum(part.requests for part in traffic) / seconds}
+    for way in ("read", "write"):
+        metrics[f"{way}_bytes_per_s"] = sum(part.bytes for part in traffic if part.direction == way) / seconds
+    if case.stage == "backup":
+        raw = metrics["bytes_per_s"]
+        own = case.params.get("ios_per_block")
+        metrics |= {"raw_bytes_per_s": raw, "bytes_per_s": raw / own if own else effective_rate(case.test, raw)}
+    if case.test == "verify":
+        metrics["errors"] = 0
+    return Result(metrics=metrics, marks=("cached",) if "--direct=0" in outcome.argv else (), claimed_bytes=moved)
+
+
+def _s3(case: Case, traffic: Sequence[Traffic], after: Sequence[Outcome]) -> Result:
+    seconds, size = max(part.seconds for part in traffic), case.params["object_size"]
+    objects = sum(part.bytes for part in traffic) / size
+    metrics = {"objects_per_s": objects / seconds, "errors": 0}
+    scale = size if case.test == "delete" else 1
+    if case.test == "delete":
+        # Deleting what is not there succeeds too, so the store is asked what is left.
+        stored = _fio_s3.object_count(case.params["objects"], case.params["concurrency"])
+        if (left := scripts.answer(after[0])["objects"]) != stored - objects:
+            raise RefusalError(f"fio deleted {objects:.0f} of {stored} objects, yet {left} are left", status="invalid")
+    else:
+        metrics = {"bytes_per_s": objects * size / seconds} | metrics
+    parts = {_fio_s3.endpoint_of(part.group): part.bytes / scale / seconds for part in traffic}
+    return Result(metrics=metrics, parts=parts, marks=("brief",) if seconds < 1 else ())

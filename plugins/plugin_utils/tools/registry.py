@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The tools, found by looking through this package."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+
+from ..errors import RefusalError, ShakedownError
+from ..settings.kinds import suggest
+from .base import Reading, Tool
+
+
+def _discover() -> dict[str, Tool]:
+    paths = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    modules = [importlib.import_module(f"{__package__}.{path.stem}") for path in paths if path.stem != "registry"]
+    return {
+        value.name: value()
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Tool) and "name" in vars(value)
+    }
+
+
+TOOLS = _discover()
+_ALIASES = {"iperf": "iperf2"}
+
+
+def find(name: str) -> Tool | None:
+    return TOOLS.get(_ALIASES.get(name, name))
+
+
+def parse(output: str, tool: str) -> list[Reading]:
+    parser = find(tool)
+    if not parser:
+        raise ShakedownError(f"the tool {tool!r} is not known: {suggest(tool, TOOLS)}")
+    try:
+        return parser.parse(output.removeprefix("\ufeff"))
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise RefusalError(f"this is not {tool} output in a known format ({error!r})") from None

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The collection's version. A test keeps it equal to galaxy.yml's."""
+
+from __future__ import annotations
+
+VERSION = "1.0.0"
