@@ -92,7 +92,10 @@ def accuracy(arguments: argparse.Namespace) -> bool:
 def record(hosts: int, folder: Path) -> int:
     """A hundred measurements to a host."""
     variables = {
-        "backup": {"streams": [1, 2], "tests": ["active_full", "synthetic_full", "reverse_incremental", "restore"]},
+        "backup": {
+            "streams": [1, 2],
+            "tests": ["active_full", "synthetic_full", "reverse_incremental", "restore", "verify"],
+        },
         "criteria": [{"stage": "network", "test": "throughput", "min": "85%"}],
     }
     variables["workload"] = {"size": "4TB", "window": "8h"}

@@ -89,7 +89,7 @@ def apply(run: Run, record: Record) -> None:
 def _records(lines: Iterable[bytes], path: Path) -> Iterable[Record]:
     for number, line in enumerate(lines, 1):
         try:
-            yield _record(json.loads(line), path)
+            yield _record(json.loads(line.decode()), path)
         except (ValueError, KeyError, TypeError, AttributeError):
             # A line without its end was being written when the controller stopped. Any other is damage.
             if line.endswith(b"\n") and line.strip():

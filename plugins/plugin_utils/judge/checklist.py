@@ -13,6 +13,7 @@ from .limits import Applied
 from .selection import label
 from .subjects import Subject, attendance
 
+_NOBODY = (None,)
 _Key = tuple[str | None, str | None, str]  # Host, stage and name.
 
 
@@ -31,7 +32,7 @@ def checklist(
     worst_first = sorted(findings, key=lambda one: RESULTS.index(result_of(one)))
     for finding in reversed(worst_first):  # The worst is written last, and so stands.
         if (result := result_of(finding)) != "pass":
-            for host in concerned(finding) or [None]:
+            for host in [*concerned(finding)] or _NOBODY:
                 stages = gap_stages.get(host or "") if finding.check == gaps.CHECK else None
                 message = f"{finding.message} Waived: {finding.waiver}" if finding.waiver else finding.message
                 for stage in stages or [finding.stage]:

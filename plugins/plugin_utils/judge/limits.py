@@ -49,7 +49,7 @@ def check_windows(hosts: Mapping[str, Host], windows: Iterable[Window], applied:
         case = Case(stage="backup", test=window.test, tool="", host=window.host, target=window.target)
         metrics = {name: value for name in WINDOW_METRICS if (value := getattr(window, name)) is not None}
         for criterion in criteria_for(hosts, case):
-            results = functools.partial(dict, metrics=metrics)
+            results = {"metrics": metrics}.copy
             if criterion.metric in metrics and selects(criterion, hosts, case, results):
                 applied.hosts.setdefault(criterion, {})[window.host] = None
                 applied.findings += _window_findings(hosts[window.host], case, criterion, metrics[criterion.metric])

@@ -51,8 +51,8 @@ def culprits(bad: Mapping[Link, float], good: Iterable[Link]) -> list[Culprit]:
     found: list[Culprit] = []
     left = dict(bad)
     while suspects := _unexplained(suspects, left):
-        host, side = best = max(suspects, key=strength)
-        found.append(Culprit(host, tuple(suspects[best]), side=side))
+        host, direction = best = max(suspects, key=strength)
+        found.append(Culprit(host, tuple(suspects[best]), side=direction))
         for link in suspects[best]:
             del left[link]
     paths: dict[frozenset[str], list[Link]] = {}

@@ -20,6 +20,7 @@ FEWEST = 3  # Of two that differ, either may be the odd one.
 FALSE_ALARMS = 0.002  # The chance that noise alone gets any part of one stage blamed.
 _STEADY_READINGS = 4
 _STEADY_SCATTER = 0.01
+_WILD = 0.12
 _OF_A_MEDIAN = math.pi / 2  # Its variance, over that of a mean.
 
 # Gives each of a set of like subjects the rate that it is compared with.
@@ -154,4 +155,5 @@ def _noise(steps: Sequence[float], comparisons: int) -> float:
     deviation = math.sqrt(fmean([min(step, clip) ** 2 for step in steps]) / 2)
     normal = NormalDist().inv_cdf(1 - FALSE_ALARMS / comparisons)
     student = normal + (normal**3 + normal) / (4 * len(steps))  # Few steps give only a rough deviation.
-    return student * deviation
+    # Wide scatter comes from a busy machine, whose worst moments are far worse than a bell curve's.
+    return student * deviation * min(2, 1 + (deviation / _WILD) ** 2)

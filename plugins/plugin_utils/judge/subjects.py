@@ -89,12 +89,12 @@ class Subject:
     def finding(self, hosts: Mapping[str, Host], **given: Any) -> Finding:
         """A finding that rests on this subject, and unless told otherwise names its part."""
         case = self.typical
-        fields = {"host": case.host, "target": case.target, "peer": case.peer, "stage": case.stage, "test": case.test}
-        fields |= given
+        fields: dict[str, Any] = {"host": case.host, "target": case.target, "peer": case.peer, "stage": case.stage}
+        fields |= {"test": case.test, "metric": self.metric, "measured": self.median, "peer_median": self.peer_median}
+        fields |= {"command": case.command, "raw": case.raw} | given
         if host := hosts.get(fields["host"] or ""):
             fields.setdefault("part", nic_identity(host) if case.peer else identity(host, fields["target"]))
-        evidence: dict[str, Any] = {"metric": self.metric, "measured": self.median, "peer_median": self.peer_median}
-        return Finding(**evidence | {"command": case.command, "raw": case.raw} | fields)
+        return Finding(**fields)
 
 
 def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> list[Subject]:

@@ -26,6 +26,8 @@ def in_bulk() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            gc.freeze()  # With the next line: count what was made as old, or the first collection walks it all.
+            gc.unfreeze()
             gc.enable()
 
 
