@@ -151,7 +151,7 @@ def _noise(steps: Sequence[float], comparisons: int) -> float:
     """A standard deviation, times the multiple of it that so many comparisons call for."""
     if not steps:
         return 0.0
-    clip = 4 * median(steps)  # So that a few wild readings do not hide a fault.
+    clip = 2.5 * sorted(steps)[(len(steps) - 1) * 3 // 4]  # So that a few wild readings do not hide a fault.
     deviation = math.sqrt(fmean([min(step, clip) ** 2 for step in steps]) / 2)
     normal = NormalDist().inv_cdf(1 - FALSE_ALARMS / comparisons)
     student = normal + (normal**3 + normal) / (4 * len(steps))  # Few steps give only a rough deviation.
