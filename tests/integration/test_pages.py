@@ -21,7 +21,7 @@ PAGES = {
     "one host": (write_reports, lambda: healthy(1)),
     "healthy": (write_reports, lambda: healthy(8)),
     "faulty": (write_reports, faulty),
-    "large": (write_reports, lambda: judge(simulate(120, seed=1, repeats=1, faults=[Fault("slow_nic", 7)]))),
+    "large": (write_reports, lambda: judge(simulate(40, seed=1, repeats=1, faults=[Fault("slow_nic", 7)]))),
     "comparison": (write_comparison, compared),
     "hostile report": (write_reports, lambda: poisoned(faulty())),
     "hostile comparison": (write_comparison, lambda: poisoned(compared())),

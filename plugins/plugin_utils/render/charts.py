@@ -29,6 +29,7 @@ class Bar:
     length: float
     peers: float | None = None
     limit: float | None = None
+    trusted: bool = True  # If not, it is drawn hollow and may be cut off, so that it does not dwarf the others.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,11 @@ class Heat(Block):
     rows: Sequence[tuple[str, Sequence[Cell | None]]]
     note: str
 
+    @property
+    def dense(self) -> bool:
+        """The columns' names do not fit side by side."""
+        return len(self.names) * max(map(len, self.names)) > 56
+
 
 def share(value: float, top: float) -> float:
     return round(100 * value / top, 2) if top else 0
@@ -93,11 +99,12 @@ def bars(
     note: str = "",
 ) -> Bars:
     """Bars from zero, under a histogram on the same scale of all the values that they were picked from."""
-    top = max([*among, *(value or 0 for row in rows for value in (row.length, row.peers, row.limit))], default=0)
+    lengths = [row.length for row in rows if row.trusted] or [row.length for row in rows]
+    top = max([*among, *lengths, *(line or 0 for row in rows for line in (row.peers, row.limit))], default=0)
     scaled = [
         replace(
             row,
-            length=share(row.length, top),
+            length=min(100, share(row.length, top)),
             peers=row.peers and share(row.peers, top),
             limit=row.limit and share(row.limit, top),
         )

@@ -72,7 +72,8 @@ class Evidence:
         ]
         if quoting := self._quoting.get((figure.stage, figure.test, self.typical(figure).raw)):
             found.append(quoting)
-        return min(map(state_of, found), key=_STATES.index, default=None)
+        states = [*map(state_of, found), *(["warn"] if figure.distrusted else [])]
+        return min(states, key=_STATES.index, default=None)
 
     def quoted(self, finding: Finding) -> Figure | None:
         return self._by_raw.get((finding.stage, finding.test, finding.raw))

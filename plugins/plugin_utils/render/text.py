@@ -52,13 +52,10 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
-def sentence(text: str) -> str:
-    return text if text.endswith((".", "?", "…")) else f"{text}."
-
-
 def listing(names: Sequence[str], limit: int = 6) -> str:
-    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
+    if len(names) <= limit + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
 
 
 def moment(seconds: float) -> str:

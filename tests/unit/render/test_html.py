@@ -61,6 +61,7 @@ def test_the_report_says(section, phrases):
 
 def test_only_a_part_that_failed_gets_a_defect_sheet():
     assert page_of(faulty).count('class="sheet"') == 1
+    assert "planned measurements gave no figure" in said(page_of(with_dead_host))
     assert "No route to host" in said(page_of(with_dead_host), "gaps")
     assert 'class="sheet"' not in page_of(with_dead_host)
 
@@ -109,7 +110,7 @@ def test_a_command_can_be_pasted_into_a_shell():
 def test_a_large_fleet_is_summed_up_with_its_outliers():
     report = judge(simulate(400, seed=1, noise=0.01, repeats=1, stages=("disk",), faults=[Fault("slow_disk", 376, 2)]))
     page = report_page(report)
-    assert "and 376 pass" in said(page)
+    assert "repo377 fail and 399 pass" in said(page)
     assert re.search(r"Write .* all parts .*? repo377 /mnt/disk2", said(page, "disks"))
     assert not dead_links(page)
     assert len(page) < 200_000
@@ -146,6 +147,11 @@ def test_bars_start_at_zero_and_leave_room_for_the_limit():
     assert (drawn.bars[0].length, drawn.bars[0].peers, drawn.bars[0].limit) == (25, 50, 100)
     assert [(item.at, item.count) for item in drawn.bins] == [(25, 1), (50, 999)]
     assert drawn.bins[0].height > 5
+
+
+def test_a_distrusted_figure_does_not_set_the_scale():
+    drawn = charts.bars("", "", [charts.Bar(Cell(), Cell(), length, trusted=length < 999) for length in (1, 2, 999)])
+    assert [bar.length for bar in drawn.bars] == [50, 100, 100]
 
 
 def test_curves_are_drawn_from_zero_on_a_round_scale():

@@ -30,14 +30,13 @@ def backup(evidence: Evidence) -> Section:
     title = f"Mode matrix, the median of {len(targets):,} targets" if len(targets) > 1 else "Mode matrix"
     shown = sorted(targets, key=lambda target: evidence.urgency(target[0]))[:_MATRICES] if len(targets) > 1 else []
     each = [_matrix(evidence, name_of(targets[target][0]), targets[target]) for target in shown]
-    named = [result for result in modes if any(map(evidence.state, result.figures))]
+    failed = (result for result in modes if any(evidence.state(figure) == "fail" for figure in result.figures))
+    named = [alike[-1] for alike in grouped(failed, lambda result: result.name).values()]
     key = "Each cell has the effective rate, then the raw rate and the I/O that it took. A stronger tint is faster."
     blocks = [
         replace(_matrix(evidence, title, middle), note=key),
         Fold("The matrix of each target", each, rest(len(targets), _MATRICES)),
-        ranked(
-            "Modes that findings name", evidence, [alike[-1] for alike in grouped(named, lambda r: r.name).values()]
-        ),
+        ranked("Where targets failed", evidence, named[:2]),
         *_streams(evidence),
     ]
     lead = f"{EMULATION} The effective rate counts data protected, and the raw rate counts all reads and writes."

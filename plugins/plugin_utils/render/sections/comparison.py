@@ -18,7 +18,7 @@ from ..text import EMULATION, moment, ratio, spaced, test_name
 _ROWS = 300
 _GAPS = 5
 _WIDEST = 4.0  # An interval may run off the chart, so that it does not squeeze the others.
-_REACHES = (1.1, 1.25, 1.5, 2.0, _WIDEST)
+_REACHES = (1.25, 1.5, 2.0, _WIDEST)
 _BASES = {"hosts": "hosts", "paired_hosts": "hosts, paired", "repeats": "repeats: these units only"}
 
 
@@ -29,6 +29,10 @@ class Ratio:
     at: float
     span: tuple[float, float] | None
     decided: bool
+
+    @property
+    def cut_off(self) -> bool:
+        return self.span is not None and (self.span[0] <= 0 or self.span[1] >= 100)
 
 
 @dataclass(frozen=True)
@@ -177,7 +181,8 @@ def methods(comparison: Comparison) -> Section:
 
 
 def _ratios(first: str, second: str, rows: list[Row], comparison: Comparison) -> Ratios:
-    extreme = max(max(value, 1 / value) for row in rows for value in (row.ratio, *(row.interval or ())) if value)
+    values = [value for row in rows for value in (row.ratio, *(row.interval or () if row.winner else ())) if value]
+    extreme = max(max(values), 1 / min(values))
     reach = next((reach for reach in _REACHES if reach >= extreme), _WIDEST)
     same = grouped(rows, lambda row: (row.stage, row.test))
 
@@ -196,6 +201,6 @@ def _ratios(first: str, second: str, rows: list[Row], comparison: Comparison) ->
 
     edge = place(1 + comparison.threshold)
     ticks = [Tick(place(value), f"{value:.2f}") for value in (1 / reach, 1, reach)]
-    note = f"A filled dot has a winner, and a hollow one has none. {rest(len(rows), _ROWS)}"
+    note = f"A filled dot has a winner, and a hollow one has none. A dotted interval runs off the chart. {rest(len(rows), _ROWS)}"
     band = (round(100 - edge, 2), round(2 * edge - 100, 2))
     return Ratios(f"{second} over {first}", (first, second), [plot(row) for row in rows[:_ROWS]], band, ticks, note)

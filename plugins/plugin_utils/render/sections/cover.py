@@ -16,7 +16,7 @@ from ..text import VERDICTS, listing, moment, shorten, spaced, state_of
 from .defects import sheet_links
 from .sizing import weekly_overruns
 
-_HOSTS = 24
+_HOSTS = 32
 _FINDINGS = 5
 _GAPS = 4
 _KEY_FIGURES = {
@@ -46,8 +46,12 @@ class Cover:
 
 def cover(evidence: Evidence) -> Cover:
     report = evidence.report
-    shown = evidence.hosts[:_HOSTS]
-    others = Counter(report.hosts[name].verdict for name in evidence.hosts[_HOSTS:])
+    shown = evidence.hosts
+    if len(shown) > _HOSTS:
+        shown = [name for name in shown[:_HOSTS] if report.hosts[name].verdict != "pass"]
+    others = Counter(report.hosts[name].verdict for name in evidence.hosts[len(shown) :])
+    lost = sum(item.status != "ok" and item.fault != "unsupported" for item in report.measurements)
+    gaps = [*([f"{words.plural(lost, 'planned measurement')} gave no figure."] if lost else []), *report.not_tested]
     serious = [finding for finding in report.findings if finding.severity != "info"]
     findings, links = (serious or report.findings)[:_FINDINGS], sheet_links(report)
     return Cover(
@@ -59,8 +63,8 @@ def cover(evidence: Evidence) -> Cover:
         other_hosts=", ".join(f"{others[verdict]:,} {verdict}" for verdict in VERDICTS if others[verdict]),
         findings=[_finding(finding, links.get(id(finding))) for finding in findings],
         other_findings=_other_findings(report.findings[len(findings) :]),
-        gaps=[shorten(gap, 200) for gap in report.not_tested[:_GAPS]],
-        other_gaps=f"{len(report.not_tested) - _GAPS:,} more" if len(report.not_tested) > _GAPS else "",
+        gaps=[shorten(gap, 200) for gap in gaps[:_GAPS]],
+        other_gaps=f"{len(gaps) - _GAPS:,} more" if len(gaps) > _GAPS else "",
         figures=_key_figures(evidence),
     )
 

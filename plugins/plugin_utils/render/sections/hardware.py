@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ...model import words
 from ...model.host import Disk, Facts, Volume
-from ..blocks import Cell, Section, table
+from ..blocks import Cell, Fold, Section, table
 from ..evidence import Evidence
 from ..results import grouped
 from ..text import listing, spaced
@@ -18,6 +18,13 @@ def hardware(evidence: Evidence) -> Section:
     builds = list(grouped(facts, lambda name: _build(facts[name])).items())
     volumes = [(name, volume) for name, host in facts.items() for volume in host.volumes]
     notes = grouped(((name, note) for name, host in facts.items() for note in host.notes.items()), lambda n: n[1])
+    states = table(
+        "",
+        ("Host", "Verdict", "Groups"),
+        [(name, evidence.report.hosts[name]) for name in evidence.hosts],
+        lambda entry: (entry[0], Cell(entry[1].verdict, state=entry[1].verdict), listing(entry[1].groups, 10)),
+        limit=2000,
+    )
     blocks = [
         table(
             "Hosts, with identical ones together",
@@ -40,6 +47,7 @@ def hardware(evidence: Evidence) -> Section:
             lambda note: (spaced(note[0][0]), note[0][1], listing([name for name, _ in note[1]])),
             limit=_ROWS,
         ),
+        Fold("Each host's verdict and groups", [states] if states else []),
     ]
     return Section("hardware", "Hardware", "As each host described itself before the load began.", blocks)
 

@@ -45,7 +45,7 @@ def over_time(evidence: Evidence) -> Section:
     slowest = [result.worst for result, _ in headlines(evidence.results)]
     figures = [figure for figure in (*named, *slowest) if len(evidence.typical(figure).series) > 1]
     figures.sort(key=lambda figure: not _fell(evidence.typical(figure).series))
-    distinct = [alike[0] for alike in grouped(figures, lambda f: (f.stage, f.host, f.target)).values()]
+    distinct = [alike[0] for alike in grouped(figures, lambda f: (f.stage, f.peer or f.host, f.target)).values()]
     lead = "By the hosts' own counters: rates that fell, parts that findings name, and the slowest of each stage."
     return Section("time", "Rate over time", lead, [Group("", [_timeline(evidence, f) for f in distinct[:_TIMELINES]])])
 
@@ -55,13 +55,14 @@ def ranked(title: str, evidence: Evidence, results: Sequence[Result]) -> Group:
 
 
 def ranking(evidence: Evidence, result: Result) -> charts.Bars:
-    """A bar for each part. Of many parts: a histogram, and bars for those that findings name and the slowest."""
+    """A bar for each part. Of many parts: a histogram, and bars for the outliers and the slowest."""
     figures, among, note = list(result.figures), [], ""
     if len(figures) > _BARS:
-        among = [figure.median for figure in figures]
-        figures = sorted(sorted(figures, key=lambda f: not evidence.state(f))[:_OUTLIERS], key=lambda f: f.median)
-        note = f"All {len(among):,} above, with a median of {result.say(result.median)}. Below them, the outliers."
-    mixed = len({figure.like for figure in figures}) > 1
+        among = [figure.median for figure in figures if not figure.distrusted]
+        urgent = sorted(figures, key=lambda f: (evidence.state(f) != "fail", not is_low(f), not f.distrusted))
+        note = f"The median of all {len(figures):,} is {result.say(result.median)}. Bars are outliers and the slowest."
+        figures = sorted(urgent[:_OUTLIERS], key=lambda figure: figure.median)
+    mixed = len({figure.like for figure in figures} - {None}) > 1
     rows = [
         charts.Bar(
             Cell(name_of(figure), (figure.like or "") if mixed else ""),
@@ -69,6 +70,7 @@ def ranking(evidence: Evidence, result: Result) -> charts.Bars:
             figure.median,
             figure.peer_median,
             figure.required,
+            not figure.distrusted,
         )
         for figure in figures
     ]
@@ -96,9 +98,15 @@ def _against_peers(figure: Figure) -> str:
     return f"{gap:+.0%}".replace("-", "\N{MINUS SIGN}") if abs(gap) >= _NOTABLE else ""
 
 
+def _ends(links: Sequence[Figure]) -> list[str]:
+    return list(dict.fromkeys(name for figure in links for name in (figure.host, figure.peer) if name))
+
+
 def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
-    hosts = list(dict.fromkeys(name for figure in result.figures for name in (figure.host, figure.peer) if name))
-    names = sorted(hosts[:_HEAT_HOSTS])
+    hosts = _ends(result.figures)
+    suspects = set(_ends([figure for figure in result.figures if is_low(figure)] or [result.worst]))
+    nearest = sorted(result.figures, key=lambda f: (not is_low(f), not {f.host, f.peer} & suspects))
+    names = sorted(_ends(nearest)[:_HEAT_HOSTS])
     links = {(figure.host, figure.peer): figure for figure in result.figures}
     typical = result.median
     unit, bits = ("Gbit/s", 1e9) if typical * 8 >= 1e9 else ("Mbit/s", 1e6)
@@ -114,7 +122,7 @@ def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
     note = f"▼ marks a link below its limit, or more than {1 - LOW:.0%} under the median of like links. "
     note += "A slow row points at the sender, and a slow column at the receiver. An empty cell has no figure."
     if len(hosts) > len(names):
-        note += f" Of {len(hosts):,} hosts, these {len(names)} have the slowest links."
+        note += f" Of {len(hosts):,} hosts, these {len(names)} are on or near the slowest links."
     rows = [(sender, [cell(sender, receiver) for receiver in names]) for sender in names]
     return charts.Heat(f"Links, in {unit}", f"From row to column. {method(result.worst)}", names, rows, note)
 

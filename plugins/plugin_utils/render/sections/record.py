@@ -21,6 +21,7 @@ from .parts import method
 _LABELS = {"fail": "Failure", "incomplete": "Incomplete", "warn": "Warning", "info": "Note"}
 _ALL_FIGURES = 1500
 _REPEATS = 10
+_OPEN_ROWS = 12
 _TEXT = 1000
 _COMMAND = 4000
 
@@ -73,7 +74,10 @@ def results(evidence: Evidence) -> Section:
         )
 
     head = ("Test", ">Parts", ">Median", ">Worst", ">Best", ">Spread")
-    blocks = [table(_stage(stage), head, evidence.stage(stage), row) for stage in STAGE_GROUPS]
+    tables = [table(_stage(stage), head, evidence.stage(stage), row) for stage in STAGE_GROUPS]
+    short = [each for each in tables if len(each.rows) <= _OPEN_ROWS]
+    long = [each for each in tables if len(each.rows) > _OPEN_ROWS]
+    blocks = [*short, *(Fold(f"{each.title}: {len(each.rows)} tests", [replace(each, title="")]) for each in long)]
     lead = (
         "A part's figure is the median of its repeats. Spread is the widest range of any part's repeats, as a share of "
         "its figure. A figure is unsettled if a repeat stayed more than 10% off."
