@@ -76,6 +76,16 @@ def test_nothing_overflows_on_a_phone_or_a_desk(visit, name):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+@pytest.mark.parametrize("name", ["faulty", "comparison"])
+def test_charts_keep_their_room_on_a_phone(visit, name):
+    page = visit(name, viewport={"width": PHONE, "height": 800})
+    sizes = page.locator(".bar, .plot > svg, .ratio > svg").evaluate_all(
+        "charts => charts.map(chart => [chart.clientWidth, chart.clientHeight])"
+    )
+    assert min(width for width, _ in sizes) >= 60
+    assert min(height for _, height in sizes) >= 12
+
+
 @pytest.mark.parametrize("name", ["hostile report", "hostile comparison"])
 def test_hostile_text_stays_text(visit, name):
     page = visit(name)

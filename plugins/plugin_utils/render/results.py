@@ -80,19 +80,30 @@ def results(report: Report) -> list[Result]:
 
 
 def headlines(every: list[Result]) -> list[tuple[Result, str]]:
-    """One result per test and tool: its total if it has one, at its best parameters, with those that were varied."""
+    """Each test's total if it has one, at its best parameters, with those that were varied.
+
+    Parts that did not take the test with those parameters get a result of their own, so that none is left out.
+    """
     chosen = []
     for variants in grouped(every, lambda r: (r.worst.stage, r.worst.test, r.worst.tool)).values():
         variants = [result for result in variants if result.is_total] or variants
-        direct = [result for result in variants if not result.worst.params.get("cached")]
-        best = max(direct or variants, key=lambda result: (len(result.figures), median(map(merit, result.figures))))
-        chosen.append((best, varied(best.worst.params, [other.worst.params for other in variants])))
+        covered: set[Hashable] = set()
+        for result in sorted(variants, key=_standing, reverse=True):
+            parts = {(figure.host, figure.target, figure.peer) for figure in result.figures}
+            if not parts <= covered:
+                covered |= parts
+                chosen.append((result, varied(result.worst.params, [other.worst.params for other in variants])))
     return chosen
+
+
+def _standing(result: Result) -> tuple[bool, int, float]:
+    return not result.worst.params.get("cached"), len(result.figures), merit(result.middle)
 
 
 def varied(params: Params, others: list[Params]) -> str:
     """In words, only the parameters that tell one variant of a test from the others."""
-    return words.params({key: value for key, value in params.items() if any(o.get(key) != value for o in others)})
+    differing = {key for key, value in params.items() if any(other.get(key) != value for other in others)}
+    return words.params({key: value for key, value in params.items() if key in differing})
 
 
 def doubts(report: Report, figures: Sequence[Figure]) -> str:

@@ -20,7 +20,7 @@ VERDICTS = ("fail", "incomplete", "pass")  # The worst first.
 MARKS = {
     "cached": "read or written through the cache",
     "zeros": "wrote zeros, which storage may compress",
-    "compressible": "wrote data that compresses",
+    "compressible": "used data that compresses",
     "uneven": "the workers did not all run together, so their sum overstates",
     "brief": "took under a second",
     "timed_by_runner": "timed from outside the tool",

@@ -163,6 +163,14 @@ def test_summary_names_the_worst_part_and_the_verdict():
     assert "INCOMPLETE: repo02 was unreachable" in terminal.summary(with_dead_host())
 
 
+def test_summary_leaves_out_no_host_that_had_other_parameters():
+    first, *others = (figure for figure in healthy().figures if (figure.stage, figure.test) == ("aggregate", "write"))
+    odd = replace(first, params=first.params | {"targets": 9}, median=1e6)
+    assert re.search(
+        r"write \(targets 9\) +fio +1 +1 MB/s", terminal.summary(replace(healthy(), figures=(odd, *others)))
+    )
+
+
 def test_summary_stays_short():
     report = faulty()
     figures = tuple(replace(figure, test=f"{figure.test}{at}") for at, figure in enumerate(report.figures))

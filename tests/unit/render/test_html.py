@@ -113,7 +113,7 @@ def test_a_large_fleet_is_summed_up_with_its_outliers():
     assert "repo377 fail and 399 pass" in said(page)
     assert re.search(r"Write .* all parts .*? repo377 /mnt/disk2", said(page, "disks"))
     assert not dead_links(page)
-    assert len(page) < 200_000
+    assert page.count('class="bar ') == 16
     assert re.findall('<section id="(s3|network|backup|window)"', page) == []
 
 

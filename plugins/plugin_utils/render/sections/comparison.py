@@ -125,7 +125,7 @@ def _by_stage(comparison: Comparison) -> Table:
 def _widest_gaps(comparison: Comparison) -> list[Cell]:
     decided = sorted((row for row in comparison.rows if row.winner), key=lambda row: -abs(math.log(row.ratio)))
     distinct = [alike[0] for alike in grouped(decided, lambda row: (row.stage, row.test, row.winner)).values()]
-    return [Cell(f"{test_name(row.stage, row.test).capitalize()}: {row.reading}") for row in distinct[:_GAPS]]
+    return [Cell(f"{test_name(row.stage, row.test)}: {row.reading}") for row in distinct[:_GAPS]]
 
 
 def ratios(comparison: Comparison) -> Section:
@@ -201,6 +201,6 @@ def _ratios(first: str, second: str, rows: list[Row], comparison: Comparison) ->
 
     edge = place(1 + comparison.threshold)
     ticks = [Tick(place(value), f"{value:.2f}") for value in (1 / reach, 1, reach)]
-    note = f"A filled dot has a winner, and a hollow one has none. A dotted interval runs off the chart. {rest(len(rows), _ROWS)}"
+    note = f"A filled dot has a winner. A dotted interval runs off the chart. {rest(len(rows), _ROWS)}"
     band = (round(100 - edge, 2), round(2 * edge - 100, 2))
     return Ratios(f"{second} over {first}", (first, second), [plot(row) for row in rows[:_ROWS]], band, ticks, note)

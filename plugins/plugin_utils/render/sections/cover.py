@@ -152,11 +152,11 @@ def _scope(result: Result) -> str:
 
 
 def _key_figures(evidence: Evidence) -> dict[str, Cell]:
-    best = {(result.worst.stage, result.worst.test): (result, varied) for result, varied in headlines(evidence.results)}
+    best = grouped(headlines(evidence.results), lambda entry: (entry[0].worst.stage, entry[0].worst.test))
     cells: dict[str, Cell] = {}
     for key, label in _KEY_FIGURES.items():
         if key in best and len(cells) < 5:
-            result, varied = best[key]
+            result, varied = best[key][0]
             note = ", ".join(
                 filter(None, (_scope(result), result.worst.tool, varied, doubts(evidence.report, result.figures)))
             )

@@ -43,7 +43,7 @@ def over_time(evidence: Evidence) -> Section:
     """The figures that findings name, then the slowest part of each test."""
     named = [figure for figure in evidence.report.figures if evidence.state(figure)]
     slowest = [result.worst for result, _ in headlines(evidence.results)]
-    figures = [figure for figure in (*named, *slowest) if len(evidence.typical(figure).series) > 1]
+    figures = [figure for figure in (*named, *slowest) if len(evidence.typical(figure).series) > 2]
     figures.sort(key=lambda figure: not _fell(evidence.typical(figure).series))
     distinct = [alike[0] for alike in grouped(figures, lambda f: (f.stage, f.peer or f.host, f.target)).values()]
     lead = "By the hosts' own counters: rates that fell, parts that findings name, and the slowest of each stage."
@@ -51,7 +51,23 @@ def over_time(evidence: Evidence) -> Section:
 
 
 def ranked(title: str, evidence: Evidence, results: Sequence[Result]) -> Group:
-    return Group(title, [ranking(evidence, result) for result in results[:_CHARTS]], rest(len(results), _CHARTS))
+    """A chart for each test. Tests that only one part took share a chart, since a lone bar shows nothing."""
+    pictures = [ranking(evidence, result) for result in results if len(result.figures) > 1]
+    lone = grouped((result.worst for result in results if len(result.figures) == 1), name_of)
+    pictures += [_by_test(evidence, name, figures) for name, figures in list(lone.items())[:_CHARTS]]
+    count = sum(len(result.figures) > 1 for result in results) + len(lone)
+    return Group(title, pictures[:_CHARTS], rest(count, _CHARTS))
+
+
+def _by_test(evidence: Evidence, name: str, figures: Sequence[Figure]) -> charts.Bars:
+    rows = [_bar(evidence, figure, Cell(spaced(figure.test))) for figure in figures]
+    subtitle = "; ".join(dict.fromkeys(map(method, figures)))
+    return charts.bars(name, subtitle, rows, note=caveats(evidence.report, figures))
+
+
+def _bar(evidence: Evidence, figure: Figure, label: Cell) -> charts.Bar:
+    value = evidence.cell(figure, _against_peers(figure))
+    return charts.Bar(label, value, figure.median, figure.peer_median, figure.required, not figure.distrusted)
 
 
 def ranking(evidence: Evidence, result: Result) -> charts.Bars:
@@ -60,20 +76,10 @@ def ranking(evidence: Evidence, result: Result) -> charts.Bars:
     if len(figures) > _BARS:
         among = [figure.median for figure in figures if not figure.distrusted]
         urgent = sorted(figures, key=lambda f: (evidence.state(f) != "fail", not is_low(f), not f.distrusted))
-        note = f"The median of all {len(figures):,} is {result.say(result.median)}. Bars are outliers and the slowest."
+        note = f"The median of all {len(figures):,} is {result.say(result.median)}. Bars: the outliers."
         figures = sorted(urgent[:_OUTLIERS], key=lambda figure: figure.median)
     mixed = len({figure.like for figure in figures} - {None}) > 1
-    rows = [
-        charts.Bar(
-            Cell(name_of(figure), (figure.like or "") if mixed else ""),
-            evidence.cell(figure, _against_peers(figure)),
-            figure.median,
-            figure.peer_median,
-            figure.required,
-            not figure.distrusted,
-        )
-        for figure in figures
-    ]
+    rows = [_bar(evidence, f, Cell(name_of(f), (f.like or "") if mixed else "")) for f in figures]
     note = f"{note} {caveats(evidence.report, figures)}".strip()
     return charts.bars(result.name.capitalize(), method(result.worst), rows, among=among, say=result.say, note=note)
 

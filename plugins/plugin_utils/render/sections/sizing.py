@@ -13,7 +13,7 @@ from ..text import EMULATION, part_name, spaced
 from .backup import curve
 
 _PANELS = 4
-_LINKS = {"source": "Sources", "network": "Network", "target": "Target"}
+_LINKS = {"source": "Sources", "network": "Network", "target": "Backup target"}
 _LOADS = ("source", "proxy", "network", "repository")
 
 
