@@ -8,7 +8,7 @@ authors:
 description: Benchmark campaigns that accept or reject new storage and network hardware, and say which part is at fault.
 license:
   - GPL-3.0-or-later
-tags: [benchmark, storage, networking, backup, linux, windows]
+tags: [benchmark, infrastructure, storage, networking, backup, linux, windows]
 dependencies:
   ansible.windows: ">=3.0.0"
   community.general: ">=11.0.0"
@@ -21,9 +21,11 @@ build_ignore:
   - benchmarks
   - campaign.yml
   - collections
+  - inventories/local
   - molecule
   - pyproject.toml
-  - requirements-*.txt
+  - requirements*.txt
   - results
   - scripts
-  - tests
+  - tests/[!s]*  # With the next line, this leaves tests/sanity.
+  - tests/s[!a]*

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import hashlib
 import importlib.util
 import os
@@ -18,17 +19,20 @@ import tempfile
 import urllib.parse
 import urllib.request
 import venv
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
 TOOLS = PROJECT / ".tools"
-PYTHON = PROJECT / ".venv/bin/python"
+VENV = PROJECT / ".venv"
 
 LAB_PACKAGES = """
     apt-utils busybox e2fsprogs faketime fio gcc iozone3 iperf iperf3 iproute2 iputils-ping libc6-dev nftables
     openssh-client openssh-server procps python3 restic sudo util-linux xfsprogs
 """
+
+# The tests run these in namespaces of their own. The machine itself must not, now or at its next boot.
+SERVICES = ("firewalld.service", "iperf3.service", "nftables.service", "ssh.service", "ssh.socket", "ufw.service")
 
 CONDA_INSTALL = """
 import asyncio, sys, rattler
@@ -86,6 +90,21 @@ def apt_source() -> str:
     return "".join(f"deb {archive} {components}\n" for archive in sorted(archives))
 
 
+@contextlib.contextmanager
+def temporary_file(path: Path, text: str, mode: int) -> Iterator[None]:
+    """A file that is there already is left as it is."""
+    if path.exists():
+        yield
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(mode)
+    try:
+        yield
+    finally:
+        path.unlink()
+
+
 def apt_install(*packages: str) -> None:
     if not shutil.which("apt-get"):
         sys.exit(f"This is not Debian or Ubuntu, which provide: {' '.join(packages)}")
@@ -96,23 +115,19 @@ def apt_install(*packages: str) -> None:
     if os.geteuid() != 0:
         sys.exit(f"Run this as root, or first install: {' '.join(missing)}")
     announce(" ".join(missing))
-    # Debian starts a server as soon as it is installed, unless this program forbids it.
-    policy = Path("/usr/sbin/policy-rc.d")
-    is_ours = not policy.exists()
-    if is_ours:
-        policy.write_text("#!/bin/sh\nexit 101\n")
-        policy.chmod(0o755)
-    try:
+    # Debian starts and enables a server as soon as it is installed, unless these two files forbid it.
+    presets = "".join(f"disable {service}\n" for service in SERVICES)
+    with (
+        temporary_file(Path("/usr/sbin/policy-rc.d"), "#!/bin/sh\nexit 101\n", 0o755),
+        temporary_file(Path("/run/systemd/system-preset/00-shakedown.preset"), presets, 0o644),
+    ):
         apt_get("install", "--no-install-recommends", *missing)
-    finally:
-        if is_ours:
-            policy.unlink()
 
 
-def bootstrap_pip() -> None:
+def bootstrap_pip(python: Path) -> None:
     """Debian and Ubuntu ship Python without ensurepip. Then pip's own wheel installs it."""
     if importlib.util.find_spec("ensurepip"):
-        run(PYTHON, "-m", "ensurepip", "--default-pip")
+        run(python, "-m", "ensurepip", "--default-pip")
         return
     if os.geteuid() == 0 and shutil.which("apt-get"):
         apt_install("ca-certificates")
@@ -126,7 +141,7 @@ def bootstrap_pip() -> None:
     with tempfile.TemporaryDirectory() as folder:
         wheel = Path(folder, link.rpartition("/")[2])
         wheel.write_bytes(content)
-        run(PYTHON, wheel / "pip", "install", "--quiet", "--no-index", wheel)
+        run(python, wheel / "pip", "install", "--quiet", "--no-index", wheel)
 
 
 def pip_install(prefix: Path, requirements: str) -> None:
@@ -149,12 +164,12 @@ def pip_install(prefix: Path, requirements: str) -> None:
         stamp.write_text(digest.hexdigest())
 
 
-def make_venv(requirements: str) -> None:
-    prefix = PYTHON.parents[1]
-    if not PYTHON.exists():
+def make_venv(requirements: str, prefix: Path = VENV) -> None:
+    python = prefix / "bin/python"
+    if not python.exists():
         venv.create(prefix, symlinks=True)
     if not (prefix / "bin/pip").exists():
-        bootstrap_pip()
+        bootstrap_pip(python)
     pip_install(prefix, requirements)
 
 
@@ -162,7 +177,7 @@ def conda_install(name: str, programs: list[str], *specs: str) -> None:
     if not all((TOOLS / name / "bin" / program).exists() for program in programs):
         make_venv("requirements.txt")
         announce(f"{' '.join(specs)} from conda-forge in .tools/{name}")
-        run(PYTHON, "-c", CONDA_INSTALL, TOOLS / name, *specs)
+        run(VENV / "bin/python", "-c", CONDA_INSTALL, TOOLS / name, *specs)
 
 
 def prepare_demo() -> None:
@@ -174,13 +189,19 @@ def prepare_dev() -> None:
     make_venv("requirements-dev.txt")
 
 
+def prepare_package() -> None:
+    make_venv("requirements-package.txt", TOOLS / "package")
+
+
 def prepare_lab() -> None:
     apt_install(*LAB_PACKAGES.split())
     prepare_demo()
 
 
 def prepare_integration() -> None:
-    apt_install("chromium", "git")
+    browser = [] if any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))) else ["chromium"]
+    # Inter is the report's first choice of font, and what fits on a page depends on the font.
+    apt_install(*browser, "firewalld", "fonts-inter", "git", "ufw")
     conda_install("pwsh", ["pwsh"], "powershell>=7.4,<8")
     conda_install("py38", ["python"], "python=3.8")
     conda_install("core221", ["python", "pip"], "python=3.12", "pip")
@@ -190,6 +211,7 @@ def prepare_integration() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     "demo": prepare_demo,
     "dev": prepare_dev,
+    "package": prepare_package,
     "lab": prepare_lab,
     "integration": prepare_integration,
 }

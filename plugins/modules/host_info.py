@@ -13,7 +13,7 @@ description:
     the host. It changes nothing.
   - Every probe has a time limit, so a dead mount gives an error for that target alone.
   - The collection's playbooks call this module. Use M(shakedown.fleet.win_host_info) on Windows.
-author: The shakedown.fleet contributors
+author: The shakedown.fleet contributors (!UNKNOWN)
 attributes:
   check_mode:
     description: Can run in check mode without changing the host.

@@ -14,7 +14,7 @@ description:
     keeps each step's output until O(action=finish).
   - A hold keeps two campaign runs from using one host. It lapses ten minutes after the last call, once no job is alive.
   - The collection's playbooks call this module. Use M(shakedown.fleet.win_runner) on Windows.
-author: The shakedown.fleet contributors
+author: The shakedown.fleet contributors (!UNKNOWN)
 attributes:
   check_mode:
     description: Can run in check mode without changing the host.

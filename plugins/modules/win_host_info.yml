@@ -8,7 +8,7 @@ DOCUMENTATION:
     - The Windows twin of M(shakedown.fleet.host_info). It also notes Defender's state and the power plan.
     - It changes nothing. Every probe has a time limit, so a dead share gives an error for that target alone. The
       task still lasts until Windows itself gives up on that share.
-  author: The shakedown.fleet contributors
+  author: The shakedown.fleet contributors (!UNKNOWN)
   attributes:
     check_mode:
       description: Can run in check mode without changing the host.

@@ -9,7 +9,7 @@ DOCUMENTATION:
     - The job leaves the session's job object, so it outlives the connection. Under PSRP that takes
       C(Win32_Process.Create), which a policy may block.
     - Secrets reach the job through a named pipe. Each step has a job object, which ends its whole process tree.
-  author: The shakedown.fleet contributors
+  author: The shakedown.fleet contributors (!UNKNOWN)
   attributes:
     check_mode:
       description: Can run in check mode without changing the host.

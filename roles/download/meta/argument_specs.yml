@@ -35,3 +35,12 @@ argument_specs:
         description: The host's system. Defaults to C(shakedown_system), else V(linux).
         type: str
         choices: [linux, windows]
+    examples: |
+      - name: Put a program in place, from within an installer role
+        ansible.builtin.import_role:
+          name: shakedown.fleet.download
+        vars:
+          _download_dest: /usr/local/bin/minio-warp
+          _download_url: "{{ warp_url }}"
+          _download_checksum: "{{ warp_checksum }}"
+          _download_mode: "0755"

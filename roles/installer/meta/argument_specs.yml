@@ -7,3 +7,10 @@ argument_specs:
     description: Used by this collection's installer roles. It may change in any release.
     author: The shakedown.fleet contributors
     options: {}
+    examples: |
+      - name: Install fio, from within its own role
+        ansible.builtin.import_role:
+          name: shakedown.fleet.installer
+          tasks_from: install
+        vars:
+          _installer_tool: "{{ __fio_tool }}"

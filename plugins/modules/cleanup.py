@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The documentation of the `cleanup` action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: cleanup
+short_description: Remove what earlier campaigns left on a host
+version_added: 1.0.0
+description:
+  - Removes the files, processes, buckets and firewall rules that earlier runs recorded as theirs, and nothing else.
+  - Fails if something cannot be removed, or if a campaign is still at work on the host.
+  - The playbook C(shakedown.fleet.cleanup) calls it for a whole fleet, S3 clients first.
+author: The shakedown.fleet contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: Can run in check mode without changing anything.
+    support: full
+options:
+  force:
+    description: Whether to end a campaign that is still at work on the host.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Remove what earlier runs left
+  shakedown.fleet.cleanup:
+
+- name: Also end a campaign that is still running
+  shakedown.fleet.cleanup:
+    force: true
+"""
+
+RETURN = r"""
+receipt:
+  description: One entry for each thing found, with C(what) it is and whether it was C(removed).
+  type: list
+  elements: dict
+  returned: success
+"""

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The documentation of the `conduct` action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: conduct
+short_description: Plan a campaign and record its results
+version_added: 1.0.0
+description:
+  - The controller's side of a campaign. It runs once for the whole fleet, and contacts no host.
+  - It fails unless the P(shakedown.fleet.report#callback) callback is loaded.
+  - Only the collection's playbooks should call this action. Its options and results may change in any release.
+author: The shakedown.fleet contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: Can run in check mode without changing anything.
+    support: partial
+    details: V(preflight) shows the plan, and the campaign ends there.
+options:
+  step:
+    description: What to do.
+    type: str
+    required: true
+    choices:
+      select: Narrow O(stages) to those that the tags leave.
+      preflight: Check the plan before anything is installed.
+      open: Make the run's folder, or reopen it to resume.
+      advance: Record what the hosts have finished, and plan their next jobs.
+      close: End the run, so that the callback writes the reports.
+      summarize: Return the verdict.
+  stages:
+    description: The stages to run, for V(select), V(preflight) and V(open).
+    type: list
+    elements: str
+  stage:
+    description: The stage to V(advance). Without it, only the jobs of an interrupted run are collected.
+    type: str
+    choices: [disk, aggregate, network, s3, backup, job]
+  folder:
+    description: The run's folder on the controller, for V(advance) and V(close).
+    type: str
+  only_installs:
+    description: Whether the play ends once the tools are installed, for V(preflight).
+    type: bool
+"""
+
+EXAMPLES = r"""
+- name: Open the run
+  shakedown.fleet.conduct:
+    step: open
+    stages: [disk]
+  run_once: true
+  register: __shakedown_run
+"""
+
+RETURN = r"""
+folder:
+  description: The run's folder on the controller.
+  type: str
+  returned: for O(step=open)
+more:
+  description: Whether the stage has work left.
+  type: bool
+  returned: for O(step=advance)
+summary:
+  description: The run's C(verdict), whether it is C(fit_for_sign_off), the path of its C(report), and counts.
+  type: dict
+  returned: for O(step=summarize)
+"""

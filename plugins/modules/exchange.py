@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The documentation of the `exchange` action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: exchange
+short_description: Hand a host its next job, or fetch its results
+version_added: 1.0.0
+description:
+  - Carries the order that M(shakedown.fleet.conduct) left for this host to its runner, and saves the raw output that
+    comes back. A host without an order is not contacted.
+  - Only the collection's playbooks should call this action. Its options and results may change in any release.
+author: The shakedown.fleet contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: Can run in check mode without changing anything.
+    support: N/A
+    details: In check mode a campaign ends before it calls this action.
+options:
+  folder:
+    description: The run's folder on the controller.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Hand out work and fetch results
+  shakedown.fleet.exchange:
+    folder: "{{ __shakedown_run.folder }}"
+"""

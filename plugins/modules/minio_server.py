@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The documentation of the `minio_server` action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: minio_server
+short_description: Start or stop one node of a throwaway MinIO
+version_added: 1.0.0
+description:
+  - Runs MinIO as a job of the host's runner, which removes it and its data when its time is over.
+  - Only the collection should call this action. Use the role P(shakedown.fleet.minio#role).
+author: The shakedown.fleet contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: Can run in check mode without changing anything.
+    support: full
+options:
+  state:
+    description: Whether to start the server, or to stop it and remove all that it stored.
+    type: str
+    choices: [started, absent]
+    default: started
+  run:
+    description: Lower-case letters and digits that mark what this server makes on the host.
+    type: str
+    default: minio
+  program:
+    description: The name or path of the program on the host.
+    type: str
+    default: minio
+  nodes:
+    description: Every node, this host included, with its C(host) (inventory name), C(address) and C(folders).
+    type: list
+    elements: dict
+    default: []
+  port:
+    description: The port to listen on.
+    type: int
+    default: 9000
+  tls:
+    description: Whether to use HTTPS, with a certificate made for this server alone.
+    type: bool
+    default: false
+  lifetime:
+    description: Seconds after which the server removes itself.
+    type: float
+    default: 3600
+  access_key:
+    description: The access key. A campaign makes up its own.
+    type: str
+  secret_key:
+    description: The secret key. A campaign makes up its own.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Start a single server
+  shakedown.fleet.minio_server:
+    nodes:
+      - {host: "{{ inventory_hostname }}", address: 127.0.0.1, folders: [/mnt/disk1]}
+    access_key: test
+    secret_key: "{{ vault_minio_secret }}"
+"""
+
+RETURN = r"""
+receipt:
+  description: What was removed.
+  type: list
+  elements: dict
+  returned: for O(state=absent)
+"""

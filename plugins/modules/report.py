@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The documentation of the `report` action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: report
+short_description: Judge a saved run anew and write its reports again
+version_added: 1.0.0
+description:
+  - Reads the run C(shakedown_run) in C(shakedown_results_dir) on the controller. It contacts no host.
+  - C(shakedown_criteria), C(shakedown_waivers), C(shakedown_peer_tolerance) and C(shakedown_workload), where set,
+    replace those that the run was made with.
+  - The task succeeds whatever the verdict. The playbook C(shakedown.fleet.report) calls it, and fails unless the
+    verdict is pass.
+author: The shakedown.fleet contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: Can run in check mode without changing anything.
+    support: none
+"""
+
+EXAMPLES = r"""
+- name: Judge a run by a stricter limit
+  shakedown.fleet.report:
+  vars:
+    shakedown_run: vendor-a
+    shakedown_criteria:
+      - {stage: disk, test: write, min: 500MB/s}
+  register: judged
+  failed_when: judged is failed or judged.summary.verdict != 'pass'
+"""
+
+RETURN = r"""
+summary:
+  description: The run's C(verdict), whether it is C(fit_for_sign_off), the path of its C(report), and counts.
+  type: dict
+  returned: success
+"""

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The documentation of the `survey` action plugin."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: survey
+short_description: Read a host's settings, clock and hardware
+version_added: 1.0.0
+description:
+  - Validates the host's C(shakedown_*) variables, describes the host, and says which tools it lacks.
+  - A bad setting or a silent host does not fail the task. M(shakedown.fleet.conduct) reports them for all hosts.
+  - Only the collection's playbooks should call this action. Its options and results may change in any release.
+author: The shakedown.fleet contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: Can run in check mode without changing anything.
+    support: full
+options:
+  stages:
+    description: The stages that will run.
+    type: list
+    elements: str
+    required: true
+  tried:
+    description: The tools whose installer has run, each with the reason that it failed, or an empty text.
+    type: dict
+    default: {}
+"""
+
+EXAMPLES = r"""
+- name: Survey each host
+  shakedown.fleet.survey:
+    stages: [disk, network]
+  register: __shakedown_survey
+"""
+
+RETURN = r"""
+survey:
+  description: What was found, as JSON for M(shakedown.fleet.conduct).
+  type: str
+  returned: success
+install:
+  description: The missing tools, each with the role that installs it.
+  type: list
+  elements: dict
+  returned: success
+system:
+  description: V(linux) or V(windows).
+  type: str
+  returned: success
+"""
