@@ -83,7 +83,8 @@ def test_the_matrix_gives_effective_and_raw_rates():
     report = judge(simulate(1, seed=1, noise=0, repeats=1, stages=("backup",)))
     rows = {row[0].text: row[-1] for row in backup.backup(Evidence(report)).blocks[0].rows}
     # One read at 420 MB/s and two writes at 360 MB/s come to 378 MB/s, of which a third is data protected.
-    assert (rows["reverse incremental"].text, rows["reverse incremental"].note) == ("454 GB/h", "378 MB/s, 721 IOPS")
+    cell = rows["reverse incremental"]
+    assert (cell.text, cell.note) == ("454 GB/h", "378\xa0MB/s, 721\xa0IOPS")
 
 
 @pytest.mark.parametrize("fleet", [faulty, with_dead_host])

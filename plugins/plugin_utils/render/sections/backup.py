@@ -51,7 +51,7 @@ def _matrix(evidence: Evidence, title: str, figures: list[Figure]) -> Table:
         if not figure:
             return Cell()
         raw, iops = evidence.median(figure, "raw_bytes_per_s"), evidence.median(figure, "iops")
-        notes = (f"{words.number(raw / 1e6)} MB/s" if raw else "", f"{words.number(iops)} IOPS" if iops else "")
+        notes = (f"{words.number(raw / 1e6)}\xa0MB/s" if raw else "", f"{words.number(iops)}\xa0IOPS" if iops else "")
         effective = f"{words.number(figure.median * 3600 / 1e9)} GB/h"
         return replace(evidence.cell(figure, ", ".join(filter(None, notes))), text=effective, shade=figure.median / top)
 
