@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,6 @@ from ..plugin_utils.conduct import opening
 from ..plugin_utils.conduct.conductor import Conductor
 from ..plugin_utils.conduct.opening import Request
 from ..plugin_utils.errors import SettingsError
-from ..plugin_utils.journal.folder import PENDING
 from ..plugin_utils.journal.records import read_run
 from ..plugin_utils.plan.preflight import MOST_HOSTS
 from ..plugin_utils.plan.stages import STAGES, selected
@@ -63,12 +61,12 @@ class ActionModule(Action):
 
     def _open(self, stages: list[str]) -> Result:
         plan = opening.prepare(self._request(stages))
-        state = opening.begin(plan, self.session.controller)
+        opening.begin(plan, self.session.controller)
         return for_callback(plan.folder, plan.records, opens=True, warnings=plan.warnings) | {
             "folder": str(plan.folder),
             "id": plan.fleet.run.header.id,
             "stages": plan.stages,
-            "resumes": len(plan.fleet.run.sittings) > 1 and bool(state.flight or state.landed),
+            "resumes": len(plan.fleet.run.sittings) > 1,
             "minio": opening.store_layout(plan),
         }
 
@@ -79,7 +77,7 @@ class ActionModule(Action):
         )
         conductor = Conductor(Path(folder), self.variables["ansible_forks"], interrupted=self.session.is_interrupted)
         advance = conductor.advance(stage, obstacle)
-        return for_callback(folder, advance.records, show=advance.progress) | {
+        return for_callback(folder, advance.records, progress=advance.progress) | {
             "more": advance.more,
             "cycles": advance.cycles,
             "interrupted": self.session.is_interrupted,
@@ -87,7 +85,6 @@ class ActionModule(Action):
 
     def _close(self, folder: str) -> Result:
         sitting = read_run(Path(folder)).sittings[-1]
-        shutil.rmtree(Path(folder) / PENDING, ignore_errors=True)
         ended = replace(sitting, ended=time.time(), interrupted=self.session.is_interrupted)
         return for_callback(folder, [ended], closes=True)
 

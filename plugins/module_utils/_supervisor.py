@@ -148,7 +148,7 @@ class Supervisor:
         return "the job was stopped first" if first_set([self._stop], earliest) else ""
 
     def _perform(self, index: int, step: Step, started: Flag) -> None:
-        guarded = [step.folder] if step.folder else list(self._folders) if step.guard_all else []
+        guarded = [step.folder] if step.folder else list(self._job.folders) if step.guard_all else []
         try:
             self._check_folders(guarded)
             if any(step.id in undo.needs for undo in self._job.undo):

@@ -5,7 +5,9 @@ from __future__ import annotations
 
 import atexit
 import os
+import shutil
 import signal
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +17,7 @@ from ansible.utils.display import Display
 
 from ..conduct.publish import digest, publish
 from ..conduct.session import Session
-from ..journal.folder import append
+from ..journal.folder import PENDING, append
 from ..render.terminal import summary
 
 _STOPPING = b"\nStopping the load and writing the report. Interrupt again to quit at once.\n"
@@ -26,7 +28,7 @@ class Recorder:
         self._session, self._display = session, display
         self._open: Path | None = None
         self._results: list[str] = []
-        self._shown = ""
+        self._news, self._shown_at = "", 0.0
         self._handlers: dict[int, Any] = {}
         session.begin()
         atexit.register(self.finish)  # Ansible skips its last hook when it is interrupted.
@@ -41,17 +43,26 @@ class Recorder:
                 self._catch_interrupts()
             for warning in message.get("warnings", ()):
                 self._display.warning(warning)
-            if message.get("show") and message["show"] != self._shown:
-                self._shown = message["show"]
-                self._display.display(self._shown)
+            if message.get("show"):
+                self._display.display(message["show"])
+            if message.get("progress"):
+                self._show_progress(message["progress"])
             if message.get("closes"):
                 self._publish()
+                shutil.rmtree(Path(message["folder"]) / PENDING)  # Last, because only now is the folder sealed.
 
     def finish(self) -> None:
         with self._reporting_failure():
             self._publish()
         while self._results:
             self._display.display(self._results.pop(0))
+
+    def _show_progress(self, text: str) -> None:
+        """When there is news, and now and then when only the time left has changed."""
+        news = text.partition(";")[0]
+        if news != self._news or time.monotonic() > self._shown_at + 15:
+            self._news, self._shown_at = news, time.monotonic()
+            self._display.display(text)
 
     def _publish(self) -> None:
         folder, self._open = self._open, None

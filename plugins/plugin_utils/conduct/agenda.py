@@ -9,41 +9,45 @@ from dataclasses import replace
 
 from ..judge.again import again
 from ..model.measurement import Case, Measurement
+from ..model.run import Run
 from ..plan.fleet import Fleet
 from ..plan.phase import grouped
-from ..plan.stages import STAGES
+from ..plan.stages import STAGES, ruled_out
 from ..sizing.streams import next_streams
+
+Causes = dict[Hashable, str | None]  # By case key: why it is measured again, or None for its first attempt.
 
 _WORTH_A_RETRY = ("late", "no_direct_io", "port_taken", "blocked_port")
 _FINAL = ("corruption", "unsupported")
 
 
-def due(fleet: Fleet, stage: str, retest: Collection[str]) -> list[Case]:
-    """First what has no figure yet. Only then, with all figures in, the ones to be confirmed."""
-    wanted = {case.key for case in _own(fleet, stage) if cause(fleet, case, retest) != "done"}
-    return _with_companions(fleet, stage, wanted)
+def due(fleet: Fleet, stage: str, retest: Collection[str]) -> Causes:
+    """The cases that still want a figure, of those that --limit leaves possible."""
+    possible = (case for same in _occasions(fleet, stage) for case in same)
+    return {case.key: cause for case in possible for cause in _wanted(fleet.run, case, retest)}
 
 
-def doubted(fleet: Fleet, stage: str) -> dict[Hashable, str]:
-    """The cases whose figures look wrong, each with the cause to record."""
-    causes = {STAGES[stage].together(case): why for case, why in again(fleet.run, stage)}
-    wanted = {case.key for case in _own(fleet, stage) if STAGES[stage].together(case) in causes}
-    return {case.key: causes[STAGES[stage].together(case)] for case in _with_companions(fleet, stage, wanted)}
+def doubted(fleet: Fleet, stage: str) -> Causes:
+    """The cases whose figures look wrong, and that can be measured again as they were the first time."""
+    causes = {case.key: cause for case, cause in again(fleet.run, stage)}
+    return {
+        case.key: causes[case.key]
+        for same in (_occasions(fleet, stage) if causes else ())
+        if not any(_has_figure(fleet.run, case) and ruled_out(fleet, case) for case in same)
+        for case in same
+        if case.key in causes
+    }
 
 
-def cause(fleet: Fleet, case: Case, retest: Collection[str]) -> str | None:
-    """None for a first attempt, "done" if no more is needed, else why the case is to be measured again."""
-    attempts, sitting = fleet.run.attempts.get(case.key), len(fleet.run.sittings)
-    if not attempts:
-        return None
-    last = attempts[-1]
-    if last.sitting < sitting:
-        if set(case.hosts) & set(retest):
-            return "retest"
-        return "done" if last.status == "ok" or last.fault in _FINAL else "resume"
-    if last.fault == "no_direct_io" and case.stage == "backup":
-        return "done"  # The modes have no way round it, other than the cached variant.
-    return "retry" if last.fault in _WORTH_A_RETRY and last.cause != "retry" else "done"
+def with_companions(fleet: Fleet, stage: str, causes: Causes) -> list[tuple[Case, str | None]]:
+    """The cases, and those that can only run beside them. A companion that has just failed is not brought back."""
+    chosen = []
+    for same in _occasions(fleet, stage):
+        if reasons := [causes[case.key] for case in same if case.key in causes]:
+            shared = next(filter(None, reasons), "retry")
+            able = (case for case in same if case.key in causes or _may_join(fleet, case))
+            chosen += [(case, causes.get(case.key, shared)) for case in able]
+    return chosen
 
 
 def more_streams(fleet: Fleet) -> Iterator[Case]:
@@ -54,7 +58,8 @@ def more_streams(fleet: Fleet) -> Iterator[Case]:
 
     results = [
         result
-        for case in _own(fleet, "backup")
+        for same in _occasions(fleet, "backup")
+        for case in same
         if case.target and "streams" in case.params and case.test != "source_read"
         if not fleet.hosts[str(case.host)].settings.backup.streams and (result := fleet.run.latest(case))
     ]
@@ -69,15 +74,32 @@ def more_streams(fleet: Fleet) -> Iterator[Case]:
             yield from (replace(case, params=case.params | {"streams": count}) for case in first)
 
 
-def _own(fleet: Fleet, stage: str) -> list[Case]:
-    return [case for case in fleet.run.cases.values() if case.stage == stage]
+def _wanted(run: Run, case: Case, retest: Collection[str]) -> Iterator[str | None]:
+    """Yields the cause, if the case is to be measured."""
+    last = run.latest(case)
+    if not last:
+        yield None
+    elif last.sitting < len(run.sittings):
+        if any(name in retest for name in case.hosts):
+            yield "retest"
+        elif last.status != "ok" and last.fault not in _FINAL:
+            yield "resume"
+    elif last.fault in _WORTH_A_RETRY and last.cause != "retry":
+        # The backup modes have no way round a refusal of direct I/O, other than the cached variant.
+        yield from [] if (last.fault, case.stage) == ("no_direct_io", "backup") else ["retry"]
 
 
-def _with_companions(fleet: Fleet, stage: str, keys: Collection[Hashable]) -> list[Case]:
-    """The cases with those that can only run beside them, unless --limit leaves out a host that they need."""
-    return [
-        case
-        for same in grouped(_own(fleet, stage), STAGES[stage].together).values()
-        if any(case.key in keys for case in same) and all(name in fleet.hosts for case in same for name in case.hosts)
-        for case in same
-    ]
+def _occasions(fleet: Fleet, stage: str) -> list[list[Case]]:
+    """The stage's cases, in the groups that must run together, where this sitting has all of a group's hosts."""
+    groups = grouped((case for case in fleet.run.cases.values() if case.stage == stage), STAGES[stage].together)
+    return [same for same in groups.values() if all(name in fleet.hosts for case in same for name in case.hosts)]
+
+
+def _has_figure(run: Run, case: Case) -> bool:
+    return bool((last := run.latest(case)) and last.status == "ok")
+
+
+def _may_join(fleet: Fleet, case: Case) -> bool:
+    last = fleet.run.latest(case)
+    has_just_failed = last and last.status == "failed" and last.sitting == len(fleet.run.sittings)
+    return not ruled_out(fleet, case) and not (has_just_failed and case.stage == "s3")

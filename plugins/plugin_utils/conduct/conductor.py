@@ -6,8 +6,8 @@ A stage is a series of waves. A wave measures the cases that are due, in one or 
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -73,7 +73,7 @@ class Conductor:
         for name in current.awaited():
             reply = self._desk.take(Reply, name)
             if reply and reply.job_id == current.phase.jobs[name].id:
-                flight.hear(current, self._run.hosts[name], reply, now)
+                flight.hear(current, self._run.hosts[name], reply, now, is_hurried=self._interrupted)
             if current.tracks[name].fault in ("unreachable", "held"):
                 state.dead[name] = str(current.tracks[name].reason)
         current.stopping |= self._interrupted
@@ -87,12 +87,13 @@ class Conductor:
 
     def _record_finished(self, current: Flight) -> None:
         evidence = Evidence(self._folder, current)
-        for trial, attempts, cause in zip(current.phase.trials, current.attempts, current.causes, strict=True):
-            is_recorded = len(self._run.attempts.get(trial.cases[0].key, ())) > attempts
-            if not is_recorded and all(map(evidence.is_in, (*trial.parts, *trial.rests_on, *trial.witnesses))):
-                for result in assess(trial, evidence):
-                    # An interruption must not replace a figure that was only being confirmed.
-                    if result.fault != "interrupted" or not (current.stopping or not self._state.stage):
+        # An interruption must not replace a figure that was only being confirmed.
+        is_cut_short = current.stopping or not self._state.stage
+        for trial, counts, causes in zip(current.phase.trials, current.attempts, current.causes, strict=True):
+            owed = [self._attempts(case) <= count for case, count in zip(trial.cases, counts, strict=True)]
+            if any(owed) and all(map(evidence.is_in, (*trial.parts, *trial.rests_on, *trial.witnesses))):
+                for result, cause in itertools.compress(zip(assess(trial, evidence), causes, strict=True), owed):
+                    if not (is_cut_short and result.fault == "interrupted"):
                         self._record(result, cause, current.sitting)
 
     def _check_vital(self, landed: Flight) -> None:
@@ -132,35 +133,26 @@ class Conductor:
         return True
 
     def _plan_wave(self, stage: str, obstacle: str | None) -> bool:
-        self._state.wave += 1
+        """First what has no figure yet, then further streams, and last the figures that need confirming."""
+        state = self._state
+        state.wave += 1
         fleet = self._fleet()
-        possible = []
-        cases = agenda.due(fleet, stage, self._state.retest)
-        for case in cases:
-            blocked = case.result(status="failed", reason=obstacle) if obstacle else None
-            if result := ruled_out(fleet, case) or blocked:
-                self._record(result)
-            elif not self._has_failed_for_good(case):
-                possible.append(case)
-        if not cases and stage == "backup" and (more := list(agenda.more_streams(fleet))):
-            self._add(*more)
-            return True
-        if not cases and not obstacle and not self._state.setbacks:
-            possible = [
-                case for key in agenda.doubted(fleet, stage) if not ruled_out(fleet, case := self._run.cases[key])
-            ]
-        self._state.queue = STAGES[stage].phases(fleet, possible) if possible else []
-        return bool(cases or possible)
-
-    def _has_failed_for_good(self, case: Case) -> bool:
-        """A client that could not prepare is not brought back in beside the others."""
-        last = self._run.latest(case)
-        is_done = agenda.cause(self._fleet_view, case, self._state.retest) == "done"
-        return bool(case.stage == "s3" and last and last.status == "failed" and is_done)
-
-    @property
-    def _fleet_view(self) -> Fleet:
-        return Fleet(self._run, {})
+        causes = agenda.due(fleet, stage, state.retest)
+        for case in [self._run.cases[key] for key in causes]:
+            if result := ruled_out(fleet, case) or (
+                case.result(status="failed", reason=obstacle) if obstacle else None
+            ):
+                self._record(result, causes.pop(case.key))
+        if not causes and stage == "backup":
+            further = list(agenda.more_streams(fleet))
+            self._add(*further)
+            causes = {case.key: None for case in further if not ruled_out(fleet, case)}
+        if not causes and not obstacle and state.setbacks < _MOST_SETBACKS:
+            causes = agenda.doubted(fleet, stage)
+        chosen = agenda.with_companions(fleet, stage, causes) if causes else []
+        state.queue = STAGES[stage].phases(fleet, [case for case, _ in chosen]) if chosen else []
+        state.causes = {repr(case.key): cause for case, cause in chosen if cause}
+        return bool(chosen)
 
     def _take_off(self, stage: str, phase: Phase) -> Flight:
         state, fleet = self._state, self._fleet()
@@ -168,7 +160,7 @@ class Conductor:
         jobs = {
             name: replace(job, id=f"{state.jobs:03}-{stage}-{short_hash(name)}") for name, job in phase.jobs.items()
         }
-        cases = [trial.cases[0] for trial in phase.trials]
+        cases = [case for trial in phase.trials for case in trial.cases]
         lead = flight.lead([fleet.hosts[name] for name in jobs], self._forks) if phase.together else 0
         tracks = {name: Track(offset=fleet.hosts[name].clock.offset) for name in jobs}
         for name in tracks.keys() & state.dead.keys():
@@ -176,18 +168,14 @@ class Conductor:
         return Flight(
             phase=replace(phase, jobs=jobs),
             tracks=tracks,
-            attempts=[len(self._run.attempts.get(case.key, ())) for case in cases],
-            causes=self._causes(fleet, stage, cases),
+            attempts=[[self._attempts(case) for case in trial.cases] for trial in phase.trials],
+            causes=[[state.causes.get(repr(case.key)) for case in trial.cases] for trial in phase.trials],
             sitting=len(self._run.sittings),
             start=time.time() + lead * (2 if fleet.has_met("late", cases) else 1),
         )
 
-    def _causes(self, fleet: Fleet, stage: str, cases: Sequence[Case]) -> list[str | None]:
-        causes = [agenda.cause(fleet, case, self._state.retest) for case in cases]
-        doubted: dict[Hashable, str] = agenda.doubted(fleet, stage) if "done" in causes else {}
-        return [
-            doubted.get(case.key, "retry") if why == "done" else why for case, why in zip(cases, causes, strict=True)
-        ]
+    def _attempts(self, case: Case) -> int:
+        return len(self._run.attempts.get(case.key, ()))
 
     def _send_orders(self, current: Flight) -> None:
         own_store = bool(minio.cluster(self._fleet()))
@@ -196,7 +184,7 @@ class Conductor:
             self._desk.put(name, order)
 
     def _record(self, result: Measurement, cause: str | None = None, sitting: int | None = None) -> None:
-        attempt = len(self._run.attempts.get(result.key, ())) + 1
+        attempt = self._attempts(result) + 1
         cause = cause or ("retry" if attempt > 1 else None)
         self._add(replace(result, attempt=attempt, cause=cause, sitting=sitting or len(self._run.sittings)))
 
@@ -215,6 +203,6 @@ class Conductor:
         left = expected_seconds(state.queue) + sum(state.estimates[name] for name in later)
         if state.flight:
             left += max(state.flight.start + state.flight.phase.seconds - time.time(), 1)
-            again = {"suspect", "spread", "retry"} & set(state.flight.causes)
+            again = {"suspect", "spread", "retry"} & set(state.causes.values())
             done += ", measuring some again" if again else ""
         return f"{done}; about {words.duration(round(left))} left in the campaign" if left >= 1 else done

@@ -38,14 +38,15 @@ def orders(flight: Flight, now: float, template: Order) -> Iterator[tuple[str, O
             yield name, replace(order, action=action, have=tuple(track.have), until=not_before + _LONGEST_ANSWER)
 
 
-def hear(flight: Flight, host: Host, reply: Reply, now: float) -> None:
+def hear(flight: Flight, host: Host, reply: Reply, now: float, *, is_hurried: bool) -> None:
     track, job = flight.tracks[host.name], flight.phase.jobs[host.name]
     track.have += reply.saved
-    if reply.state in ("silent", "refused") and (reply.state == "silent" or track.state != "new"):
+    # A call that breaks off half-way can look like a failure of the module, so only a refused start is final.
+    if reply.state == "silent" or (reply.state == "refused" and track.state != "new"):
         track.silent_since = track.silent_since or now
         # While its job cannot be over, waiting for a silent host costs nothing.
         busy_until = flight.start + flight.phase.certain if track.state == "running" and not flight.stopping else 0
-        patience = min(host.settings.reconnect, 10) if flight.stopping else host.settings.reconnect
+        patience = min(host.settings.reconnect, 10) if is_hurried else host.settings.reconnect
         if now > max(track.silent_since + patience, busy_until):
             _give_up(track, f"the host stopped answering: {reply.reason}", "unreachable")
         return
@@ -54,7 +55,7 @@ def hear(flight: Flight, host: Host, reply: Reply, now: float) -> None:
     if reply.state in _ENDINGS:
         reason, fault = _ENDINGS[reply.state]
         _give_up(track, reason.format(reply.reason), fault)
-    elif reply.state == "running" and now > flight.start + job.deadline + sum(s.deadline for s in job.undo) + _OVERDUE:
+    elif reply.state != "done" and now > flight.start + job.deadline + sum(s.deadline for s in job.undo) + _OVERDUE:
         _give_up(track, "its job hangs and cannot be ended: the storage may be stuck", "hung")
     else:
         track.state = reply.state

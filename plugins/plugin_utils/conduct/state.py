@@ -36,8 +36,8 @@ class Flight:
     phase: Phase
     start: float
     tracks: dict[str, Track]
-    attempts: list[int]  # For each trial, how many its first case had before. The journal then shows if it is recorded.
-    causes: list[str | None]
+    attempts: list[list[int]]  # By trial and case, how many there were before. The journal shows if this one is in.
+    causes: list[list[str | None]]
     sitting: int
     stopping: bool = False
 
@@ -55,6 +55,7 @@ class State:
     setbacks: int = 0  # In this stage: waves given up because something vital failed.
     stage: str | None = None
     queue: list[Phase] = field(default_factory=list)
+    causes: dict[str, str] = field(default_factory=dict)  # Of the wave's cases that are measured again.
     flight: Flight | None = None
     landed: Flight | None = None  # Kept in case the controller dies before its measurements reach the journal.
     keepers: list[Flight] = field(default_factory=list)  # Lingering jobs, to be stopped when the wave ends.

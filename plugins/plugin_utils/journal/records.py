@@ -26,7 +26,14 @@ class After:
     facts: Facts
 
 
-Record = Header | Sitting | Host | After | Notice | Case | Measurement | Receipt
+@dataclass(frozen=True)
+class Withdrawal:
+    """A case that was planned before its host could be asked, and that turned out to need other parameters."""
+
+    case: Case
+
+
+Record = Withdrawal | Header | Sitting | Host | After | Notice | Case | Measurement | Receipt
 
 _CLASSES: dict[str, type[Record]] = {
     "run": Header,
@@ -35,6 +42,7 @@ _CLASSES: dict[str, type[Record]] = {
     "after": After,
     "notice": Notice,
     "case": Case,
+    "withdrawal": Withdrawal,
     "measurement": Measurement,
     "receipt": Receipt,
 }
@@ -73,6 +81,8 @@ def apply(run: Run, record: Record) -> None:
             run.attempts.setdefault(record.key, []).append(record)
         case Case():
             run.cases[record.key] = record
+        case Withdrawal():
+            run.cases.pop(record.case.key, None)
         case Host():
             run.hosts[record.name] = record
             run.after.pop(record.name, None)
@@ -88,12 +98,13 @@ def apply(run: Run, record: Record) -> None:
 
 def _records(lines: Iterable[bytes], path: Path) -> Iterable[Record]:
     for number, line in enumerate(lines, 1):
+        # A line without its end was being written when the controller stopped.
+        if not line.endswith(b"\n") or not line.strip():
+            continue
         try:
             yield _record(json.loads(line.decode()), path)
         except (ValueError, KeyError, TypeError, AttributeError):
-            # A line without its end was being written when the controller stopped. Any other is damage.
-            if line.endswith(b"\n") and line.strip():
-                raise ShakedownError(f"line {number} of {path} is damaged: restore the file from a copy") from None
+            raise ShakedownError(f"line {number} of {path} is damaged: restore the file from a copy") from None
 
 
 def _record(data: dict[str, Any], path: Path) -> Record:

@@ -8,7 +8,6 @@ from typing import cast
 
 from ..model.host import Host
 from ..model.measurement import Case, Params
-from ..settings.places import join
 from ..tools.base import Action
 from ..tools.clone import Clone
 from ..tools.fio import Fio, Pool
@@ -133,8 +132,7 @@ class _Repository:
     def _clone(self, same: Sequence[Case]) -> None:
         pool, laid_out = self._pool(same[0])
         clone = Pool(pool.folder, ("clone",), pool.file_size * (len(pool.names) - 1))
-        sources = [join(pool.folder, name) for name in pool.names]
-        action = _CLONE.action(self._host, join(pool.folder, "clone"), sources, self._block, self._size)
+        action = _CLONE.action(self._host, pool.folder, clone.names[0], pool.names, self._block, self._size)
         cloned = self._measure(same[:1], action, laid_out)
         self._measure(same[1:], _FIO.backup_mode(self._host, clone, same[1], remove=True), laid_out, cloned)
 

@@ -38,16 +38,17 @@ def cases(fleet: Fleet, stage: str) -> list[Case]:
 
 
 def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
-    return [_backup(fleet, case) for case in wanted]
+    firsts = {case.host: case.key for case in reversed(wanted)} if len(fleet.run.sittings) > 1 else {}
+    return [_backup(fleet, case, is_after_a_break=case.key in firsts.values()) for case in wanted]
 
 
-def _backup(fleet: Fleet, case: Case) -> Phase:
+def _backup(fleet: Fleet, case: Case, *, is_after_a_break: bool) -> Phase:
     builder, proxy = PhaseBuilder(), fleet.hosts[str(case.host)]
     settings = proxy.settings.job
     assert settings
     reset = _COMMAND.step(settings, settings.reset, case)
-    if case.key in fleet.run.attempts:
-        builder.add(proxy, "reset", [reset])  # An interrupted backup may have left enough to make this one incremental.
+    if is_after_a_break:  # A backup that was cut short may have left enough to make this one incremental.
+        builder.add(proxy, "reset", [reset])
     seconds = case.params.get("size", 60 * _ASSUMED_RATE) * case.params["tasks"] / _ASSUMED_RATE
     backup = Action(steps=(_COMMAND.step(settings, settings.command, case),), tests=("backup",), seconds=seconds)
     part = builder.act(proxy, backup, None, **_watched(proxy))

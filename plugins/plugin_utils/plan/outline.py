@@ -32,7 +32,7 @@ def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs
     lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
     everything = [phase for own in phases.values() for phase in own]
     written = sum(size for phase in everything for size in phase.written.values())
-    lines.append(f"Bytes to be written: {words.size(written)}, or more in the tests that run by time.")
+    lines.append(f"Bytes to be written: {words.size(written)}. Timed tests may write more, within the room above.")
     lines.append(f"Expected duration: about {words.duration(expected_seconds(everything))}, if disks do 200 MB/s.")
     return "\n".join(lines)
 

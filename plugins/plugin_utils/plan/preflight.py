@@ -45,8 +45,8 @@ def target_problems(fleet: Fleet, stages: Collection[str]) -> Iterator[str]:
             yield from (f"{host.name}: {problem}" for problem in found)
 
 
-def fleet_problems(fleet: Fleet, cases: Sequence[Case], *, check_room: bool) -> Iterator[str]:
-    """What is wrong with the hosts, for these cases."""
+def fleet_problems(fleet: Fleet, cases: Sequence[Case], has_room: Collection[str] = ()) -> Iterator[str]:
+    """What is wrong with the hosts, for these cases. Hosts in `has_room` are taken to have enough."""
     if len(cases) > MOST_CASES:
         yield f"the plan has {len(cases):,} measurements, and the limit is {MOST_CASES:,}: test less in one run"
         return
@@ -56,7 +56,7 @@ def fleet_problems(fleet: Fleet, cases: Sequence[Case], *, check_room: bool) -> 
     servers = {node.host for node in layout.nodes} if layout else set()
     ports = _ports_needed(fleet, cases)
     for host in (host for host in fleet.hosts.values() if not host.unreachable):
-        found = [*_targets(host, needs.get(host.name, {}), check_room=check_room), *_hold(fleet, host)]
+        found = [*_targets(host, needs.get(host.name, {}), check_room=host.name not in has_room), *_hold(fleet, host)]
         if host.name in on_links | servers:
             found += _address(host, ports.get(host.name, 1))
         if host.name in servers and "minio" not in host.facts.programs:

@@ -105,9 +105,11 @@ def _bucket(fleet: Fleet, store: Store, keeper: Host, lifetime: float) -> Phase:
     borrowed = store.bucket == keeper.settings.s3.bucket
     step = scripts.bucket_step(keeper, store, "adopt" if borrowed else "create", deadline=_ANSWER_WITHIN + wait)
     made = builder.add(keeper, "bucket", [replace(step, env={"S3_WAIT": str(wait)})])
+    builder.vital.append(made)
+    if minio.cluster(fleet):
+        return builder.build()  # The bucket goes with the server.
     removal = scripts.bucket_step(keeper, store, *(["sweep", _root(fleet)] if borrowed else ["remove"]), deadline=3600)
     builder.undo(keeper, replace(removal, label=f"{'objects in ' if borrowed else ''}bucket {store.bucket}"), made)
-    builder.vital.append(made)
     return builder.build(linger=lifetime)
 
 

@@ -45,8 +45,9 @@ def ruled_out(fleet: Fleet, case: Case) -> Measurement | None:
     for name in (*case.hosts, *(node.host for node in (layout.nodes if layout else ()))):
         if reason := fleet.hosts[name].unreachable:
             return case.result(status="failed", fault="unreachable", culprit=name, reason=f"{name}: {reason}")
+    needed = TOOLS["fio"] if case.tool == "clone" else tool  # What is cloned is laid out by fio.
     for name in case.hosts:
-        if reason := tooling.obstacle(fleet.hosts[name], tool, case.stage):
+        if reason := tooling.obstacle(fleet.hosts[name], needed, case.stage):
             return case.result(status="failed", fault="missing_tool", culprit=name, reason=f"{name}: {reason}")
     if case.stage == "s3" and case.test not in cast(S3Tool, tool).s3_tests:
         return case.result(status="skipped", fault="unsupported", reason=f"{tool.name} has no {case.test} test")

@@ -83,7 +83,8 @@ class Tool:
         return host.facts.programs[self.name].path
 
     def probed(self, host: Host) -> str:
-        return "\n".join(host.facts.programs[self.name].outputs)
+        program = host.facts.programs.get(self.name)
+        return "\n".join(program.outputs) if program else ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
+from ..settings.places import join
 from . import scripts
 from .base import Action, Result, Tool, patience
 
@@ -29,9 +30,10 @@ class Clone(Tool):
             return f"{volume.fs_type} does not clone blocks"
         return None
 
-    def action(self, host: Host, output: str, sources: Sequence[str], block: int, size: int) -> Action:
-        argv = scripts.command(host, "clone", output, block, _CHANGED_SHARE, *sources)
-        step = Step(argv=argv, deadline=patience(size))
+    def action(self, host: Host, folder: str, output: str, sources: Sequence[str], block: int, size: int) -> Action:
+        files = [join(folder, name) for name in sources]
+        argv = scripts.command(host, "clone", join(folder, output), block, _CHANGED_SHARE, *files)
+        step = Step(argv=argv, deadline=patience(size), folder=folder)
         return Action(steps=(step,), tests=("fast_clone",), seconds=1 + size / 2e9, writes=True)
 
     def check(self, outcome: Outcome) -> None:

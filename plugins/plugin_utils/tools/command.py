@@ -32,6 +32,8 @@ class Command(Tool):
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         (outcome,) = outcomes
         require_success(outcome)
+        if outcome.truncated and "shakedown_bytes=" in outcome.stdout:
+            raise RefusalError("it printed more than can be kept, so its byte count may be cut", status="invalid")
         printed = re.findall(r"^shakedown_bytes=(\d+)\s*$", outcome.stdout, re.MULTILINE)
         size = sum(map(int, printed)) if printed else case.params.get("size", 0) * case.params["tasks"]
         if not size:

@@ -36,7 +36,7 @@ class Dd(DiskTool):
         file = join(work.folders[0], "dd.data")
         count = work.size // work.block
         common = (f"bs={work.block}", f"count={count}")
-        direct = work.direct and re.search(r"[io]flag", self.probed(work.host))
+        direct = work.direct and re.search(r"\bdirect\b", self.probed(work.host))
         write = ("if=/dev/zero", f"of={file}", *common, "conv=fsync", *(["oflag=direct"] if direct else []))
         read = (f"if={file}", "of=/dev/null", *common, *(["iflag=direct"] if direct else []))
         commands = {"write": write, "read": read} if "read" in work.tests else {"write": write}
@@ -97,7 +97,7 @@ class Dd(DiskTool):
         return Result(metrics=metrics, marks=tuple(marks), claimed_bytes=count * block)
 
     def check(self, outcome: Outcome) -> None:
-        if outcome.exit_code and re.search("Invalid argument|Invalid input", outcome.stderr):
+        if outcome.exit_code and re.search("(?i)invalid (argument|input)", outcome.stderr):
             raise RefusalError(f"direct I/O was refused: {outcome.stderr.splitlines()[0]}", fault="no_direct_io")
         require_success(outcome)
 

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
-from ..model.modes import effective_rate
+from ..model.modes import IOS_PER_BLOCK, effective_rate
 from ..settings.places import join
 from ..settings.stages import CustomMode
 from . import _fio_files, _fio_s3, scripts
@@ -183,12 +184,24 @@ def _files(case: Case, traffic: Sequence[Traffic], outcome: Outcome) -> Result:
     for way in ("read", "write"):
         metrics[f"{way}_bytes_per_s"] = sum(part.bytes for part in traffic if part.direction == way) / seconds
     if case.stage == "backup":
+        _require_in_step(case, traffic)
         raw = metrics["bytes_per_s"]
-        own = case.params.get("ios_per_block")
-        metrics |= {"raw_bytes_per_s": raw, "bytes_per_s": raw / own if own else effective_rate(case.test, raw)}
+        cost = case.params.get("ios_per_block") or IOS_PER_BLOCK.get(case.test, 1)
+        metrics |= {"raw_bytes_per_s": raw, "bytes_per_s": raw / cost}
     if case.test == "verify":
         metrics["errors"] = 0
     return Result(metrics=metrics, marks=("cached",) if "--direct=0" in outcome.argv else (), claimed_bytes=moved)
+
+
+def _require_in_step(case: Case, traffic: Sequence[Traffic]) -> None:
+    """Dividing by the cost of a block is right only if each block was read once."""
+    if not _fio_files.is_mixed(case.test):
+        return
+    moved, read = sum(part.bytes for part in traffic), sum(part.bytes for part in traffic if part.direction == "read")
+    blocks, block = effective_rate(case.test, moved), case.params["block"]
+    chance = 0 if case.params.get("paced", True) else 4 * math.sqrt(blocks * block)
+    if abs(read - blocks) > 0.05 * blocks + 2 * block * case.params["streams"] + chance:
+        raise RefusalError(f"reads and writes fell out of step: {read / moved:.0%} were reads", status="invalid")
 
 
 def _s3(case: Case, traffic: Sequence[Traffic], after: Sequence[Outcome]) -> Result:
