@@ -1,0 +1,98 @@
+"""Each refusal names the host, the cause and the cure, and comes before anything is written."""
+
+import re
+
+import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import SettingsError
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Hold
+
+from tests.support.fleets import STORE, host, hosts, plan
+
+MIB = 2**20
+TWO = ["/mnt/a", "/mnt/b"]
+REFUSALS = {
+    "does not exist: mount": {"volume": {"exists": False}},
+    "is not a folder: give": {"volume": {"is_dir": False}},
+    r"is in RAM \(tmpfs\)": {"volume": {"in_ram": True, "fs_type": "tmpfs"}},
+    "is on the root file system: .*allow_root": {"volume": {"is_root": True}},
+    "is not writable by bench": {"volume": {"writable": False}},
+    r"cannot be examined \(Stale file handle\)": {"volume": {"error": "Stale file handle"}},
+    "/mnt/a lacks room": {"volume": {"size": 1000 * MIB, "free": 227 * MIB}},
+    "/mnt/a and /mnt/b lacks room": {
+        "targets": TWO,
+        "volume": {"device_id": "8:1", "size": 1000 * MIB, "free": 300 * MIB},
+    },
+    "shakedown_targets is not set": {"targets": []},
+    "lists /mnt/a twice": {"targets": ["/mnt/a", "/mnt/a/"]},
+    "shakedown_disk.tool cannot be 'fioo': .*fio": {"disk": {"tool": "fioo"}},
+    "diskspd does not run on linux": {"disk": {"tool": "diskspd"}},
+    r"another campaign holds this host \(run b\)": {"facts": {"held_by": Hold(run="b", owner="run b")}},
+    "shakedown_address is needed": {"facts": {"address": None}},
+    "'192.0.2.99' is not one of its addresses": {"address": "192.0.2.99", "facts": {"address": None}},
+    "has 1 free ports, and 2 are needed": {"network": {"ports": "5201-5202"}, "facts": {"busy_ports": (5201,)}},
+    "differs from h1's": {"network": {"streams": 7}},
+    "'nobody' is not in backup_repositories": {"repository": "nobody"},
+}
+
+
+def problems(fleet, **options):
+    with pytest.raises(SettingsError) as caught:
+        plan(fleet, **options)
+    return caught.value.problems
+
+
+@pytest.mark.parametrize("message", REFUSALS)
+def test_one_bad_host_is_refused_by_name(message, tmp_path):
+    fleet = [host(1, "network_hosts"), host(2, "disk_hosts", "network_hosts", **REFUSALS[message])]
+    (problem,) = problems(fleet, folder=tmp_path / "run")
+    assert re.match(f"h2: .*{message}", problem)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("fleet", "limit", "message"),
+    [
+        (hosts(2, "network_hosts", facts={"address": "192.0.2.9"}), None, "h1 and h2 have the same address"),
+        (hosts(2, "network_hosts", network={"servers": "storage"}), None, "none of network_hosts is in 'storage'"),
+        (hosts(101, "network_hosts", repeats=100), None, "too many links: sample it"),
+        (hosts(1, "s3_clients"), None, "s3_clients have no store"),
+        ([host(1, "s3_clients"), host(2, "s3_servers")], None, "h2: there is no MinIO"),
+        ([host(1, "s3_clients"), host(2, "s3_servers")], ["h1"], "--limit leaves out some of s3_servers"),
+        ([host(1, "s3_clients", s3=STORE), host(2, "s3_clients", s3=STORE, repeats=2)], None, "differs from h1's"),
+        (hosts(1, "backup_proxies"), None, "shakedown_job is not set"),
+        (
+            hosts(1, "disk_hosts", criteria=[{"stage": "disk", "min": "1MB/s", "where": "host == 'h9'"}]),
+            None,
+            "criteri",
+        ),
+    ],
+)
+def test_a_fleet_that_cannot_be_tested_is_refused(fleet, limit, message):
+    assert message in problems(fleet, limit=limit)[0]
+
+
+def test_all_problems_are_listed_at_once():
+    fleet = [host(1, "disk_hosts", targets=[]), host(2, "disk_hosts", targets=TWO, volume={"exists": False})]
+    assert [problem[:2] for problem in problems(fleet)] == ["h1", "h2", "h2"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"volume": {"size": 1000 * MIB, "free": 228 * MIB}},
+        {"volume": {"is_root": True}, "targets": [{"path": "/srv", "allow_root": True}]},
+    ],
+)
+def test_just_enough_room_or_an_allowed_root_is_accepted(options):
+    assert plan([host(1, "disk_hosts", **options)]).stages == ["disk", "aggregate"]
+
+
+def test_a_target_that_no_chosen_stage_uses_is_not_examined():
+    assert plan(hosts(2, "disk_hosts", "network_hosts", volume={"exists": False}), ["network"]).stages == ["network"]
+
+
+@pytest.mark.parametrize(
+    ("volume", "warning"), [({"device_id": "8:1"}, "on one device"), ({"fs_type": "nfs4"}, "may cache")]
+)
+def test_a_doubtful_target_gives_a_warning(volume, warning):
+    assert warning in plan([host(1, "disk_hosts", targets=TWO, volume=volume)]).warnings[0]
