@@ -97,6 +97,13 @@ def test_a_host_that_was_dead_is_tested_as_its_tools_allow(tmp_path):
     assert "--flow=1" not in site.ran("fio")[-1].argv
 
 
+def test_clients_that_were_dead_run_the_tool_that_they_turn_out_to_have(tmp_path):
+    site = Site(tmp_path, list(map(unreachable, FLEETS["s3"])), ["s3"])
+    site.conduct()
+    site.fleet = FLEETS["s3"]
+    assert [(each.tool, each.status) for each in resumed(site).measurements()] == [("fio", "ok")] * 3
+
+
 def test_a_repaired_host_is_tested_alone_and_its_failure_stays_on_record(tmp_path):
     site = Site(tmp_path, hosts(2, "backup_repositories", backup=RESTORE), ["backup"])
     site.alter = lambda name, step, outcome: replace(outcome, exit_code=int(name == "h2"))
