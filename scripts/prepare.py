@@ -27,7 +27,7 @@ TOOLS = PROJECT / ".tools"
 VENV = PROJECT / ".venv"
 
 LAB_PACKAGES = """
-    apt-utils busybox e2fsprogs faketime fio gcc iozone3 iperf iperf3 iproute2 iputils-ping libc6-dev nftables
+    apt-utils busybox curl e2fsprogs faketime fio gcc iozone3 iperf iperf3 iproute2 iputils-ping libc6-dev nftables
     openssh-client openssh-server procps python3 restic sudo util-linux xfsprogs
 """
 

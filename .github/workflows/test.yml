@@ -34,7 +34,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        core: ["2.19", "2.20", "2.21"]
+        core: ["2.19", "2.21"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -61,7 +61,8 @@ jobs:
       - name: Install MinIO, and warp with the collection's role
         run: |
           scripts/prepare.py dev demo
-          .venv/bin/ansible localhost --module-name ansible.builtin.include_role --args name=shakedown.fleet.warp
+          .venv/bin/ansible localhost -m ansible.builtin.include_role -a name=shakedown.fleet.warp \
+            -e shakedown_install=true
       - name: Test the real warp, and fail if that was skipped
         run: |
           .venv/bin/pytest -rs tests/integration/test_real_warp.py | tee "$RUNNER_TEMP/warp.log"

@@ -8,14 +8,14 @@
   tasks:
     - name: Show each disk's write rate, slowest first
       ansible.builtin.debug:
-        msg: "{{ report | community.general.json_query(query) }}"
+        msg: "{{ report | community.general.json_query(wanted) }}"
       vars:
-        query: >-
+        wanted: >-
           measurements[?stage == 'disk' && test == 'write' && status == 'ok']
           | sort_by(@, &metrics.bytes_per_s)[].{host: host, target: target, bytes_per_s: metrics.bytes_per_s}
 
     - name: Show what failed
       ansible.builtin.debug:
-        msg: "{{ report | community.general.json_query(query) }}"
+        msg: "{{ report | community.general.json_query(wanted) }}"
       vars:
-        query: findings[?severity == 'fail'].message
+        wanted: findings[?severity == 'fail'].message

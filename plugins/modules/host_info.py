@@ -1,5 +1,6 @@
 #!/usr/bin/python
 # SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Describe a Linux host, its targets, its network interface and its programs."""
 
 from __future__ import annotations
@@ -72,12 +73,9 @@ reply:
   type: str
 """
 
-import json
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._host import Query, describe_host
-from ..module_utils._text import Refusal, encode_reply, localised
+from ..module_utils._calls import host_info
 
 
 def main() -> None:
@@ -93,15 +91,10 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    options = {**module.params, "targets": module.params["targets"] or [], "ports": module.params["ports"] or []}
-    if len(options["ports"]) not in (0, 2):
-        module.fail_json(msg="ports must be two numbers: the lowest and the highest")
-    try:
-        options["programs"] = json.loads(options["programs"] or "{}")
-        reply = describe_host(Query(**localised(options)))
-    except (Refusal, OSError, ValueError) as error:
-        module.fail_json(msg=f"Cannot describe the host: {error}")
-    module.exit_json(changed=False, reply=encode_reply(reply))
+    result = host_info(module.params)
+    if result.get("failed"):
+        module.fail_json(msg=result["msg"])
+    module.exit_json(**result)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #!/usr/bin/python
 # SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Run a job's steps on a Linux host, detached from the connection."""
 
 from __future__ import annotations
@@ -104,12 +105,9 @@ reply:
   type: str
 """
 
-import json
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._actions import Request, perform
-from ..module_utils._text import Refusal, encode_reply, localised
+from ..module_utils._calls import runner
 
 
 def main() -> None:
@@ -131,17 +129,12 @@ def main() -> None:
         supports_check_mode=True,
         no_log=True,  # Keeps every poll, and the whole job, out of the host's system log.
     )
-    given = {name: value for name, value in module.params.items() if value is not None}
-    options = {"run": "", "owner": "", "start_at": None, "jobs": [], "have": [], "take_over": None, **given}
-    options["secrets"] = {name: str(value) for name, value in given.get("secrets", {}).items()}
-    try:
-        options["job"] = json.loads(given.get("job") or "null")
-        answer = perform(Request(**localised(options)), module.check_mode)
-    except (Refusal, OSError, ValueError) as error:
-        module.fail_json(msg=f"Cannot {given['action']}: {error}", invocation={})
+    result = runner(module.params, module.check_mode)
+    if result.get("failed"):
+        module.fail_json(msg=result["msg"], invocation={})
     # The reply is masked already, and a short secret could occur in its Base64 by chance.
     module.no_log_values.clear()
-    module.exit_json(changed=answer.changed, reply=encode_reply(answer.reply()), invocation={})
+    module.exit_json(**result, invocation={})
 
 
 if __name__ == "__main__":

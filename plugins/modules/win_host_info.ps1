@@ -1,4 +1,6 @@
+#!powershell
 # SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 # Describes a Windows host for a benchmark campaign. Documented in win_host_info.yml.
 
 #AnsibleRequires -CSharpUtil Ansible.Basic

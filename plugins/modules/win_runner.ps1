@@ -1,4 +1,6 @@
+#!powershell
 # SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 # Runs a job's steps on a Windows host, detached from the connection. Documented in win_runner.yml.
 
 #AnsibleRequires -CSharpUtil Ansible.Basic
