@@ -3,26 +3,40 @@
 
 from __future__ import annotations
 
+import contextlib
+import linecache
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.errors import AnsibleError
+import yaml
+from ansible.errors import AnsibleError, AnsibleTemplateSyntaxError
 from ansible.parsing.vault import EncryptedString
 from ansible.template import Templar
 
 from ..errors import SettingsError
+from ..settings.load import PREFIX, meant_by
 
-_PREFIX = "shakedown_"
+_CUT_AT_A_SPACE = (
+    "-e key=value ends a value at its first space, and some words were left over: "
+    """put quotes inside the quotes, as in -e "shakedown_targets='/mnt/my disk'", or pass JSON"""
+)
 
 
 def own_variables(variables: Mapping[str, Any], templar: Templar) -> dict[str, object]:
-    """Their values as plain Python, by their names without the prefix."""
-    found = {}
-    for name in (name for name in variables if name.lower().startswith(_PREFIX)):
+    """Their values as plain Python, by their names without the prefix. A misspelt prefix stays on."""
+    found: dict[str, object] = {}
+    problems = [_CUT_AT_A_SPACE] if "_raw_params" in variables else []
+    for name in (name for name in variables if name.startswith(f"{PREFIX}_") or meant_by(name)):
         try:
-            found[name.removeprefix(_PREFIX)] = _plain(templar.template(variables[name]))
+            value = _plain(templar.template(variables[name]))
+            found[name.removeprefix(f"{PREFIX}_")] = None if value == "" else value
+        except AnsibleTemplateSyntaxError:  # Its message quotes the text, which may be a secret.
+            problems.append(f"{name} holds a broken template: correct it, or if the braces are text, tag it !unsafe")
         except AnsibleError as error:
-            raise SettingsError(f"{name} cannot be read: {error.message}") from None
+            problems.append(f"{name} cannot be read: {error.message}")
+    if problems:
+        raise SettingsError(*problems)
     return found
 
 
@@ -35,4 +49,22 @@ def _plain(value: object) -> object:
         return [_plain(item) for item in value]
     if isinstance(value, bool) or value is None:
         return value
-    return int(value) if isinstance(value, int) else float(value) if isinstance(value, float) else str(value)
+    if isinstance(value, int | float):
+        return _as_typed(value) or (int(value) if isinstance(value, int) else float(value))
+    return str(value)
+
+
+def _as_typed(number: float) -> str | None:
+    """The number's text in its YAML file, since YAML has made 8 of 010, 90 of 1:30 and 1.1 of 1.10.
+
+    Ansible has no public way to ask where a value stands, so this does without if that ever moves.
+    """
+    with contextlib.suppress(ImportError, AttributeError, yaml.YAMLError):
+        from ansible._internal._datatag._tags import Origin
+
+        origin = Origin.get_tag(number)
+        if origin and origin.path and origin.line_num and origin.col_num:
+            word = re.match(r"[\w.:+-]*\w", linecache.getline(origin.path, origin.line_num)[origin.col_num - 1 :])
+            if word and yaml.safe_load(word[0]) == number:
+                return word[0]
+    return None

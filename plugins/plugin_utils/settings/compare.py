@@ -39,11 +39,15 @@ class CompareSettings:
     )
     ignore_versions: bool = setting(FLAG, "Rank tests even where the tool's version differs.", False)
 
-    def __post_init__(self) -> None:
-        if len(self.runs) < 2:
+    @staticmethod
+    def check_runs(runs: tuple[str, ...]) -> None:
+        if len(runs) < 2:
             raise ValueError("a comparison needs two or more run folders: list them in shakedown_runs")
-        for name in self.weights or {}:
+
+    @staticmethod
+    def check_weights(weights: dict[str, float] | None) -> None:
+        for name in weights or {}:
             if (stage := name.partition(".")[0]) not in STAGES:
                 raise ValueError(f"{name!r} in shakedown_weights does not start with a stage: {suggest(stage, STAGES)}")
-        if self.weights and not any(self.weights.values()):
+        if weights and not any(weights.values()):
             raise ValueError("all of shakedown_weights are zero: give at least one a weight")

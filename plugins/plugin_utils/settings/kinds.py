@@ -5,14 +5,19 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
+import functools
+import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ..errors import SettingsError
 from . import units
 
 MASK = "********"
+MOST_ITEMS = 1024
+LONGEST_TEXT = 4096
+BETWEEN_ITEMS = r"\s*[,\n]\s*"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Kind:
     read: Callable[[object, str], Any]
     schema: dict[str, Any]
     fields_of: type | None = None
+    is_nested: bool = False  # It may be a list or a mapping.
 
 
 def setting(kind: Kind, doc: str, default: object = dataclasses.MISSING, *, key: str | None = None) -> Any:
@@ -34,6 +40,10 @@ def key_of(field: dataclasses.Field[Any]) -> str:
     return str(field.metadata["key"] or field.name)
 
 
+def fields_by_key(*classes: type) -> dict[str, dataclasses.Field[Any]]:
+    return {key_of(field): field for cls in classes for field in dataclasses.fields(cls)}
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     names = sorted(known)
     close = difflib.get_close_matches(str(word).lower(), names, n=1)
@@ -42,12 +52,28 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 def scalar(name: str, read: Callable[[object], object], types: tuple[str, ...] = ("string", "number")) -> Kind:
     def read_at(value: object, path: str) -> object:
+        # Neither message shows the value: a wrong indentation can put a secret in it.
+        if isinstance(value, Mapping) or (isinstance(value, list | tuple) and "array" not in types):
+            raise SettingsError(f"{path} should be one value, not a list or mapping: correct it, or put it in quotes")
+        if isinstance(value, str) and len(value) > LONGEST_TEXT:
+            raise SettingsError(f"{path} is longer than the limit of {LONGEST_TEXT:,} characters: shorten it")
         try:
             return read(value)
         except ValueError as error:
             raise SettingsError(f"{path}: {error}") from None
 
     return Kind(name, read_at, {"type": list(types)})
+
+
+def at_most(most: float, kind: Kind, spelt: str | None = None) -> Kind:
+    limit = spelt or f"{most:,}"
+
+    def read(value: object, path: str) -> object:
+        if (amount := kind.read(value, path)) > most:
+            raise SettingsError(f"{path}: {value!r} is more than the limit of {limit}: lower it")
+        return amount
+
+    return dataclasses.replace(kind, name=f"{kind.name} up to {limit}", read=read)
 
 
 def choice(*names: str) -> Kind:
@@ -57,8 +83,9 @@ def choice(*names: str) -> Kind:
             raise ValueError(f"{value!r} is not known: {suggest(name, names)}")
         return name
 
-    kind = scalar(" or ".join(names), read)
-    return dataclasses.replace(kind, schema={"anyOf": [{"enum": list(names)}, {"type": "string"}]})
+    other_spelling_or_template = {"type": "string", "pattern": "[A-Z{ -]"}
+    kind = scalar(" / ".join(names), read)
+    return dataclasses.replace(kind, schema={"anyOf": [{"enum": list(names)}, other_spelling_or_template]})
 
 
 def either(word: str, kind: Kind) -> Kind:
@@ -70,56 +97,63 @@ def either(word: str, kind: Kind) -> Kind:
     )
 
 
-def many(kind: Kind, separator: str | None = r"\s*,\s*", *, empty: bool = False) -> Kind:
+def many(kind: Kind, separator: str | None = BETWEEN_ITEMS, *, empty: bool = False) -> Kind:
     """A list. A lone item stands for a list of one, and a string is split at `separator`."""
 
     def read(value: object, path: str) -> tuple[Any, ...]:
         if isinstance(value, str) and separator:
-            inner = value.strip().removeprefix("[").removesuffix("]") if _is_bracketed(value) else value
-            value = [item.strip(" '\"") if inner != value else item for item in re.split(separator, inner.strip())]
-            value = [item for item in value if item]
+            value = _split(value.strip(), separator)
         items = list(value) if isinstance(value, list | tuple) else [value]
         if not items and not empty:
             raise SettingsError(f"{path}: the list is empty: give at least one item, or leave the setting out")
+        _require_few(items, path)
         return tuple(read_all((kind, item, f"{path}[{index}]") for index, item in enumerate(items)))
 
-    schema = {"anyOf": [{"type": "array", "items": kind.schema}, kind.schema]}
-    return Kind(f"list of {kind.name}", read, schema, kind.fields_of)
+    schema = {"anyOf": [{"type": "array", "items": kind.schema}, kind.schema, {"type": "string", "pattern": "[,{]"}]}
+    return Kind(f"list of {kind.name}", read, schema, kind.fields_of, is_nested=True)
 
 
 def mapping(kind: Kind) -> Kind:
     """Names of the user's choice, each with a value of `kind`."""
 
     def read(value: object, path: str) -> dict[str, Any]:
-        given = as_mapping(value, path)
-        return dict(zip(given, read_all((kind, item, f"{path}.{key}") for key, item in given.items()), strict=True))
+        given, problems = _whole_entries(as_mapping(value, path), path, ())
+        values = read_all(((kind, item, f"{path}.{key}") for key, item in given.items()), problems)
+        return dict(zip(given, values, strict=True))
 
-    return Kind(f"mapping of {kind.name}", read, {"type": "object", "additionalProperties": kind.schema})
+    schema = {"type": ["object", "string"], "additionalProperties": kind.schema}
+    return Kind(f"mapping of {kind.name}", read, schema, is_nested=True)
 
 
 def section(cls: type, shorthand: str | None = None, joint: str = ".") -> Kind:
-    """A settings class. With `shorthand`, a plain value stands for that one key."""
-    fields = {key_of(field): field for field in dataclasses.fields(cls)}
-    required = [key for key, field in fields.items() if field.default is dataclasses.MISSING]
+    """A settings class. With `shorthand`, a plain value stands for that one key.
+
+    The class's static methods named `check_*` take fields by name and raise ValueError. Each runs if its own fields
+    are sound, so that one bad value hides no other problem. A saved run is not held to them again.
+    """
+    fields = fields_by_key(cls)
 
     def read(value: object, path: str) -> object:
         if shorthand and not isinstance(value, Mapping):
             value = {shorthand: value}
-        given = {key: item for key, item in as_mapping(value, path).items() if item is not None}
-        problems = [f"{path}{joint}{key} is not known: {suggest(key, fields)}" for key in given if key not in fields]
-        problems += [f"{path}{joint}{key} is missing: add it" for key in required if key not in given]
-        known = [key for key in given if key in fields]
-        values = read_all(((fields[key].metadata["kind"], given[key], path + joint + key) for key in known), problems)
-        try:
-            return cls(**{fields[key].name: item for key, item in zip(known, values, strict=True)})
-        except ValueError as error:
-            raise SettingsError(f"{path}: {error}") from None
+        given, problems = _whole_entries(as_mapping(value, path), path, fields)
+        problems += [f"{path}{joint}{key} is not known: {suggest(key, fields)}" for key in given if key not in fields]
+        sound = {}
+        for key, field in fields.items():
+            try:
+                sound[field.name] = _read_field(field, given.get(key), path + joint + key)
+            except SettingsError as error:
+                problems += error.problems
+        if problems := problems + [f"{path}: {problem}" for problem in _failed_checks(cls, sound)]:
+            raise SettingsError(*dict.fromkeys(problems))
+        return cls(**sound)
 
     properties = {
-        key: {"description": field.metadata["doc"], **field.metadata["kind"].schema} for key, field in fields.items()
+        key: {"description": field.metadata["doc"], "if": {"type": "null"}, "else": field.metadata["kind"].schema}
+        for key, field in fields.items()
     }
-    schema = {"type": ["object", "string"] if shorthand else "object", "properties": properties}
-    return Kind("mapping", read, {**schema, "additionalProperties": False}, cls)
+    schema = {"type": ["object", "string"], "properties": properties, "additionalProperties": False}
+    return Kind("mapping", read, schema, cls, is_nested=True)
 
 
 def read_all(items: Iterable[tuple[Kind, object, str]], problems: Iterable[str] = ()) -> list[Any]:
@@ -138,23 +172,75 @@ def read_all(items: Iterable[tuple[Kind, object, str]], problems: Iterable[str] 
 def as_mapping(value: object, path: str) -> dict[str, object]:
     if not isinstance(value, Mapping):
         raise SettingsError(f"{path} should be a mapping, such as {{key: value}}")
+    _require_few(value, path)
     return {str(key): item for key, item in value.items()}
 
 
 def normal_name(value: object) -> str:
-    return re.sub(r"[ -]", "_", _text(value).strip().lower())
+    return re.sub(r"[ -]", "_", text(value).strip().lower())
 
 
-def _is_bracketed(text: str) -> bool:
-    return text.strip().startswith("[") and text.strip().endswith("]") and "::" not in text
-
-
-def _text(value: object) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+def text(value: object) -> str:
+    if isinstance(value, bool):
+        raise ValueError("YAML takes yes, no, on, off, true and false for truth values, not text: put it in quotes")
+    if not isinstance(value, str | int | float) or not str(value).strip():
         raise ValueError("this should be text, and not empty: put it in quotes")
-    if "\0" in str(value):
-        raise ValueError("this holds a NUL character: save the file as UTF-8")
+    if re.search("[\0\ud800-\udfff]", str(value)):
+        raise ValueError("this holds bytes that are not text: save the file as UTF-8")
     return f"{value}"
+
+
+def secret(value: object) -> str:
+    if isinstance(value, int | float):
+        raise ValueError("this is not read as text, so some of it may be lost: put it in quotes")
+    text(value)
+    return MASK
+
+
+def _read_field(field: dataclasses.Field[Any], value: object, path: str) -> object:
+    if value is not None:
+        return field.metadata["kind"].read(value, path)
+    if field.default is dataclasses.MISSING:
+        raise SettingsError(f"{path} is missing: add it")
+    return field.default
+
+
+def _whole_entries(given: dict[str, object], path: str, known: Iterable[str]) -> tuple[dict[str, object], list[str]]:
+    """YAML reads {max: 1,5s} as `max: 1` and a key `5s`. Such a key is not shown: it may be the tail of a secret."""
+    whole, problems, place = {}, [], "at its start"
+    for key, value in given.items():
+        if value is not None or key in known:
+            whole[key], place = value, f"after {key}"
+        else:
+            cure = "put a space after each colon, and quotes around a value that holds a comma"
+            problems.append(f"{path} has an entry without a value {place}: {cure}")
+    return whole, problems
+
+
+@functools.cache
+def _checks(cls: type) -> list[tuple[Callable[..., None], list[str]]]:
+    found = (getattr(cls, name) for name in dir(cls) if name.startswith("check_"))
+    return [(check, list(inspect.signature(check).parameters)) for check in found]
+
+
+def _failed_checks(cls: type, sound: Mapping[str, object]) -> Iterator[str]:
+    for check, names in _checks(cls):
+        try:
+            if all(name in sound for name in names):
+                check(*(sound[name] for name in names))
+        except ValueError as error:
+            yield str(error)
+
+
+def _require_few(items: list[Any] | Mapping[Any, Any], path: str) -> None:
+    if len(items) > MOST_ITEMS:
+        raise SettingsError(f"{path} has {len(items):,} items, and the limit is {MOST_ITEMS:,}: list fewer")
+
+
+def _split(line: str, separator: str) -> list[str]:
+    is_list = line.startswith("[") and line.endswith("]") and not re.match(r"\[[\da-fA-F]*:[\da-fA-F]*:", line)
+    items = re.split(separator, line[1:-1] if is_list else line)
+    return [item for item in (item.strip(" '\"") if is_list else item for item in items) if item]
 
 
 def _flag(value: object) -> bool:
@@ -164,15 +250,10 @@ def _flag(value: object) -> bool:
     return word in ("true", "yes", "on", "1")
 
 
-def _secret(value: object) -> str:
-    _text(value)
-    return MASK
-
-
-TEXT = scalar("text", _text)
+TEXT = scalar("text", text)
 NAME = scalar("name", normal_name)
-SECRET = scalar("secret", _secret)
-FLAG = scalar("true or false", _flag, ("boolean", "string"))
+SECRET = scalar("secret", secret)
+FLAG = scalar("true or false", _flag, ("boolean", "string", "integer"))
 COUNT = scalar("count", units.count)
 NUMBER = scalar("number", units.number)
 SIZE = scalar("size", units.size)

@@ -3,7 +3,8 @@
 
 from __future__ import annotations
 
-import dataclasses
+import difflib
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
@@ -11,70 +12,108 @@ import yaml
 
 from ..errors import SettingsError
 from .compare import CompareSettings
-from .kinds import key_of, section, suggest
+from .kinds import fields_by_key, section, suggest
 from .profiles import PROFILES
-from .schema import Rules, Settings
+from .schema import CleanupSettings, DownloadsSettings, Rules, Settings
 
 PREFIX = "shakedown"
-_OF_OTHER_PLAYBOOKS = {
-    *("system", "force", "role", "downloads_roles", "downloads_systems"),
-    *(key_of(field) for field in dataclasses.fields(CompareSettings)),
-}
+VARIABLES = fields_by_key(Settings, CompareSettings, CleanupSettings, DownloadsSettings)
+_SET_BY_PLAYBOOKS = ("system", "role")
 _Class = TypeVar("_Class")
 
 
 def load_settings(variables: Mapping[str, object]) -> Settings:
     """All of a host's settings, merged over its profile. Secrets come out masked."""
-    given = {key: value for key, value in _structured(variables).items() if key not in _OF_OTHER_PLAYBOOKS}
+    given, problems = _given(Settings, variables)
     profile = PROFILES.get(str(given.get("profile")).strip().lower(), PROFILES["quick"])
     for key, base in profile.items():
-        value = given.get(key)
+        value = given.setdefault(key, base)
         if isinstance(base, dict) and isinstance(value, Mapping):
-            given[key] = {**base, **{name: item for name, item in value.items() if item is not None}}
-        elif value is None:
-            given[key] = base
-    return _read(Settings, given)
+            given[key] = {**value, **{name: item for name, item in base.items() if value.get(name) is None}}
+    return _read(Settings, given, problems)
 
 
 def load_part(cls: type[_Class], variables: Mapping[str, object]) -> _Class:
     """The settings that `cls` declares, among other variables that must at least be known."""
-    known = _OF_OTHER_PLAYBOOKS | {key_of(field) for field in dataclasses.fields(Settings)}
-    if unknown := [f"{PREFIX}_{key} is not known: {suggest(key, known)}" for key in variables if key not in known]:
-        raise SettingsError(*unknown)
-    keys = {key_of(field) for field in dataclasses.fields(cast(Any, cls))}
-    return _read(cls, {key: value for key, value in _structured(variables).items() if key in keys})
+    return _read(cls, *_given(cls, variables))
 
 
 def load_rule_changes(variables: Mapping[str, object]) -> dict[str, Any]:
-    """Only those of the `Rules` that are given, to lay over the ones a run was saved with."""
-    rules = load_part(Rules, variables)
-    return {field.name: getattr(rules, field.name) for field in dataclasses.fields(Rules) if field.name in variables}
+    """Only those of the `Rules` that are given, to lay over the ones a run was saved with.
+
+    One that is left empty is not given: it takes `[]` to drop a run's criteria.
+    """
+    given, problems = _given(Rules, variables)
+    rules = _read(Rules, given, problems)
+    return {key: getattr(rules, key) for key in given}
 
 
 def load_secrets(variables: Mapping[str, object]) -> dict[str, str]:
-    """The secrets in settings that are known to be valid, by the names that steps ask for."""
-    given: dict[str, Any] = _structured(variables)
-    s3, job = given.get("s3") or {}, given.get("job") or {}
-    secrets = {name: s3.get(name) for name in ("access_key", "secret_key")}
-    secrets |= {f"job_{name}": value for name, value in (job.get("secret_env") or {}).items()}
-    return {name: f"{value}" for name, value in secrets.items() if value is not None}
+    """The secrets, by the names that steps ask for. Cleanup asks too, whatever is wrong with other settings."""
+    given, _ = _given(Settings, {key: variables.get(key) for key in ("s3", "job")})
+    keys, environment = _inside(given, "s3"), _inside(_inside(given, "job"), "secret_env")
+    # `echo KEY | ansible-vault encrypt_string` encrypts the line end too.
+    secrets = {name: f"{keys[name]}".strip() for name in ("access_key", "secret_key") if keys.get(name) is not None}
+    return secrets | {f"job_{name}": f"{value}" for name, value in environment.items() if value is not None}
 
 
-def _read(cls: type[_Class], given: Mapping[str, object]) -> _Class:
-    return cast(_Class, section(cls, joint="_").read(given, PREFIX))
+def meant_by(name: str) -> str | None:
+    """The setting that a variable such as `shakdown_disk` or `Shakedown-Disk` was meant to be."""
+    match = re.fullmatch(r"([a-z]+(?:_down)?)[_.-](.+)", name.lower())
+    if match and match[2] in VARIABLES and difflib.get_close_matches(match[1], [PREFIX], cutoff=0.85):
+        return match[2]
+    return None
 
 
-def _structured(variables: Mapping[str, object]) -> dict[str, object]:
-    return {key: _unquote(key, value) for key, value in variables.items()}
+def _given(cls: type, variables: Mapping[str, object]) -> tuple[dict[str, object], list[str]]:
+    """The variables of `cls` that have a value, and what is wrong with any name."""
+    problems = [_unknown(key) for key in variables if key not in VARIABLES and key not in _SET_BY_PLAYBOOKS]
+    given = {}
+    for key, field in fields_by_key(cls).items():
+        value = variables.get(key)
+        try:
+            if value is not None and value != "":
+                given[key] = _unquote(value) if field.metadata["kind"].is_nested else value
+        except yaml.YAMLError:  # Its message quotes the text, which may hold a secret.
+            cure = """with -e, pass JSON, as in -e '{"shakedown_disk": {"size": "1GiB"}}'"""
+            problems.append(f"{PREFIX}_{key} is cut short or is not valid YAML: {cure}")
+    return given, problems
 
 
-def _unquote(key: str, value: object) -> object:
-    """INI inventories and `-e key=value` deliver lists and mappings as strings."""
-    if not isinstance(value, str) or key in ("address", "run") or not value.lstrip().startswith(("{", "[")):
-        return value
+def _unknown(key: str) -> str:
+    if meant := meant_by(key):
+        return f"{key} is not known: did you mean {PREFIX}_{meant}?"
+    outer, _, inner = key.replace(".", "_").partition("_")
+    cls = VARIABLES[outer].metadata["kind"].fields_of if outer in VARIABLES else None
+    if cls and inner in fields_by_key(cls):
+        return f"{PREFIX}_{key} is not known: write {PREFIX}_{outer}: {{{inner}: ...}}"
+    return f"{PREFIX}_{key} is not known: {suggest(key, VARIABLES).replace('mean ', f'mean {PREFIX}_')}"
+
+
+def _read(cls: type[_Class], given: Mapping[str, object], problems: list[str]) -> _Class:
     try:
-        # BaseLoader leaves every scalar a string, so that 010 and 1:30 are not turned into other numbers.
-        return yaml.load(f"{value}", Loader=yaml.BaseLoader)
-    except yaml.YAMLError:
-        cure = """with -e, pass JSON, as in -e '{"shakedown_disk": {"size": "1GiB"}}'"""
-        raise SettingsError(f"{PREFIX}_{key} is cut short or is not valid YAML: {cure}") from None
+        settings = section(cls, joint="_").read(given, PREFIX)
+    except SettingsError as error:
+        raise SettingsError(*problems, *error.problems) from None
+    if problems:
+        raise SettingsError(*problems)
+    return cast(_Class, settings)
+
+
+def _inside(given: Mapping[str, object], key: str) -> Mapping[str, object]:
+    value = given.get(key)
+    return value if isinstance(value, Mapping) else {}
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves every scalar but null a string, so that 010 and 1:30 are not turned into other numbers."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if not node.style and node.value in ("", "~", "null", "None") else super().construct_scalar(node)
+
+
+def _unquote(value: object) -> object:
+    """INI inventories and `-e key=value` deliver lists and mappings as strings."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        return yaml.load(f"{value}", Loader=_TextLoader)
+    return value

@@ -8,10 +8,9 @@ import itertools
 import ntpath
 import posixpath
 import re
-from urllib.parse import urlsplit
 
 MOST_ENDPOINTS = 1024
-_RANGE = re.compile(r"\{(\d+)\.{2,3}(\d+)\}")
+_RANGE = re.compile(r"\{(\d{1,9})\.{2,3}(\d{1,9})\}")
 
 
 def is_windows_path(path: str) -> bool:
@@ -25,26 +24,34 @@ def join(folder: str, name: str) -> str:
 def folder(value: object) -> str:
     """An absolute folder in its plain spelling. Anything that names a raw device is refused."""
     path = str(value).strip()
-    if re.fullmatch(r"#\d+|[A-Za-z]:|[\\/]{2}[.?][\\/].*", path) or re.match(r"/+dev/(?!shm(/|$))", path):
+    is_device = re.match(r"/+dev(/(?!shm(/|$))|$)", posixpath.normpath(path))
+    if is_device or re.fullmatch(r"#\d+|[A-Za-z]:|[\\/]{2}[.?][\\/].*", path):
         raise ValueError(f"{path!r} is a raw device, which a test would destroy: give a folder on a mounted volume")
     if re.search(r"[\x00-\x1f]", path):
         raise ValueError(f"{path!r} holds a control character: put a path with backslashes in single quotes")
+    if re.search("[\ud800-\udfff]", path):
+        raise ValueError(f"{path!r} holds bytes that are not text: save the file as UTF-8")
     if re.match(r"[A-Za-z]:[\\/]", path):
         return path[0].upper() + ntpath.normpath(path)[1:]
     if re.match(r"\\\\[^\\]+\\[^\\]+", path):
         return ntpath.normpath(path).rstrip("\\")
+    if re.match(r"[A-Za-z]:", path):
+        raise ValueError(f"{path!r} has lost its backslash, as happens in INI files and with -e: write D:/bench")
     if not path.startswith("/"):
         raise ValueError(f"{path!r} is not a full path: write one such as /mnt/disk1 or D:\\bench")
-    return re.sub("/+", "/", path).rstrip("/") or "/"
+    return re.sub(r"(/\.?)+/", "/", f"{path}/").rstrip("/") or "/"
 
 
 def address(value: object) -> str:
     text = str(value).strip().removeprefix("[").removesuffix("]")
+    refusal = ValueError(f"{value!r} is not an address or a host name: write one such as 192.0.2.11")
+    if not isinstance(value, str) or not re.fullmatch(r"[\w:][\w.:%-]*", text, re.ASCII):
+        raise refusal
     try:
         parsed = ipaddress.ip_address(text)
     except ValueError:
-        if not re.fullmatch(r"\w[\w.-]*", text):
-            raise ValueError(f"{value!r} is not an address or a host name: write one such as 192.0.2.11") from None
+        if re.search(r"[:%]|^[\d.]+$", text):
+            raise refusal from None
         return text
     if parsed.is_unspecified:
         raise ValueError(f"{value!r} means every address: give the one to test")
@@ -56,7 +63,7 @@ def host_and_port(host: str, port: int) -> str:
 
 
 def ports(value: object) -> tuple[int, int]:
-    match = re.fullmatch(r"\W*(\d+)\W+(\d+)\W*", str(value))
+    match = re.fullmatch(r"\W*(\d{1,5})\W+(\d{1,5})\W*", str(value))
     if not match or not 1024 <= int(match[1]) < int(match[2]) <= 65535:
         raise ValueError(f"{value!r} is not a range of ports from 1024 to 65535: write one such as 5201-5400")
     return int(match[1]), int(match[2])
@@ -64,6 +71,8 @@ def ports(value: object) -> tuple[int, int]:
 
 def endpoints(value: object) -> tuple[str, ...]:
     """`host:port`, with the scheme if one was typed, for each endpoint that a pattern such as s3-{1...4} stands for."""
+    if not isinstance(value, str) or re.search("[@?]", value):  # The value is not shown: it may hold a key.
+        raise ValueError("an endpoint is host:port, without credentials: give those as access_key and secret_key")
     pieces = _RANGE.split(str(value).strip())
     ranges = [(first, range(int(first), int(last) + 1)) for first, last in zip(pieces[1::3], pieces[2::3], strict=True)]
     if any(not 0 < len(numbers) <= MOST_ENDPOINTS for _, numbers in ranges):
@@ -76,13 +85,12 @@ def endpoints(value: object) -> tuple[str, ...]:
 
 
 def _endpoint(text: str) -> str:
-    if "@" in text:
-        raise ValueError("an endpoint must not hold credentials: give them as access_key and secret_key")
-    if text.count(":") > 1 and "[" not in text and "//" not in text:
+    match = re.fullmatch(r"(https?://)?(\[[^]]*:[^]]*\]|[^][:/]+)(?::(\d{1,5}))?/*", text, re.IGNORECASE)
+    if not match and re.fullmatch(r"(?i)(https?://)?[\da-f]*:[\da-f]*:[\da-f:.]*/*", text):
         raise ValueError(f"{text!r} needs brackets around the IPv6 address, as in [2001:db8::1]:9000")
-    url = urlsplit(text if "://" in text else f"//{text}")
-    if url.scheme not in ("", "http", "https") or not url.hostname or url.path.strip("/") or url.query:
-        raise ValueError(f"{text!r} is not an endpoint: write host:port or https://host:port, with no bucket or path")
-    address(url.hostname)
-    authority = host_and_port(url.hostname, url.port) if url.port else url.netloc.lower()
-    return f"{url.scheme}://{authority}" if url.scheme else authority
+    if not match or not 0 < int(match[3] or 1) <= 65535:
+        cure = "write host:port, https://host:port or host{1...4}:port, with no bucket or path"
+        raise ValueError(f"{text!r} is not an endpoint: {cure}")
+    host = address(match[2]).lower() if "%" not in match[2] else address(match[2])
+    authority = host_and_port(host, int(match[3] or 0)).removesuffix(":0")
+    return (match[1] or "").lower() + authority

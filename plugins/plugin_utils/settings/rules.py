@@ -8,16 +8,24 @@ from dataclasses import dataclass
 import jmespath
 
 from . import units
-from .kinds import DURATION, NAME, RATIO, SHARE, SIZE, TEXT, choice, scalar, setting
+from .kinds import NAME, RATIO, SHARE, SIZE, TEXT, at_most, choice, normal_name, scalar, setting
 from .stages import TESTS
 
 STAGES = (*TESTS, "job")
 
 
 def _days(value: object) -> int:
-    if str(value).strip().isdigit():
-        return units.count(value)
-    return units.count(units.duration(value) / 86400)
+    days = units.number(value) if units.is_bare(value) else units.duration(value) / 86400
+    if days < 1 or days != int(days):
+        raise ValueError(f"{value!r} should be whole days: write one such as 14, 14d or 2w")
+    return int(days)
+
+
+def _hours(value: object) -> float:
+    seconds = units.duration(value)
+    if units.is_bare(value) and seconds < 600:
+        raise ValueError(f"{value!r} would be seconds: add the unit, such as {value}h")
+    return seconds
 
 
 @dataclass(frozen=True)
@@ -50,13 +58,25 @@ class Criterion:
     where: str | None = setting(TEXT, "Only measurements for which this JMESPath expression is true.", None)
 
     def __post_init__(self) -> None:
-        low, high = self.lower, self.upper
+        if self.test and self.stage != "job":  # A job's tests are named by the user.
+            object.__setattr__(self, "test", normal_name(self.test))
+
+    @staticmethod
+    def check_limits(metric: str, min: str | None, max: str | None) -> None:
+        low, high = (_limit(text, metric) if text else None for text in (min, max))
         if not low and not high:
             raise ValueError("there is no limit: add min or max")
         if low and high and low.of_link == high.of_link and low.value > high.value:
             raise ValueError("min is above max: swap them")
-        if self.where:
-            jmespath.compile(self.where)  # Its errors are ValueErrors that point at the mistake.
+        if high and metric.startswith("latency") and units.is_bare(max) and high.value > 1:
+            raise ValueError(f"{max!r} would be seconds, which any part meets: add the unit, such as {max}ms")
+
+    @staticmethod
+    def check_where(where: str | None) -> None:
+        try:
+            jmespath.compile(where or "@")
+        except ValueError as error:
+            raise ValueError(f"where should be JMESPath, such as params.streams == `4`: {error}") from None
 
     @property
     def lower(self) -> Limit | None:
@@ -77,8 +97,9 @@ class Waiver:
     target: str | None = setting(TEXT, "The finding's target.", None)
     peer: str | None = setting(TEXT, "The other end of the finding's link.", None)
 
-    def __post_init__(self) -> None:
-        if not (self.host or self.kind or self.stage or self.target):
+    @staticmethod
+    def check_scope(host: str | None, kind: str | None, stage: str | None, target: str | None) -> None:
+        if not (host or kind or stage or target):
             raise ValueError("this would waive everything: name a host, kind, stage or target")
 
 
@@ -87,6 +108,6 @@ class Workload:
     size: int = setting(SIZE, "The data to protect, before reduction.")
     change_rate: float = setting(SHARE, "The share of it that changes each day.", 0.05)
     reduction: float = setting(RATIO, "What compression and deduplication achieve, such as `2x`.", 1.0)
-    retention: int = setting(scalar("days", _days), "Daily restore points to keep.", 14)
-    window: float | None = setting(DURATION, "The time that a night's backup may take.", None)
-    restore_time: float | None = setting(DURATION, "The time that a full restore may take.", None)
+    retention: int = setting(at_most(36_500, scalar("days", _days)), "Daily restore points to keep.", 14)
+    window: float | None = setting(scalar("duration", _hours), "The time that a night's backup may take.", None)
+    restore_time: float | None = setting(scalar("duration", _hours), "The time that a full restore may take.", None)

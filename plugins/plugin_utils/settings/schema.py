@@ -15,21 +15,28 @@ from .kinds import (
     SHARE,
     SIZE,
     TEXT,
+    at_most,
     choice,
     many,
     mapping,
     scalar,
     section,
     setting,
+    text,
 )
 from .profiles import PROFILES
 from .rules import Criterion, Waiver, Workload
 from .stages import AggregateSettings, BackupSettings, DiskSettings, JobSettings, NetworkSettings, S3Settings
 
+MOST_BACKUP_CASES = 100_000
+_GATHERED = ("fio", "iperf", "iozone", "warp", "diskspd")
+
 
 def _run_name(value: object) -> str:
-    name = f"{value}".strip()
-    if not re.fullmatch(r"[^/\\\x00-\x1f]{1,200}", name) or name in (".", ".."):
+    if isinstance(value, float):
+        raise ValueError(f"this is read as the number {value}, which may not be what you typed: put it in quotes")
+    name = text(value).strip()
+    if not re.fullmatch(r"[^/\\\x00-\x1f]+", name) or len(name.encode()) > 200 or name in (".", ".."):
         raise ValueError(f"{value!r} is not a folder name: use one such as vendor-a, and set shakedown_results_dir")
     return name
 
@@ -69,10 +76,12 @@ class Rules:
 @dataclass(frozen=True, kw_only=True)
 class Settings(Rules, RunSettings):
     profile: str = setting(choice(*PROFILES), "How long and how hard to test.", "quick")
-    repeats: int = setting(COUNT, "How often each test runs.")
+    repeats: int = setting(at_most(100, COUNT), "How often each test runs.")
     install: bool = setting(FLAG, "Install the tools that are missing.", True)
     pipelining: bool = setting(FLAG, "Use Ansible's pipelining. Turn it off where sudo needs a terminal.", True)
-    reconnect: float = setting(DURATION, "How long a host may stay silent before it counts as dead.", 180.0)
+    reconnect: float = setting(
+        at_most(86400, DURATION, "24h"), "How long a host may stay silent before it counts as dead.", 180.0
+    )
     downloads: str | None = setting(TEXT, "A folder on the controller to install from, without internet.", None)
     windows_tools_dir: str | None = setting(TEXT, "Where tools are installed on Windows.", None)
     work_dir: str | None = setting(
@@ -80,7 +89,7 @@ class Settings(Rules, RunSettings):
     )
     tool_paths: dict[str, str] | None = setting(mapping(TEXT), "Use these programs, and install none of them.", None)
     targets: tuple[Target, ...] = setting(
-        many(section(Target, "path"), r"\s*,\s*(?=['\"]?(?:/|[A-Za-z]:|\\\\))", empty=True),
+        many(section(Target, "path"), r"\s*[,\n]\s*(?=['\"]?(?:/|[A-Za-z]:|\\\\))", empty=True),
         "The storage under test: folders, or mappings with a `path`.",
         (),
     )
@@ -95,3 +104,28 @@ class Settings(Rules, RunSettings):
     s3: S3Settings = setting(section(S3Settings), "The object store.")
     backup: BackupSettings = setting(section(BackupSettings), "Emulated backup modes.")
     job: JobSettings | None = setting(section(JobSettings), "Your real backup product.", None)
+
+    @staticmethod
+    def check_size_of_plan(repeats: int, targets: tuple[Target, ...], backup: BackupSettings) -> None:
+        """Lists that are each within their limit can still multiply to a plan that would take hours to write."""
+        count = repeats * len(targets) * len(backup.tests) * len(backup.blocks) * len(backup.streams or (1,))
+        if count > MOST_BACKUP_CASES:
+            raise ValueError(
+                f"repeats, targets and the backup's tests, blocks and streams make {count:,} measurements, "
+                f"and the limit for a host is {MOST_BACKUP_CASES:,}: list fewer"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CleanupSettings:
+    force: bool = setting(FLAG, "Also end a campaign that is still at work on a host.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DownloadsSettings:
+    downloads_roles: tuple[str, ...] = setting(
+        many(choice(*_GATHERED)), "The tools to gather into `shakedown_downloads`. It must be a real list.", _GATHERED
+    )
+    downloads_systems: tuple[str, ...] = setting(
+        many(choice("linux", "windows")), "The systems to gather them for.", ("linux", "windows")
+    )

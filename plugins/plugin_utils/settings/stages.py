@@ -5,8 +5,10 @@ from __future__ import annotations
 
 import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
+from ..errors import SettingsError
 from . import places, units
 from .kinds import (
     COUNT,
@@ -19,15 +21,18 @@ from .kinds import (
     SIZE,
     TEXT,
     Kind,
+    at_most,
     choice,
     either,
     many,
     mapping,
     normal_name,
     scalar,
+    secret,
     section,
     setting,
     suggest,
+    text,
 )
 
 KIB = 1024
@@ -62,32 +67,70 @@ def _bucket(value: object) -> str:
     return str(value)
 
 
+def _region(value: object) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,62}", text(value).strip(), re.ASCII):
+        raise ValueError("this is not a region: use letters, digits, dots and dashes, as in us-east-1")
+    return text(value).strip()
+
+
+def _key(value: object) -> str:
+    masked = secret(value)
+    if not str(value).strip().isprintable():
+        raise ValueError("this holds a line break or a control character: give the key alone, on one line")
+    return masked
+
+
 def _command(value: object) -> tuple[str, ...]:
     if isinstance(value, str):
-        # Backslashes stay as they are, for Windows paths.
-        value = shlex.split(value.replace("\\", "\\\\")) if "'" not in value else shlex.split(value)
+        words = shlex.shlex(value, posix=True)
+        words.whitespace_split, words.commenters, words.escape = True, "", ""  # Windows paths keep their backslashes.
+        value = list(words)
     if not isinstance(value, list | tuple) or not value:
         raise ValueError("a command is a list of words, such as [restic, backup, /data]")
-    return tuple(f"{word}" for word in value)
+    if any(isinstance(word, bool) or not isinstance(word, str | int | float) for word in value):
+        raise ValueError('YAML does not read one of its words as text: put quotes around any such as "{tasks}" or "no"')
+    return tuple(text(word) if f"{word}".strip() else word for word in value)
+
+
+def _environment(kind: Kind) -> Kind:
+    entries = mapping(kind)
+
+    def read(value: object, path: str) -> object:
+        # A wrong name is not shown: it may be NAME=secret.
+        if isinstance(value, dict) and not all(re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII) for name in value):
+            raise SettingsError(f"{path} has an entry that is not NAME: value: put values with commas in quotes")
+        return entries.read(value, path)
+
+    return replace(entries, read=read)
 
 
 def _flat(kind: Kind) -> Kind:
     """A list whose items each stand for several values."""
-    return Kind(kind.name, lambda value, path: tuple(dict.fromkeys(sum(kind.read(value, path), ()))), kind.schema)
+    return replace(kind, read=lambda value, path: tuple(one for item in kind.read(value, path) for one in item))
 
 
 def _distinct(kind: Kind) -> Kind:
-    return Kind(kind.name, lambda value, path: tuple(dict.fromkeys(kind.read(value, path))), kind.schema)
+    return replace(kind, read=lambda value, path: tuple(dict.fromkeys(kind.read(value, path))))
+
+
+def _counts(most: int) -> Kind:
+    return _distinct(many(at_most(most, COUNT), r"[\s,]+"))
+
+
+def _require_distinct(names: Iterable[str], key: str) -> None:
+    if len(set(listed := list(names))) < len(listed):
+        raise ValueError(f"two {key} have the same name: give each its own")
 
 
 def _tests(stage: str) -> Kind:
     return _distinct(many(choice(*TESTS[stage])))
 
 
-_BLOCK = scalar("block size", _block)
-_SECONDS = scalar("duration", _seconds)
+_BLOCK = scalar("size in steps of 4KiB up to 64MiB", _block)
+_SIZE = at_most(KIB**5, SIZE, "1PiB")
+_KEY = scalar("secret", _key)
+_SECONDS = scalar("duration in whole seconds up to 24h", _seconds)
 _COMMAND = scalar("command", _command, ("string", "array"))
-_COUNTS = _distinct(many(COUNT, r"[\s,]+"))
 # A comma between digits belongs to the number, as in 1,5MB.
 _BETWEEN_SIZES = r"(?<!\d),\s*|,(?!\d)\s*"
 _TOOL_DOC = "The program to test with, or `auto` for the best one that the host has."
@@ -97,12 +140,13 @@ _TOOL_DOC = "The program to test with, or `auto` for the best one that the host 
 class DiskSettings:
     tool: str = setting(NAME, _TOOL_DOC, "auto")
     tests: tuple[str, ...] = setting(_tests("disk"), "The tests to run.", TESTS["disk"])
-    size: int = setting(SIZE, "Bytes to write to each target and read back.")
+    size: int = setting(_SIZE, "Bytes to write to each target and read back.")
     block: int = setting(_BLOCK, "Bytes per request.", KIB * KIB)
     duration: int = setting(_SECONDS, "Length of each test, for tools that run by time (diskspd).")
 
-    def __post_init__(self) -> None:
-        if self.size < self.block:
+    @staticmethod
+    def check_size(size: int, block: int) -> None:
+        if size < block:
             raise ValueError("size is less than one block: raise it, and give its unit, such as 10GiB")
 
 
@@ -112,13 +156,14 @@ class AggregateSettings:
     tests: tuple[str, ...] = setting(
         _tests("aggregate"), "The tests to run. `random_mixed` runs on Windows only.", TESTS["aggregate"]
     )
-    size: int = setting(SIZE, "Bytes per target, all its threads together.")
+    size: int = setting(_SIZE, "Bytes per target, all its threads together.")
     block: int = setting(_BLOCK, "Bytes per request.", KIB * KIB)
-    threads: int = setting(COUNT, "Workers per target.")
+    threads: int = setting(at_most(1024, COUNT), "Workers per target.")
     duration: int = setting(_SECONDS, "Length of each test, for tools that run by time (fio, diskspd).")
 
-    def __post_init__(self) -> None:
-        if self.size < self.block * self.threads:
+    @staticmethod
+    def check_size(size: int, block: int, threads: int) -> None:
+        if size < block * threads:
             raise ValueError("size is less than one block for each thread: raise size, or lower threads")
 
 
@@ -127,12 +172,16 @@ class NetworkSettings:
     tool: str = setting(NAME, "`iperf3` or `iperf2`. All hosts use the same one.", "iperf3")
     tests: tuple[str, ...] = setting(_tests("network"), "The tests to run. `latency` also checks the path MTU.")
     duration: int = setting(_SECONDS, "Length of each test.")
-    streams: int = setting(COUNT, "TCP connections per link.")
+    streams: int = setting(at_most(128, COUNT), "TCP connections per link.")
     processes: int | None = setting(
-        either("auto", COUNT), "Processes that share a link's streams. `auto` adds them for fast links.", None
+        either("auto", at_most(128, COUNT)),
+        "Processes that share a link's streams. `auto` adds them for fast links.",
+        None,
     )
     rounds: int | None = setting(
-        either("all", COUNT), "Test every link, or let each host send to and receive from this many others.", None
+        either("all", at_most(5000, COUNT)),
+        "Test every link, or let each host send to and receive from this many others.",
+        None,
     )
     duplex: bool = setting(FLAG, "Let a host send while it receives: half the time, but up to 8% lower figures.", False)
     clients: str | None = setting(TEXT, "With `servers`: test between these two groups instead of the mesh.", None)
@@ -142,11 +191,10 @@ class NetworkSettings:
     )
     open_firewall: bool = setting(FLAG, "Open `ports` to the other hosts while the tests run.", False)
 
-    def __post_init__(self) -> None:
-        if self.clients and not self.servers:
+    @staticmethod
+    def check_groups(clients: str | None, servers: str | None) -> None:
+        if clients and not servers:
             raise ValueError("clients is set without servers: name the group of servers too")
-        if self.streams > 128:
-            raise ValueError("streams is more than iperf can run: use at most 128")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,33 +202,43 @@ class S3Settings:
     tool: str = setting(NAME, "`warp`, `fio`, or `auto` for warp where every client has it.", "auto")
     tests: tuple[str, ...] = setting(_tests("s3"), "`list` and `mixed` need warp.", ("put", "get", "delete"))
     endpoints: tuple[str, ...] = setting(
-        _flat(many(scalar("endpoint", places.endpoints), r"[\s,]+")),
+        _distinct(_flat(many(scalar("endpoint", places.endpoints), r"[\s,]+(?![^\s,]*@)"))),
         "The store, such as `s3-{1...4}:9000`. Without it, `s3_servers` get a throwaway MinIO.",
         (),
     )
     tls: bool | None = setting(FLAG, "Use HTTPS. Default: as the endpoints' scheme says, else no.", None)
     insecure: bool = setting(FLAG, "Accept a certificate that the clients do not trust.", False)
-    access_key: str | None = setting(SECRET, "The access key. No other source of credentials is ever tried.", None)
-    secret_key: str | None = setting(SECRET, "The secret key.", None)
-    region: str = setting(TEXT, "The region that requests are signed for.", "us-east-1")
+    access_key: str | None = setting(_KEY, "The access key. No other source of credentials is ever tried.", None)
+    secret_key: str | None = setting(_KEY, "The secret key.", None)
+    region: str = setting(scalar("text", _region), "The region that requests are signed for.", "us-east-1")
     bucket: str | None = setting(
         scalar("text", _bucket), "An empty bucket to use, if the key may not create one. It is left in place.", None
     )
     duration: int = setting(_SECONDS, "Length of each test.")
-    object_sizes: tuple[int, ...] = setting(_distinct(many(SIZE, _BETWEEN_SIZES)), "Object sizes to test.")
-    concurrency: tuple[int, ...] = setting(_COUNTS, "Requests in flight per client.")
-    objects: int = setting(COUNT, "Objects that each client stores for a test to work on.")
+    object_sizes: tuple[int, ...] = setting(
+        _distinct(many(at_most(5 * KIB**4, SIZE, "5TiB"), _BETWEEN_SIZES)), "Object sizes to test."
+    )
+    concurrency: tuple[int, ...] = setting(_counts(4096), "Requests in flight per client.")
+    objects: int = setting(at_most(10_000_000, COUNT), "Objects that each client stores for a test to work on.")
 
     def __post_init__(self) -> None:
-        wanted = {url.startswith("https:") for url in self.endpoints if "://" in url} | ({self.tls} - {None})
-        if len(wanted) > 1:
-            raise ValueError("tls and the endpoints' schemes disagree: use http or https throughout")
-        if self.endpoints and not (self.access_key and self.secret_key):
-            raise ValueError("endpoints are given without keys: set access_key and secret_key")
-        if len(self.endpoints) > places.MOST_ENDPOINTS:
+        object.__setattr__(self, "tls", bool(self.tls) or any(url.startswith("https://") for url in self.endpoints))
+        object.__setattr__(self, "endpoints", tuple(dict.fromkeys(url.split("://")[-1] for url in self.endpoints)))
+
+    @staticmethod
+    def check_endpoints(endpoints: tuple[str, ...]) -> None:
+        if len(endpoints) > places.MOST_ENDPOINTS:
             raise ValueError(f"there are more than {places.MOST_ENDPOINTS} endpoints: check the ranges")
-        object.__setattr__(self, "tls", True in wanted)
-        object.__setattr__(self, "endpoints", tuple(url.split("://")[-1] for url in self.endpoints))
+
+    @staticmethod
+    def check_keys(endpoints: tuple[str, ...], access_key: str | None, secret_key: str | None) -> None:
+        if endpoints and not (access_key and secret_key):
+            raise ValueError("endpoints are given without keys: set access_key and secret_key")
+
+    @staticmethod
+    def check_tls(endpoints: tuple[str, ...], tls: bool | None) -> None:
+        if len({url.startswith("https:") for url in endpoints if "://" in url} | ({tls} - {None})) > 1:
+            raise ValueError("tls and the endpoints' schemes disagree: use http or https throughout")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,10 +248,14 @@ class CustomMode:
     pattern: str = setting(choice("sequential", "random"), "The order of blocks.", "random")
     ios_per_block: float = setting(RATIO, "Requests per block protected. The raw rate is divided by this.")
 
-    def __post_init__(self) -> None:
-        if self.name in TESTS["backup"] or not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
-            raise ValueError(f"{self.name!r} is built in, or is not a plain word: choose another name")
-        if self.ios_per_block < 1:
+    @staticmethod
+    def check_name(name: str) -> None:
+        if name in TESTS["backup"] or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+            raise ValueError(f"{name!r} is built in, or is not a plain word: choose another name")
+
+    @staticmethod
+    def check_ios(ios_per_block: float) -> None:
+        if ios_per_block < 1:
             raise ValueError("ios_per_block should be 1 or more")
 
 
@@ -207,9 +269,9 @@ class BackupSettings:
         (NAMED_BLOCKS["local"],),
     )
     streams: tuple[int, ...] | None = setting(
-        either("auto", _COUNTS), "Parallel backups. `auto` adds streams until gains stop."
+        either("auto", _counts(1024)), "Parallel backups. `auto` adds streams until gains stop."
     )
-    size: int = setting(SIZE, "Bytes per target, all streams and files together.")
+    size: int = setting(_SIZE, "Bytes per target, all streams and files together.")
     duration: int = setting(_SECONDS, "Length of each test.")
     cached: bool = setting(FLAG, "Also run each mode through the page cache, labelled as cached.", False)
     modes: tuple[CustomMode, ...] = setting(
@@ -217,19 +279,26 @@ class BackupSettings:
     )
 
     def __post_init__(self) -> None:
-        own = [mode.name for mode in self.modes]
-        for test in self.tests:
-            if test not in (*TESTS["backup"], *own):
-                raise ValueError(f"the test {test!r} is not known: {suggest(test, (*TESTS['backup'], *own))}")
-        if self.size < 2 * max(self.streams or (1,)) * max(self.blocks):
+        object.__setattr__(self, "tests", tuple(dict.fromkeys((*self.tests, *(mode.name for mode in self.modes)))))
+
+    @staticmethod
+    def check_tests(tests: tuple[str, ...], modes: tuple[CustomMode, ...]) -> None:
+        known = (*TESTS["backup"], *(mode.name for mode in modes))
+        for test in tests:
+            if test not in known:
+                raise ValueError(f"the test {test!r} is not known: {suggest(test, known)}")
+        _require_distinct((mode.name for mode in modes), "modes")
+
+    @staticmethod
+    def check_size(size: int, streams: tuple[int, ...] | None, blocks: tuple[int, ...]) -> None:
+        if size < 2 * max(streams or (1,)) * max(blocks):
             raise ValueError("size is less than two blocks for each stream: raise size, or lower streams")
-        object.__setattr__(self, "tests", tuple(dict.fromkeys((*self.tests, *own))))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Variant:
     name: str = setting(TEXT, "Its name in the report, and what `{variant}` stands for.")
-    env: dict[str, str] | None = setting(mapping(TEXT), "Environment for this variant's commands.", None)
+    env: dict[str, str] | None = setting(_environment(TEXT), "Environment for this variant's commands.", None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -239,8 +308,12 @@ class JobSettings:
     variants: tuple[Variant, ...] = setting(
         many(section(Variant, "name")), "What to compare, such as transport modes.", (Variant(name="default"),)
     )
-    tasks: tuple[int, ...] = setting(_COUNTS, "Counts of parallel tasks.", (1, 2, 4, 6))
-    size: int | None = setting(SIZE, "Bytes per task, unless the command prints `shakedown_bytes=N`.", None)
-    timeout: float = setting(DURATION, "How long one backup may take.", 4 * 3600.0)
-    env: dict[str, str] | None = setting(mapping(TEXT), "Environment for both commands. It is recorded.", None)
-    secret_env: dict[str, str] | None = setting(mapping(SECRET), "Environment that is recorded nowhere.", None)
+    tasks: tuple[int, ...] = setting(_counts(1024), "Counts of parallel tasks.", (1, 2, 4, 6))
+    size: int | None = setting(_SIZE, "Bytes per task, unless the command prints `shakedown_bytes=N`.", None)
+    timeout: float = setting(at_most(7 * 86400, DURATION, "7d"), "How long one backup may take.", 4 * 3600.0)
+    env: dict[str, str] | None = setting(_environment(TEXT), "Environment for both commands. It is recorded.", None)
+    secret_env: dict[str, str] | None = setting(_environment(SECRET), "Environment that is recorded nowhere.", None)
+
+    @staticmethod
+    def check_variants(variants: tuple[Variant, ...]) -> None:
+        _require_distinct((variant.name for variant in variants), "variants")

@@ -12,7 +12,7 @@ _NUMBER = r"(?:\d[\d.,]*|\.\d+)(?:e[+-]?\d+)?"
 _SECONDS = {
     name: seconds
     for names, seconds in {
-        "us μs": 1e-6,
+        "us μs usec": 1e-6,
         "ms msec": 1e-3,
         "s sec secs second seconds": 1,
         "m min mins minute minutes": 60,
@@ -24,6 +24,8 @@ _SECONDS = {
 }
 # No rate worth a limit is this low, so a bare "350" meant MB/s, and taking it for bytes would pass anything.
 _LEAST_BARE_RATE = 1e6
+_LEAST_BARE_SIZE = 512
+_LONGEST = 64
 
 
 def number(value: object) -> float:
@@ -48,7 +50,13 @@ def size(value: object) -> int:
     match = re.fullmatch(r"(?:([kmgtp])(i?))?(b|bytes?)?", unit.lower())
     if not match:
         raise ValueError(f"{value!r} has an unknown unit: write a size such as 512KiB, 10GB or 10GiB")
+    if not unit and amount < _LEAST_BARE_SIZE:
+        raise ValueError(
+            f"{value!r} would be bytes: add the unit, such as {amount:g}GiB, or {amount:g}B if you mean it"
+        )
     prefix, binary, suffix = match.groups()
+    if not prefix and amount != int(amount):
+        raise ValueError(f"{value!r} is not a whole number of bytes: in a list, put a space after each comma")
     return int(_positive(round(amount * _scale(prefix, binary=bool(binary) or not suffix)), value))
 
 
@@ -59,22 +67,24 @@ def rate(value: object) -> float:
         if amount < _LEAST_BARE_RATE:
             raise ValueError(f"{value!r} would be bytes per second: add the unit, such as {value}MB/s or {value}Mbit/s")
         return amount
-    match = re.fullmatch(r"(?:([kmgtp])(i?))?(bits?|bytes?|be|ge|e|b)(/s|/sec|ps|/h|/hour)?", unit, re.IGNORECASE)
+    unit = re.sub(r"(?i)^([gm])(be|e|ige)$", r"\1bit", unit)  # Ethernet's names.
+    match = re.fullmatch(r"(?:([kmgtp])(i?))?(bits?|bytes?|b)(/s|/sec|ps|/h|/hr|/hour)?", unit, re.IGNORECASE)
     if not match:
         raise ValueError(f"{value!r} does not say bits or bytes: write a rate such as 350MB/s or 10Gbit/s")
-    prefix, binary, quantum, per = match.groups()
-    per = (per or "").lower()
-    if quantum == "b" and not binary and per != "ps" and not (prefix or "").isupper():
+    prefix, binary, quantum, per = (part or "" for part in match.groups())
+    # A lone b or B tells bits from bytes only where the typist minded the case. Of the rest, mbps and mib/s are plain.
+    is_careless = per == "PS" if quantum == "B" else prefix.isupper() == bool(binary) and per != "ps"
+    if len(quantum) == 1 and is_careless:
         raise ValueError(f"{value!r} could mean bits or bytes: write MB/s for bytes or Mbit/s for bits")
     in_bytes = quantum == "B" or quantum.lower().startswith("byte") or (bool(binary) and quantum == "b")
-    seconds = 3600 if per.startswith("/h") else 1
+    seconds = 3600 if per.lower().startswith("/h") else 1
     return _positive(amount * _scale(prefix, binary=bool(binary)) / (1 if in_bytes else 8) / seconds, value)
 
 
 def link_speed(value: object) -> float:
     """A rate, where 25G and 25gb can only mean bits."""
     amount, unit = _split(value, "a link speed", "25Gbit")
-    if unit in ("GB", "MB", "GBPS", "MBPS"):
+    if unit in ("", "GB", "MB", "GBPS", "MBPS"):
         raise ValueError(f"{value!r} could mean bits or bytes: write a link speed such as 25Gbit")
     if re.fullmatch(r"[MGmg](b|b/s)?", unit):
         return rate(f"{amount:f}{unit[0]}bit")
@@ -90,6 +100,10 @@ def duration(value: object) -> float:
     if "".join(map("".join, parts)) != text or not parts or any(unit not in _SECONDS for _, unit in parts):
         raise ValueError(f"{value!r} is not a duration: write one such as 200ms, 30s, 5m or 1h30m")
     return _positive(sum(_amount(amount, value) * _SECONDS[unit] for amount, unit in parts), value)
+
+
+def is_bare(value: object) -> bool:
+    return bool(re.fullmatch(_NUMBER, str(value).strip()))
 
 
 def share(value: object) -> float:
@@ -110,14 +124,16 @@ def ratio(value: object) -> float:
 def _text(value: object, what: str, example: str) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError(f"{value!r} is not {what}: write one such as {example}")
-    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if len(str(value)) > _LONGEST or any(letter.isnumeric() and not letter.isdecimal() for letter in str(value)):
+        raise ValueError(f"{str(value)[:_LONGEST]!r} is not {what}: write one such as {example}")
+    text = re.sub(r"(?<=\d)_(?=\d)", "", unicodedata.normalize("NFKC", str(value)).strip())
     if re.search(r"\d\s+\d", text):
         raise ValueError(f"{value!r} has a space between digits: write one number, such as {example}")
     return "".join(text.split())
 
 
 def _split(value: object, what: str, example: str) -> tuple[float, str]:
-    match = re.fullmatch(rf"({_NUMBER})(\D*)", _text(value, what, example))
+    match = re.fullmatch(rf"({_NUMBER})(\D*)", _text(value, what, example), re.IGNORECASE)
     if not match:
         raise ValueError(f"{value!r} is not {what}: write one such as {example}")
     return _amount(match[1], value), match[2]
