@@ -1,0 +1,186 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Write docs/settings.md and the JSON Schemas from the declarations that the code itself runs on."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import sys
+import types
+import typing
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+PROJECT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(PROJECT / "collections"))
+
+from ansible_collections.shakedown.fleet.plugins.module_utils._output import LIMIT  # noqa: E402
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.report import FORMAT, Report  # noqa: E402
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan import preflight  # noqa: E402
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings import (  # noqa: E402
+    compare,
+    kinds,
+    load,
+    places,
+    profiles,
+    schema,
+)
+
+PAGE = PROJECT / "docs" / "settings.md"
+BEGIN, END = "<!-- Written by scripts/generate.py from here... -->", "<!-- ...to here. -->"
+DRAFT = "http://json-schema.org/draft-07/schema#"
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+_PLAYBOOKS = {
+    "compare": compare.CompareSettings,
+    "cleanup": schema.CleanupSettings,
+    "downloads": schema.DownloadsSettings,
+}
+_SIZES = {"GiB": 2**30, "MiB": 2**20, "KiB": 2**10}
+_DURATIONS = {"h": 3600, "m": 60, "s": 1}
+
+
+def generated() -> dict[Path, str]:
+    """What each file should hold. The page keeps its prose, outside the two marks."""
+    page = PAGE.read_text(encoding="utf-8")
+    return {
+        PAGE: f"{page.partition(BEGIN)[0]}{BEGIN}\n\n" + "\n".join(_reference()) + f"\n{END}{page.partition(END)[2]}",
+        PROJECT / "schemas" / "settings.schema.json": json.dumps(_settings_schema(), indent=1) + "\n",
+        PROJECT / "schemas" / "report.schema.json": json.dumps(_report_schema(), indent=1) + "\n",
+    }
+
+
+def _reference() -> Iterator[str]:
+    yield from ("## Profiles", "", "`shakedown_profile` picks a column. What you set goes over it, key by key.", "")
+    columns = [_flattened(profile) for profile in profiles.PROFILES.values()]
+    rows = [[f"`shakedown_{key}`", *(_code(column[key]) for column in columns)] for key in columns[0]]
+    yield from _table(["Setting", *profiles.PROFILES], rows)
+    yield from _sections("## Variables of a campaign", schema.Settings, "shakedown_")
+    for name, cls in _PLAYBOOKS.items():
+        yield from _sections(f"## Variables of `{name}`", cls, "shakedown_")
+    yield from (
+        "## Limits",
+        "",
+        "A setting's own limit stands beside its type. Beyond any of these, nothing is run.",
+        "",
+    )
+    limits = {
+        "Hosts in a run": preflight.MOST_HOSTS,
+        "Measurements in a run": preflight.MOST_CASES,
+        "Backup measurements of one host": schema.MOST_BACKUP_CASES,
+        "Items in a list or mapping, such as a host's targets": kinds.MOST_ITEMS,
+        "S3 endpoints, with ranges spelt out": places.MOST_ENDPOINTS,
+        "Characters in a value": kinds.LONGEST_TEXT,
+    }
+    yield from _table(["What", "At most"], [[what, f"{most:,}"] for what, most in limits.items()])
+    yield from (f"Of a command's raw output, at most {LIMIT // 2**20} MiB of each stream is kept.", "")
+
+
+def _sections(heading: str, cls: type, prefix: str, path: str = "") -> Iterator[str]:
+    """A table of the class's settings, then one for each class that it holds."""
+    fields, rows = kinds.fields_by_key(cls), []
+    for key, field in fields.items():
+        kind, name = field.metadata["kind"], path + key
+        anchor = f"shakedown_{name}".replace(".", "")
+        type_ = f"[{kind.name}](#{anchor})" if kind.fields_of else kind.name
+        rows.append([f"`{prefix}{key}`", type_, _default(field, name), field.metadata["doc"]])
+    yield from (heading, "", *_table(["Name", "Type", "Default", "Meaning"], rows))
+    for key, field in fields.items():
+        if inner := field.metadata["kind"].fields_of:
+            yield from _sections(f"### `shakedown_{path}{key}`", inner, "", f"{path}{key}.")
+
+
+def _default(field: dataclasses.Field[Any], name: str) -> str:
+    value, kind = field.default, field.metadata["kind"].name
+    if value is dataclasses.MISSING:
+        quick = profiles.PROFILES["quick"]
+        return "by profile" if name in quick or name in _flattened(quick) else "required"
+    if value is None:
+        return _code(kind.partition(", or ")[0]) if ", or " in kind else ""
+    return _code([_spelt(item, kind) for item in (value if isinstance(value, tuple) else (value,))])
+
+
+def _spelt(value: Any, kind: str) -> str:
+    if kind == "share":
+        return f"{value:.0%}"
+    scales = _SIZES if "size" in kind else _DURATIONS if "duration" in kind else {}
+    with_unit = (f"{value / scale:g}{unit}" for unit, scale in scales.items() if value % scale == 0)
+    return next(with_unit, str(getattr(value, "name", value)).lower())
+
+
+def _flattened(profile: dict[str, Any]) -> dict[str, Any]:
+    nested = {key: value if isinstance(value, dict) else {"": value} for key, value in profile.items()}
+    return {f"{key}.{name}".rstrip("."): item for key, values in nested.items() for name, item in values.items()}
+
+
+def _code(value: object) -> str:
+    return ", ".join(f"`{item}`" for item in (value if isinstance(value, list) else [value]))
+
+
+def _table(head: list[str], rows: list[list[str]]) -> Iterator[str]:
+    yield from (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
+    yield ""
+
+
+def _settings_schema() -> dict[str, Any]:
+    """One schema for files of variables and for YAML inventories, whose other top-level keys are groups."""
+    variables = {
+        f"shakedown_{key}": value
+        for cls in (schema.Settings, *_PLAYBOOKS.values())
+        for key, value in kinds.section(cls).schema["properties"].items()
+    }
+    names = {"anyOf": [{"not": {"pattern": f"^{load.PREFIX}_"}}, {"enum": list(variables)}]}
+    each_variable, each_group = ({"$ref": f"#/definitions/{name}"} for name in ("variables", "group"))
+    group = {
+        "vars": each_variable,
+        "hosts": {"additionalProperties": each_variable},
+        "children": {"additionalProperties": each_group},
+    }
+    return {
+        "$schema": DRAFT,
+        "title": "Variables of shakedown.fleet, or an inventory that holds them",
+        "allOf": [each_variable],
+        "additionalProperties": each_group,
+        "definitions": {"variables": {"properties": variables, "propertyNames": names}, "group": {"properties": group}},
+    }
+
+
+def _report_schema() -> dict[str, Any]:
+    definitions: dict[str, Any] = {}
+    _json_type(Report, definitions)
+    report = definitions.pop(Report.__name__)
+    report["properties"] |= {"format": {"const": FORMAT}, "verdict": {"enum": ["pass", "fail", "incomplete"]}}
+    title = f"report.json of shakedown.fleet, format {FORMAT}. Values are in bytes and seconds."
+    return {"$schema": DRAFT, "title": title, **report, "definitions": definitions}
+
+
+def _json_type(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if hint in (Any, object):
+        return {}
+    if origin in (types.UnionType, typing.Union):
+        options = [_json_type(argument, definitions) for argument in arguments]
+        is_plain = all(argument in _JSON_TYPES for argument in arguments)
+        return {"type": [option["type"] for option in options]} if is_plain else {"anyOf": options}
+    if origin in (tuple, list):
+        return {"type": "array", "items": _json_type(arguments[0], definitions)}
+    if origin is dict:
+        return {"type": "object", "additionalProperties": _json_type(arguments[1], definitions)}
+    if hint in _JSON_TYPES:
+        return {"type": _JSON_TYPES[hint]}
+    if hint.__name__ not in definitions:
+        record: dict[str, Any] = {"type": "object"}
+        definitions[hint.__name__] = record  # First, since a record may hold others of its class.
+        if not hint.__doc__.startswith(f"{hint.__name__}("):  # That is what a dataclass without a docstring gets.
+            record["description"] = hint.__doc__
+        hints = {name.removesuffix("_"): item for name, item in typing.get_type_hints(hint).items()}
+        properties = {name: _json_type(item, definitions) for name, item in hints.items()}
+        record.update(properties=properties, required=list(properties))
+    return {"$ref": f"#/definitions/{hint.__name__}"}
+
+
+if __name__ == "__main__":
+    for file, content in generated().items():
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(content, encoding="utf-8")
