@@ -4,12 +4,11 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..errors import SettingsError
 from . import places, units
+from .commands import COMMAND, environment
 from .kinds import (
     COUNT,
     DURATION,
@@ -25,7 +24,6 @@ from .kinds import (
     choice,
     either,
     many,
-    mapping,
     normal_name,
     scalar,
     secret,
@@ -80,30 +78,6 @@ def _key(value: object) -> str:
     return masked
 
 
-def _command(value: object) -> tuple[str, ...]:
-    if isinstance(value, str):
-        words = shlex.shlex(value, posix=True)
-        words.whitespace_split, words.commenters, words.escape = True, "", ""  # Windows paths keep their backslashes.
-        value = list(words)
-    if not isinstance(value, list | tuple) or not value:
-        raise ValueError("a command is a list of words, such as [restic, backup, /data]")
-    if any(isinstance(word, bool) or not isinstance(word, str | int | float) for word in value):
-        raise ValueError('YAML does not read one of its words as text: put quotes around any such as "{tasks}" or "no"')
-    return tuple(text(word) if f"{word}".strip() else word for word in value)
-
-
-def _environment(kind: Kind) -> Kind:
-    entries = mapping(kind)
-
-    def read(value: object, path: str) -> object:
-        # A wrong name is not shown: it may be NAME=secret.
-        if isinstance(value, dict) and not all(re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII) for name in value):
-            raise SettingsError(f"{path} has an entry that is not NAME: value: put values with commas in quotes")
-        return entries.read(value, path)
-
-    return replace(entries, read=read)
-
-
 def _flat(kind: Kind) -> Kind:
     """A list whose items each stand for several values."""
     return replace(kind, read=lambda value, path: tuple(one for item in kind.read(value, path) for one in item))
@@ -130,7 +104,6 @@ _BLOCK = scalar("size in steps of 4KiB up to 64MiB", _block)
 _SIZE = at_most(KIB**5, SIZE, "1PiB")
 _KEY = scalar("secret", _key)
 _SECONDS = scalar("duration in whole seconds up to 24h", _seconds)
-_COMMAND = scalar("command", _command, ("string", "array"))
 # A comma between digits belongs to the number, as in 1,5MB.
 _BETWEEN_SIZES = r"(?<!\d),\s*|,(?!\d)\s*"
 _TOOL_DOC = "The program to test with, or `auto` for the best one that the host has."
@@ -298,21 +271,21 @@ class BackupSettings:
 @dataclass(frozen=True, kw_only=True)
 class Variant:
     name: str = setting(TEXT, "Its name in the report, and what `{variant}` stands for.")
-    env: dict[str, str] | None = setting(_environment(TEXT), "Environment for this variant's commands.", None)
+    env: dict[str, str] | None = setting(environment(TEXT), "Environment for this variant's commands.", None)
 
 
 @dataclass(frozen=True, kw_only=True)
 class JobSettings:
-    command: tuple[str, ...] = setting(_COMMAND, "Runs one backup and waits for it. May hold `{tasks}`, `{variant}`.")
-    reset: tuple[str, ...] = setting(_COMMAND, "Deletes that backup, so that the next is a full one too.")
+    command: tuple[str, ...] = setting(COMMAND, "Runs one backup and waits for it. May hold `{tasks}`, `{variant}`.")
+    reset: tuple[str, ...] = setting(COMMAND, "Deletes that backup, so that the next is a full one too.")
     variants: tuple[Variant, ...] = setting(
         many(section(Variant, "name")), "What to compare, such as transport modes.", (Variant(name="default"),)
     )
     tasks: tuple[int, ...] = setting(_counts(1024), "Counts of parallel tasks.", (1, 2, 4, 6))
     size: int | None = setting(_SIZE, "Bytes per task, unless the command prints `shakedown_bytes=N`.", None)
     timeout: float = setting(at_most(7 * 86400, DURATION, "7d"), "How long one backup may take.", 4 * 3600.0)
-    env: dict[str, str] | None = setting(_environment(TEXT), "Environment for both commands. It is recorded.", None)
-    secret_env: dict[str, str] | None = setting(_environment(SECRET), "Environment that is recorded nowhere.", None)
+    env: dict[str, str] | None = setting(environment(TEXT), "Environment for both commands. It is recorded.", None)
+    secret_env: dict[str, str] | None = setting(environment(SECRET), "Environment that is recorded nowhere.", None)
 
     @staticmethod
     def check_variants(variants: tuple[Variant, ...]) -> None:
