@@ -5,12 +5,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.conduct.session import is_abandoned
 from ..plugin_utils.errors import ShakedownError
 
 
-class ActionModule(Action):
+class ActionModule(HostAction):
     ARGUMENTS = {"force": {"type": "bool", "default": False}}  # noqa: RUF012
 
     def act(self, **arguments: Any) -> Result:

@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Action, Result, SilentHostError
+from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.host import HostAction, SilentHostError
 from ..plugin_utils.conduct.state import Desk, Order, Reply
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.journal import raw
@@ -15,7 +16,7 @@ from ..plugin_utils.model.codec import decode
 from ..plugin_utils.model.job import Outcome
 
 
-class ActionModule(Action):
+class ActionModule(HostAction):
     ARGUMENTS: ClassVar = {"folder": {"type": "str", "required": True}}
 
     def act(self, **arguments: Any) -> Result:
@@ -34,9 +35,7 @@ class ActionModule(Action):
 
     def _start(self, order: Order) -> Reply:
         assert order.job
-        # Read anew for each shared start, because clocks drift and get stepped during a long campaign.
-        clock = self.read_clock() if order.start else None
-        offset = clock.offset if clock else order.offset
+        offset = self._current_offset(order) if order.start else order.offset
         answer = self.start_job(
             order.run,
             order.owner,
@@ -47,6 +46,12 @@ class ActionModule(Action):
         if hold := answer["held_by"]:
             return Reply(state="held", job_id=order.job_id, reason=hold["owner"])
         return Reply(state="running", job_id=order.job_id, offset=offset)
+
+    def _current_offset(self, order: Order) -> float:
+        """Read anew for each shared start, because clocks drift and get stepped during a long campaign."""
+        if clock := self.read_clock():
+            return clock.offset
+        return float(self.runner("collect", run=order.run, owner=order.owner, jobs=[order.job_id], wait=0)["offset"])
 
     def _collect(self, order: Order, folder: Path) -> Reply:
         is_idle = self.session.is_interrupted and order.action == "collect"

@@ -6,7 +6,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.conduct.session import owner
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.model.codec import decode
@@ -18,7 +19,7 @@ from ..plugin_utils.tools.base import last_words
 _SETTLE = 1.5  # Long enough to copy the program, and for a server that cannot start to say so.
 
 
-class ActionModule(Action):
+class ActionModule(HostAction):
     ARGUMENTS: ClassVar = {
         "state": {"default": "started", "choices": ["started", "absent"]},
         "run": {"default": "minio"},

@@ -6,7 +6,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Action, Result, for_callback
+from ..plugin_utils.ansible_io.action import Result, for_callback
+from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.journal.records import After, Record
 from ..plugin_utils.model.codec import decode
@@ -15,7 +16,7 @@ from ..plugin_utils.model.job import Receipt
 from ..plugin_utils.plan import survey
 
 
-class ActionModule(Action):
+class ActionModule(HostAction):
     ARGUMENTS: ClassVar = {
         "folder": {"type": "str", "required": True},
         "run": {"type": "str", "required": True},

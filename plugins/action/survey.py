@@ -8,7 +8,8 @@ import time
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.conduct.opening import Survey
 from ..plugin_utils.errors import SettingsError, ShakedownError
 from ..plugin_utils.model.codec import decode, encode
@@ -18,7 +19,7 @@ from ..plugin_utils.settings.load import load_settings
 from ..plugin_utils.tools.registry import TOOLS
 
 
-class ActionModule(Action):
+class ActionModule(HostAction):
     ARGUMENTS: ClassVar = {
         "stages": {"type": "list", "elements": "str", "required": True},
         "tried": {"type": "dict", "default": {}},
@@ -46,7 +47,7 @@ class ActionModule(Action):
             reply = self.call("host_info", **survey.questions(host, stages), fallback_address=str(connects_to))
         except ShakedownError as error:
             return replace(host, unreachable=str(error))
-        clock = replace(clock or Clock(reply["offset"]), call=time.time() - before)
+        clock = replace(clock or Clock(reply["offset"]), call=time.time() - before - reply.get("probing_s", 0))
         return replace(host, facts=decode(Facts, reply), clock=clock)
 
     def _has_minio_source(self) -> bool:
@@ -58,4 +59,4 @@ class ActionModule(Action):
             for tool in (TOOLS[name] for name in found.install)
         ]
         result = {"survey": json.dumps(encode(found)), "install": install, "system": self.system}
-        return result | {"ansible_facts": self.discovered}  # Ansible then need not look for Python again.
+        return result | {"ansible_facts": dict(self.discovered)}  # Ansible then need not look for Python again.

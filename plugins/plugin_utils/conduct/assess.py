@@ -51,7 +51,7 @@ def _measurement(case: Case, trial: Trial, evidence: Evidence) -> Measurement:
     own = [share for share in shares if case.host in (None, share.part.host)]
     started, ended = min(share.started for share in own), max(share.ended for share in own)
     result = own[0].result if case.host else _total(case, own, ended - started)
-    samples = Samples(own[0].outcomes[0])
+    samples = Samples(own[0].outcomes[0], *(result.interval or ()))
     return case.result(
         status="ok",
         started=started,

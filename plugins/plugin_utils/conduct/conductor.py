@@ -143,10 +143,9 @@ class Conductor:
                 case.result(status="failed", reason=obstacle) if obstacle else None
             ):
                 self._record(result, causes.pop(case.key))
-        if not causes and stage == "backup":
-            further = list(agenda.more_streams(fleet))
+        if not causes and stage == "backup" and (further := list(agenda.more_streams(fleet))):
             self._add(*further)
-            causes = {case.key: None for case in further if not ruled_out(fleet, case)}
+            return True
         if not causes and not obstacle and state.setbacks < _MOST_SETBACKS:
             causes = agenda.doubted(fleet, stage)
         chosen = agenda.with_companions(fleet, stage, causes) if causes else []

@@ -17,7 +17,7 @@ _OVERDUE = 180
 
 def lead(hosts: Sequence[Host], forks: int) -> float:
     """The time to allow for handing a job to every host, `forks` at a time."""
-    calls = sorted((host.clock.call + 3 * host.clock.round_trip for host in hosts), reverse=True)
+    calls = sorted(map(_handover, hosts), reverse=True)
     batches = math.ceil(len(hosts) / forks)
     return 0.7 + 0.03 * len(hosts) + calls[0] + (batches - 1) * sum(calls) / len(calls) * 1.2
 
@@ -67,6 +67,12 @@ _ENDINGS = {
     "lost": ("the job vanished: the host restarted, or the runner was killed", "lost"),
     "unknown": ("the run was interrupted", "interrupted"),
 }
+
+
+def _handover(host: Host) -> float:
+    """Without a precise `date`, reading the clock takes a call. On Windows, a job starts a second PowerShell."""
+    calls = 1 + (not host.clock.round_trip) + (host.facts.system == "windows")
+    return calls * host.clock.call + 3 * host.clock.round_trip
 
 
 def _give_up(track: Track, reason: str, fault: str | None) -> None:

@@ -14,6 +14,11 @@ _BUSY, _TOTAL, _MEMORY, _READ, _WRITTEN, _RECEIVED, _SENT = range(1, 8)
 _MOST_SLICES = 60
 
 
+def _slices(start: float, end: float) -> list[tuple[float, float]]:
+    count = max(1, min(round(end - start), _MOST_SLICES))
+    return list(itertools.pairwise(start + (end - start) * index / count for index in range(count + 1)))
+
+
 class Samples:
     """Counters between two times on the host's clock."""
 
@@ -26,7 +31,7 @@ class Samples:
     def load(self, outcomes: Sequence[Outcome] = ()) -> Load | None:
         if self._end <= self._start:
             return None
-        busy = [share for span in self._slices() if (share := self._cpu(*span)) is not None]
+        busy = [share for span in _slices(self._start, self._end) if (share := self._cpu(*span)) is not None]
         memory = [row[_MEMORY] for row in self._rows if row[_MEMORY] is not None]
         read, written, received, sent = (
             self._growth(column, self._start, self._end) for column in (_READ, _WRITTEN, _RECEIVED, _SENT)
@@ -44,18 +49,16 @@ class Samples:
         )
 
     def series(self, *, on_disks: bool) -> tuple[float, ...]:
-        columns = (_READ, _WRITTEN) if on_disks else (_RECEIVED, _SENT)
-        if self._end - self._start < 2 or self._growth(columns[0], self._start, self._end) is None:
+        """The rate in equal slices. Samples from outside would make start-up look like a slow first second."""
+        inside = [time for time in self._times if self._start <= time <= self._end]
+        if len(inside) < 3 or self._growth(_READ if on_disks else _SENT, self._start, self._end) is None:
             return ()
-        return tuple(
-            round(sum(self._growth(column, start, end) or 0 for column in columns) / (end - start))
-            for start, end in self._slices()
-        )
 
-    def _slices(self) -> list[tuple[float, float]]:
-        span = self._end - self._start
-        count = max(1, min(int(span), _MOST_SLICES))
-        return list(itertools.pairwise(self._start + span * index / count for index in range(count + 1)))
+        def rate(start: float, end: float) -> float:
+            moved = [self._growth(column, start, end) or 0 for column in (_READ, _WRITTEN, _RECEIVED, _SENT)]
+            return round((sum(moved[:2]) if on_disks else max(moved[2:])) / (end - start))
+
+        return tuple(rate(start, end) for start, end in _slices(inside[0], inside[-1]))
 
     def _cpu(self, start: float, end: float) -> float | None:
         busy, total = self._growth(_BUSY, start, end), self._growth(_TOTAL, start, end)

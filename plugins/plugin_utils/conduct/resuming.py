@@ -49,7 +49,7 @@ def plan_changes(fleet: Fleet, stage: str) -> Iterator[Case | Withdrawal]:
     planned = [case for case in run.cases.values() if case.stage == stage]
     covered = {name for case in planned for name in case.hosts}
     for case in planned:
-        is_back = case.host in fleet.hosts and not fleet.hosts[str(case.host)].unreachable
+        is_back = all(name in fleet.hosts and not fleet.hosts[name].unreachable for name in case.hosts)
         if is_back and not case.peer and case.key not in fresh and _was_guessed(run, case):
             yield Withdrawal(case)
     for case in fresh.values():

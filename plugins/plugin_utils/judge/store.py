@@ -61,7 +61,8 @@ def _ceilings(hosts: Mapping[str, Host], subjects: Sequence[Subject], total: Sub
     stored = _stored_per_byte(drives) if writing else 1.0
     if remote and (rate := _links(servers, subjects, sending=not writing)):
         carried = 1 + stored * (len(servers) - 1) / len(servers)  # Each byte once, and then its shards between servers.
-        arithmetic = f"{len(servers)} x {words.rate(rate / len(servers))} / {carried:.3g} for traffic between servers"
+        between = f" / {carried:.3g} for traffic between servers" if carried > 1 else ""
+        arithmetic = f"{len(servers)} x {words.rate(rate / len(servers))}{between}"
         yield _Ceiling("servers' links", rate / carried, arithmetic)
     if rate := _disks(servers, subjects, "write" if writing else "read"):
         parity = f" / {stored:.3g} for parity" if stored > 1 else ""

@@ -27,7 +27,7 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
             yield _cached(hosts, subject)
         if subject.distrusted == "above_link":
             yield from _above_link(hosts, subject)
-        if "brief" in case.marks:
+        if "brief" in case.marks and case.host:
             message = f"{words.subject(case)}: {subject.test} took under a second. Raise shakedown_s3.objects."
             yield subject.finding(hosts, kind="too_brief", severity="warn", message=message)
         if "uneven" in case.marks:

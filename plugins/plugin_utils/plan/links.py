@@ -84,7 +84,7 @@ def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], 
         ]
         steps = [Step(argv=tool.client(work), deadline=duration * 1.1 + _SLACK, wait=False) for work in works]
         clients.append(
-            builder.add(sender, case.test, steps, at=at, tolerance=start_tolerance(duration), nics=nics(sender))
+            builder.add(sender, case.test, steps, at=at, tolerance=start_tolerance(sender, duration), nics=nics(sender))
         )
         servers += works
     steps = [Step(argv=tool.server(work), deadline=warm_up + duration * 1.1 + _SLACK, wait=False) for work in servers]

@@ -32,7 +32,7 @@ def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs
     lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
     everything = [phase for own in phases.values() for phase in own]
     written = sum(size for phase in everything for size in phase.written.values())
-    lines.append(f"Bytes to be written: {words.size(written)}. Timed tests may write more, within the room above.")
+    lines.append(f"Bytes to be written: {words.size(written)}. Timed tests may write more, in the same room.")
     lines.append(f"Expected duration: about {words.duration(expected_seconds(everything))}, if disks do 200 MB/s.")
     return "\n".join(lines)
 
@@ -70,7 +70,8 @@ def _listeners(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
         client = fleet.group("s3_clients")[0]
         store = s3.store_of(fleet, client)
         bucket = f"the empty bucket {store.bucket}" if store.bucket == client.settings.s3.bucket else "a new bucket"
-        yield f"S3 uses {bucket} on {'a throwaway MinIO at ' if minio.cluster(fleet) else ''}{', '.join(store.endpoints)}."
+        server = "a throwaway MinIO at " if minio.cluster(fleet) else ""
+        yield f"S3 uses {bucket} on {server}{', '.join(store.endpoints)}."
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

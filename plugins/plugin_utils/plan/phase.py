@@ -132,6 +132,6 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     return dict(groups)
 
 
-def start_tolerance(duration: float) -> float:
-    """How late a step may start on the shared clock."""
-    return max(0.25, min(0.05 * duration, 2))
+def start_tolerance(host: Host, duration: float) -> float:
+    """How late a step may start on the shared clock. PowerShell starts its steps one by one, and slowly."""
+    return max(1 if host.facts.system == "windows" else 0.25, min(0.05 * duration, 2))

@@ -63,7 +63,7 @@ def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     batches = [[pair] for pair in zip(tests, actions, strict=True)]
     if not fleet.has_met("late", wanted):
         batches = [[pair for batch in batches for pair in batch]]
-    work = [_preparation(store, clients, actions), *(_tests(fleet, batch) for batch in batches)]
+    work = [_preparation(store, clients, wanted[0].tool, actions), *(_tests(fleet, batch) for batch in batches)]
     lifetime = sum(max(job.deadline for job in phase.jobs.values()) + 60 for phase in work)
     return [_bucket(fleet, store, clients[0], lifetime), *work]
 
@@ -113,7 +113,7 @@ def _bucket(fleet: Fleet, store: Store, keeper: Host, lifetime: float) -> Phase:
     return builder.build(linger=lifetime)
 
 
-def _preparation(store: Store, clients: Sequence[Host], actions: Sequence[dict[str, S3Actions]]) -> Phase:
+def _preparation(store: Store, clients: Sequence[Host], tool: str, actions: Sequence[dict[str, S3Actions]]) -> Phase:
     """The tools explain failures badly, so each client first tries each endpoint with a plain request."""
     builder = PhaseBuilder()
     for host in clients:
@@ -122,10 +122,11 @@ def _preparation(store: Store, clients: Sequence[Host], actions: Sequence[dict[s
             Action(steps=(scripts.bucket_step(host, store, "reach", deadline=_ANSWER_WITHIN, endpoint=n),), seconds=0.3)
             for n in range(len(store.endpoints))
         ]
+        probes = len(todo)
         for action in (action for test in actions if host.name in test for action in test[host.name].prepare):
             todo += [] if action in todo else [action]
-        for action in todo:
-            part = builder.act(host, action, None, needs=last)
+        for index, action in enumerate(todo):
+            part = builder.act(host, action, tool if index >= probes else None, needs=last)
             builder.vital.append(part)
             last = part.steps
     return builder.build()
@@ -137,10 +138,12 @@ def _tests(fleet: Fleet, batch: Sequence[tuple[list[Case], dict[str, S3Actions]]
         parts, duration = [], same[0].params["duration"]
         for name, own in actions.items():
             host = fleet.hosts[name]
-            part = builder.act(host, own.test, None, at=at, tolerance=start_tolerance(duration), nics=nics(host))
+            part = builder.act(host, own.test, None, at=at, tolerance=start_tolerance(host, duration), nics=nics(host))
             after = [step for action in own.after for step in builder.act(host, action, None).steps]
             parts.append(replace(part, steps=(*part.steps, *after)))
         builder.trials.append(Trial(cases=tuple(same), parts=tuple(parts)))
         end = at + (0 if same[0].test == "delete" else duration)
         at += max(sum(action.seconds for action in (own.test, *own.after)) for own in actions.values())
+        # Each step after a test may have to start PowerShell.
+        at += max(2 * len(own.after) * (fleet.hosts[name].facts.system == "windows") for name, own in actions.items())
     return builder.build(slots=end)

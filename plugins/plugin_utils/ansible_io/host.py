@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The base of the action plugins that talk to their host: its runner, its description and its clock."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+
+from ..conduct.session import is_abandoned
+from ..errors import ShakedownError
+from ..model.codec import encode
+from ..model.host import Clock
+from ..model.job import Job
+from ..settings.load import load_secrets
+from . import direct
+from .action import Action
+
+_CLOCK_PROBES = 3
+# Without these, ssh waits for ever on a connection that was cut. Options that the user gave come first, and win.
+_KEEPALIVE = " -o ServerAliveInterval=5 -o ServerAliveCountMax=4"
+
+
+class SilentHostError(ShakedownError):
+    """The host cannot be reached."""
+
+
+class HostAction(Action):
+    discovered: Mapping[str, Any] = {}  # Facts that Ansible found on the way, such as where Python is.
+
+    @property
+    def system(self) -> str:
+        return "windows" if ".ps1" in self._connection.module_implementation_preferences else "linux"
+
+    def call(self, module: str, **arguments: object) -> dict[str, Any]:
+        """Run one of the host-side modules, or its Windows twin, and return its reply."""
+        name = f"shakedown.fleet.{'win_' if self.system == 'windows' else ''}{module}"
+        given = {key: value for key, value in arguments.items() if value is not None}
+        self._keep_alive()
+        try:
+            if python := self._direct_python():
+                result = self._call_directly(python, module, given)
+            else:
+                result = self._execute_module(module_name=name, module_args=given, task_vars=self.variables)
+        except AnsibleConnectionFailure as error:
+            raise SilentHostError(_one_line(error.message)) from None
+        except AnsibleError as error:
+            raise ShakedownError(_one_line(error.message)) from None
+        if "reply" not in result:
+            said = " ".join(str(result.get(key) or "") for key in ("msg", "module_stderr", "module_stdout"))
+            raise ShakedownError(_one_line(said))
+        self.discovered = result.get("ansible_facts") or {}
+        reply = dict(json.loads(gzip.decompress(base64.b64decode(result["reply"]))))
+        return reply | {"offset": reply["now"] - time.time(), "changed": bool(result.get("changed"))}
+
+    def runner(self, action: str, **arguments: object) -> dict[str, Any]:
+        return self.call("runner", action=action, root=self.own_variables().get("work_dir"), **arguments)
+
+    def start_job(
+        self, run: str, owner: str, job: Job, secrets: Mapping[str, str], start_at: float | None = None
+    ) -> dict[str, Any]:
+        """The job gets only the secrets that it names. A hold is taken over if its controller is known to be gone."""
+        named = {name for step in (*job.steps, *job.undo) for name in step.secret_env.values()}
+        arguments = {"run": run, "owner": owner, "job": json.dumps(encode(job)), "start_at": start_at}
+        needed = {name: value for name, value in secrets.items() if name in named}
+        answer = self.runner("start", secrets=needed, **arguments)
+        if (hold := answer["held_by"]) and not hold["busy"] and is_abandoned(hold["owner"]):
+            return self.runner("start", secrets=needed, take_over=hold["run"], **arguments)
+        return answer
+
+    def secrets(self, *, own_store: bool = False) -> dict[str, str]:
+        given = load_secrets(self.own_variables())
+        return given | self.session.store_keys if own_store else self.session.store_keys | given
+
+    def read_clock(self) -> Clock | None:
+        """None where the host has no precise `date`. The time in a module's reply then has to do.
+
+        The way back is the shorter and steadier half of a round trip, so each reading is held against its arrival.
+        Of those bounds, the highest is the closest.
+        """
+        readings = []
+        self._keep_alive()
+        for _ in range(_CLOCK_PROBES if self.system == "linux" else 0):
+            sent = time.time()
+            try:
+                output = self._low_level_execute_command("date +%s.%N", sudoable=False)["stdout"]  # type: ignore[no-untyped-call]
+            except AnsibleConnectionFailure as error:
+                raise SilentHostError(_one_line(error.message)) from None
+            arrived = time.time()
+            if not (reading := re.search(r"^\d{9,}\.\d{3,}\b", output, re.MULTILINE)):
+                return None
+            readings.append((float(reading[0]) - arrived, arrived - sent))
+        return Clock(max(offset for offset, _ in readings), min(trip for _, trip in readings)) if readings else None
+
+    def _direct_python(self) -> str | None:
+        """The host's Python, if it is known and the connection can feed it a program."""
+        if self.system != "linux" or self._task.check_mode or not self._is_pipelining_enabled("new"):
+            return None
+        chosen = str(self._templar.template(self.variables.get("ansible_python_interpreter", "auto")))
+        return (
+            self.variables["ansible_facts"].get("discovered_interpreter_python")
+            if chosen.startswith("auto")
+            else chosen
+        )
+
+    def _call_directly(self, python: str, module: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        command = f"{self._compute_environment_string()} {direct.command(python)}"  # type: ignore[no-untyped-call]
+        done = self._low_level_execute_command(command, in_data=direct.program(module, arguments))  # type: ignore[no-untyped-call]
+        return direct.result(done["stdout"]) or {"msg": done["stderr"] or done["stdout"]}
+
+    def _keep_alive(self) -> None:
+        if self._connection.transport == "ssh":
+            given = self._connection.get_option("ssh_extra_args") or ""
+            self._connection.set_option("ssh_extra_args", given.removesuffix(_KEEPALIVE) + _KEEPALIVE)
+
+
+def _one_line(text: str) -> str:
+    lines = [line for line in text.splitlines() if not re.match(r"debug\d: |OpenSSH_", line)]
+    return " ".join(" ".join(lines).split())[-600:]
