@@ -27,7 +27,7 @@ _PORTABLE = {
 }
 _WORD_FOR_NONE = {"processes": "auto", "rounds": "all", "streams": "auto"}
 _SIZES = ("size", "block", "blocks", "object_sizes")
-_UNITS = {"GiB": 2**30, "MiB": 2**20, "GB": 10**9, "MB": 10**6, "KiB": 2**10}
+_UNITS = {"GiB": 2**30, "MiB": 2**20, "GB": 10**9, "MB": 10**6, "KiB": 2**10, "B": 1}
 _SOURCE_LINKS = ("source_link", "source_fan_in")
 _OWN_TOOL = ("fast_clone", "fast_clone_restore")
 
@@ -95,7 +95,7 @@ def _as_typed(name: str, value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _as_typed(key, item) for key, item in value.items()}
     if name in _SIZES:
-        return next((f"{value // scale}{unit}" for unit, scale in _UNITS.items() if value % scale == 0), value)
+        return next(f"{value // scale}{unit}" for unit, scale in _UNITS.items() if value % scale == 0)
     if name == "read_share" and value == 1:
         return "100%"
     return f"{value}s" if name == "duration" else value

@@ -1,0 +1,35 @@
+"""64 hosts, and round trips against the amount of work. As root: python -m benchmarks.scale [FOLDER]"""
+
+from collections import Counter
+
+from tests.support import campaign
+from tests.support.labs import lab_of, results
+
+
+def measure(folder, hosts, disks, rounds, repeats):
+    defaults = {"link": "20Mbit", "disks": [{"read": "8MB/s", "write": "8MB/s", "size": "256MiB"}] * disks}
+    groups = {"disk_hosts": "all", "network_hosts": "all"}
+    settings = {"disk": {"size": "32MiB"}, "network": {"rounds": rounds, "duration": "3s"}, "repeats": repeats}
+    with lab_of("scale", {"h": {"count": hosts}}, groups, defaults, **settings) as lab:
+        done = campaign.run(lab.inventory, folder, "--tags", "disk,network", "-vvv")
+    calls = Counter(
+        line.split()[-1].rpartition("/")[2] for line in done.output.splitlines() if line.startswith("Using module file")
+    )
+    jobs = len(list(done.folder.glob("raw/*/*")))
+    statuses = dict(Counter(each["status"] for each in done.measurements()))
+    print(
+        f"{hosts} hosts, {disks} disks, {rounds} peers, {repeats} repeats: {done.report['verdict']}, {statuses}, "
+        f"{done.seconds:.0f} s; per host {(calls.total() - calls['runner.py'] + jobs) / hosts + 1:.1f} calls "
+        f"and {(calls['runner.py'] - jobs) / hosts - 1:.1f} polls"
+    )
+    return done.code
+
+
+def main():
+    with results() as folder:
+        shapes = [(4, 1, 1, 1), (4, 2, 3, 2), (64, 1, 2, 1)]
+        return max(measure(folder / "-".join(map(str, shape)), *shape) for shape in shapes)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

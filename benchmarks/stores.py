@@ -1,0 +1,53 @@
+"""Totals over hosts, and stores that fail. As root: python -m benchmarks.stores [FOLDER]"""
+
+from tests.support import campaign, store_faults
+from tests.support.labs import S3_TOOLS, UsersStore, lab_of, results
+
+
+def totals(folder):
+    hosts = {
+        "node": {"count": 4, "link": "400Mbit", "disks": [{"read": "100MB/s", "write": "100MB/s"}] * 2},
+        "fast": {"link": "150Mbit"},
+        "slow": {"link": "100Mbit"},
+    }
+    groups = {
+        "s3_servers": ["node"],
+        "s3_clients": ["fast", "slow"],
+        "network_hosts": ["node", "fast"],
+        "sink": ["fast"],
+    }
+    with lab_of("totals", hosts, groups, tool_paths=S3_TOOLS) as lab:
+        done = campaign.run(
+            lab.inventory,
+            folder,
+            s3={"tests": ["get"], "duration": "15s", "concurrency": 8, "tls": True},
+            network={"tests": ["fan_in"], "servers": "sink", "duration": "10s"},
+        )
+        assert done.code == 0, done.output
+        errors = {each["test"]: error for each, error in campaign.errors(lab, done.report) if not each["host"]}
+    print(f"total GET against the sum of the clients' links: {errors['get']:+.1%} (target 8%)")
+    print(f"fan-in from 4 senders against the receiver's link: {errors['fan_in']:+.1%} (target 5%)")
+    return abs(errors["get"]) <= 0.08 and abs(errors["fan_in"]) <= 0.05
+
+
+def failures(folder):
+    with store_faults.lab() as lab:
+        store, secure = UsersStore(lab, "store").start(), UsersStore(lab, "secure", 9443, tls=True).start()
+        runs = {
+            "wrong key": store_faults.with_settings(store, folder / "key", access_key="nobody"),
+            "wrong endpoint": store_faults.with_settings(
+                store, folder / "endpoint", endpoints=f"{lab.address('store')}:9"
+            ),
+            "untrusted certificate": store_faults.with_settings(secure, folder / "certificate"),
+            "server stalls": store_faults.with_signal(store, folder / "stalls", "STOP"),
+            "server dies": store_faults.with_signal(store, folder / "dies", "KILL"),
+        }
+        for name, done in runs.items():
+            took = done.report["ended"] - done.report["started"]
+            print(f"{name}: exit {done.code} after {took:.0f} s: {done.measurements()[0]['reason']}")
+        return all(done.code and not done.measurements(status="ok") for done in runs.values())
+
+
+if __name__ == "__main__":
+    with results() as parent:
+        raise SystemExit(not all([totals(parent / "totals"), failures(parent)]))

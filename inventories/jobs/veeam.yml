@@ -1,0 +1,32 @@
+---
+# The stage `job` with Veeam Backup & Replication. UNTESTED: it is written from Veeam's PowerShell reference.
+#
+# Create one backup job for each variant and task count, named like "shakedown-HotAdd-4". Each holds that many identical
+# machines, and is bound to a proxy in that transport mode. The reset DELETES that job's backups from disk, so these jobs
+# must be for this test alone. The host in backup_proxies needs the Veeam console, and its load is what is recorded.
+shakedown_job:
+  tasks: [1, 2, 4, 6]
+  variants: [HotAdd, NBD]
+  size: 100GB  # The data in one machine.
+  env:
+    VEEAM_SERVER: localhost
+  command:
+    - powershell.exe
+    - -NoProfile
+    - -Command
+    - >-
+      $ErrorActionPreference = 'Stop';
+      Connect-VBRServer -Server $env:VEEAM_SERVER;
+      $job = Get-VBRJob -Name ('shakedown-' + $env:SHAKEDOWN_VARIANT + '-' + $env:SHAKEDOWN_TASKS);
+      if (-not $job) { throw 'There is no such backup job' };
+      $session = Start-VBRJob -Job $job -FullBackup;
+      if ($session.Result -ne 'Success') { throw ('The backup ended with ' + $session.Result) }
+  reset:
+    - powershell.exe
+    - -NoProfile
+    - -Command
+    - >-
+      $ErrorActionPreference = 'Stop';
+      Connect-VBRServer -Server $env:VEEAM_SERVER;
+      Get-VBRBackup -Name ('shakedown-' + $env:SHAKEDOWN_VARIANT + '-' + $env:SHAKEDOWN_TASKS) |
+      Remove-VBRBackup -FromDisk -Confirm:$false
