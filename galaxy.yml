@@ -27,5 +27,4 @@ build_ignore:
   - requirements*.txt
   - results
   - scripts
-  - tests/[!s]*  # With the next line, this leaves tests/sanity.
-  - tests/s[!a]*
+  - tests

@@ -16,7 +16,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.version import VER
 from tests.support.installed import PROJECT, User, build
 
 CHECKERS = PROJECT / ".tools/package/bin"
-SHIPPED = "CHANGELOG.md COPYING FILES.json MANIFEST.json README.md docs inventories meta playbooks plugins roles tests"
+SHIPPED = "CHANGELOG.md COPYING FILES.json MANIFEST.json README.md docs inventories meta playbooks plugins roles"
 # The others download their own tools first. The workflow in .github runs them all.
 OFFLINE_SANITY = """
     action-plugin-docs compile empty-init ignores line-endings no-assert no-get-exception no-illegal-filenames
@@ -42,7 +42,6 @@ def test_the_tarball_holds_the_product_alone(tarball):
     with tarfile.open(tarball) as archive:
         paths = [member.name.split("/") for member in archive if not member.isdir()]
     assert {path[0] for path in paths} - {"schemas"} == set(SHIPPED.split())
-    assert {path[1] for path in paths if path[0] == "tests"} == {"sanity"}
     assert [path for path in paths if any(part.startswith(".") for part in path)] == []
     assert tarball.stat().st_size < 2_000_000
 
