@@ -14,7 +14,8 @@ function Find-Program([string]$Name, [string]$Folder = [Environment]::CurrentDir
     $folders = if ($Name -match '[\\/]') { $Folder } else { $SearchPath.Split([IO.Path]::PathSeparator) -ne '' }
     foreach ($place in $folders) {
         foreach ($suffix in Get-ProgramSuffix $Name) {
-            $path = [IO.Path]::Combine($place.Trim('"'), $Name + $suffix)
+            # On 5.1 one entry of PATH with a stray quote or bar would end the whole search.
+            try { $path = [IO.Path]::Combine($place.Trim('"'), $Name + $suffix) } catch [ArgumentException] { continue }
             if (Test-Program $path) { return [IO.Path]::GetFullPath($path) }
         }
     }

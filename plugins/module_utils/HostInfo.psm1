@@ -54,6 +54,7 @@ function Get-ProgramFact([string]$Json) {
 }
 
 function Get-HostInfo($Query) {
+    $began = Get-Epoch
     Initialize-Fact
     $probes = [ordered]@{
         programs = Start-Probe Get-ProgramFact @($Query.programs)
@@ -83,5 +84,6 @@ function Get-HostInfo($Query) {
     $hold = Get-OtherHold (Get-Workspace $Query.root)
     $info.held_by = if ($hold) { $hold } else { $null }
     $info.now = Get-Epoch
+    $info.probing_s = $info.now - $began
     $info
 }

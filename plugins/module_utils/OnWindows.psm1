@@ -28,7 +28,8 @@ function Test-Program([string]$Path) { [IO.File]::Exists($Path) }
 function New-PrivateFolder([string]$Path) {
     Import-Win32Api
     # A file server may know this user as another account, so a folder on a share keeps the share's permissions.
-    $sddl = if ($Path -notmatch '^[\\/]{2}') { 'O:{0}D:P(A;OICI;FA;;;{0})' -f (Get-UserId) }
+    # SYSTEM and the administrators keep their access, as root would, so that they can see and free the space.
+    $sddl = if ($Path -notmatch '^[\\/]{2}') { 'O:{0}D:P(A;OICI;FA;;;{0})(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)' -f (Get-UserId) }
     [Shakedown.Native]::CreateFolder($Path, $sddl)
 }
 

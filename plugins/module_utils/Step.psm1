@@ -36,11 +36,22 @@ function Get-StepEnvironment($Step, [hashtable]$Secrets) {
     $environment
 }
 
+function Get-GuardedFolder($Step, $Context) {
+    if ($Step.folder) { $Step.folder } elseif ($Step.guard_all) { $Context.FolderErrors.psbase.Keys; $Context.Folders }
+}
+
+function Assert-OwnFolder($Step, $Context) {
+    foreach ($folder in Get-GuardedFolder $Step $Context) {
+        if ($Context.FolderErrors[$folder]) { throw $Context.FolderErrors[$folder] }
+        if (-not (Test-Marker $folder $Context.Token)) { throw "$folder is no longer this job's folder" }
+    }
+}
+
 # Prepares first, and then waits out the last moments until the step is due.
 function Start-Step($Run, $Context, [double]$Due) {
     $step = $Run.Step
     try {
-        if ($step.folder -and $Context.FolderErrors[$step.folder]) { throw $Context.FolderErrors[$step.folder] }
+        Assert-OwnFolder $step $Context
         $info = if ($step.argv.Count) { New-StartInfo $step.argv $Context.Scratch (Get-StepEnvironment $step $Context.Secrets) }
         $null = $Run.Samples.Add((Get-Sample $step))
         # Windows may oversleep by 16 ms, so the end is waited out awake.
@@ -79,8 +90,7 @@ function Stop-Step($Run, [string]$End) {
 
 function Test-SpaceLow($Step, $Context) {
     if (-not $Context.KeepFree) { return $false }
-    $folders = if ($Step.folder) { $Step.folder } elseif ($Step.guard_all) { $Context.Folders }
-    foreach ($folder in $folders) {
+    foreach ($folder in Get-GuardedFolder $Step $Context) {
         $size, $free = try { Get-Space $folder } catch { $null }
         if ($size -and $free / $size -lt $Context.KeepFree) { return $true }
     }

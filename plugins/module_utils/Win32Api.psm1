@@ -250,7 +250,8 @@ namespace Shakedown
 }
 '@
 
-# Compiling takes about a second, so it waits until a call needs it.
+# Compiling takes about a second, so it waits until a call needs it. On 5.1 a warning is an error unless ignored, and a
+# stale folder in the host's LIB variable gives one.
 function Import-Win32Api {
-    if (-not ('Shakedown.Native' -as [type])) { Add-Type -TypeDefinition $Source }
+    if (-not ('Shakedown.Native' -as [type])) { Add-Type -TypeDefinition $Source -IgnoreWarnings -WarningAction SilentlyContinue }
 }

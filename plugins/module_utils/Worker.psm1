@@ -96,6 +96,7 @@ function Invoke-Job($Paths, [hashtable]$Secrets, $StartAt) {
         Next = 0; Active = [Collections.ArrayList]::new(); Succeeded = [Collections.Generic.HashSet[string]]::new()
     }
     $work.Context.KeepFree = $work.Job.keep_free
+    $work.Context.Token = $work.Ledger.token
     try {
         Initialize-Job $work
         $work.Context.Zero = if ($null -ne $StartAt) { [double]$StartAt } else { Get-Epoch }

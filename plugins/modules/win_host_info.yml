@@ -58,5 +58,6 @@ EXAMPLES: |
 RETURN:
   reply:
     description: JSON, compressed with gzip and encoded as Base64, as M(shakedown.fleet.host_info) returns it.
+      It adds C(probing_s), the seconds that the description took.
     returned: success
     type: str

@@ -19,8 +19,13 @@ PROJECT = Path(__file__).resolve().parents[2]
 PLUGINS = PROJECT / "plugins"
 PWSH = PROJECT / ".tools/pwsh/bin/pwsh"
 COMMAND = [str(PWSH), "-NoProfile", "-NonInteractive"]
-# The last turns off pwsh's start-up cache. Parallel starts can corrupt it, and every later start then crashes.
-QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "DOTNET_MultiCoreJitMinNumCpus": "9999"}
+QUIET = {
+    "POWERSHELL_TELEMETRY_OPTOUT": "1",
+    "POWERSHELL_UPDATECHECK": "Off",
+    # Turns off pwsh's start-up cache. Parallel starts can corrupt it, and every later start then crashes.
+    "DOTNET_MultiCoreJitMinNumCpus": "9999",
+    "DOTNET_TC_CallCountThreshold": "FFFF",  # Short-lived processes gain nothing from being compiled twice.
+}
 
 # Each line of input is one call, which gets a runspace of its own and its utils from text, as under Ansible.
 SERVER = r"""

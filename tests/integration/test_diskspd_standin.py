@@ -10,6 +10,7 @@ import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.base import DiskWork
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.diskspd import Diskspd
 
+from tests.integration.pwsh_driver import QUIET
 from tests.support.tools import ROOT, STANDINS, case, host_with, run
 
 PWSH = shutil.which("pwsh") or shutil.which(ROOT / ".tools/pwsh/bin/pwsh")
@@ -18,8 +19,8 @@ MIB = 1024**2
 
 @pytest.mark.skipif(not PWSH, reason="PowerShell is not installed")
 def test_the_fill_is_whole_and_random_and_every_test_gives_a_figure(tmp_path, monkeypatch):
-    monkeypatch.setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
-    monkeypatch.setenv("POWERSHELL_UPDATECHECK", "Off")
+    for name, value in QUIET.items():
+        monkeypatch.setenv(name, value)
     tool, folders = Diskspd(), [tmp_path / "a & b", tmp_path / "it's $x [1]"]
     for folder in folders:
         folder.mkdir()

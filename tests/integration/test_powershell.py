@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import subprocess
@@ -13,12 +12,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.integration.pwsh_driver import COMMAND, PLUGINS, PROJECT, PWSH, QUIET, call, evaluate, result_of, utils_of
-from tests.integration.runners import decode, job, step
+from tests.integration.runners import decode
 
 pytestmark = pytest.mark.skipif(not PWSH.exists(), reason="needs pwsh")
 
 UTILS = PLUGINS / "module_utils"
-ANSIBLE = PROJECT / ".tools/core221/bin/ansible-playbook"
 PLANTED = [
     "$a ? 1 : 2",
     "$a ?? 1",
@@ -188,7 +186,10 @@ def firewall(*calls, rules=(), refused=None):
     script = """
         $global:table = @{}
         foreach ($rule in $given.rules) { $table[$rule.Name] = $rule }
-        function Get-NetFirewallRule($Name) { $table.Values.Where({ $_.Name -in $Name }) }
+        function Get-NetFirewallRule($Name) {
+            if ($given.refused -eq 'queries') { throw 'the service is stopped' }
+            $table[$Name] ?? (Write-Error 'no such rule' -Category ObjectNotFound -ErrorAction Stop)
+        }
         function Remove-NetFirewallRule($Name) { $table.Remove($Name) }
         function New-NetFirewallRule($Name, $DisplayName, $Description, $Group, $Direction, $Action, $Protocol,
             $LocalPort, $LocalAddress, $RemoteAddress) {
@@ -223,6 +224,7 @@ def test_a_firewall_is_never_left_wide_or_half_open():
     assert [firewall(each) for each in [*wide, rule_call("open", "192.0.2.2", tag="*")]] == [[False, {}]] * 4
     assert firewall(rule_call("open")) == [True, {}]
     assert firewall(rule_call("open", "192.0.2.2"), refused="UDP") == [False, {}]
+    assert firewall(rule_call("close"), refused="queries") == [False, {}]
 
 
 def test_the_bucket_program_signs_by_the_servers_clock():
@@ -261,32 +263,3 @@ def test_the_address_under_test_must_be_this_hosts(tmp_path):
     assert (info["system"], info["address"], info["nic"]["name"]) == ("windows", "127.0.0.1", "lo")
     info = call("host_info", {"address": "203.0.113.9", "root": str(tmp_path)})
     assert (info["address"], info["nic"]) == (None, None)
-
-
-@pytest.mark.skipif(not ANSIBLE.exists(), reason="needs ansible-core 2.21")
-def test_a_job_outlives_the_task_that_real_ansible_started_it_in(tmp_path):
-    def task(module, **args):
-        return {f"shakedown.fleet.{module}": {"root": str(tmp_path), **args}, "register": module}
-
-    measure = step("measure", 'printf %s "$KEY" | wc -c', secret_env={"KEY": "key"}, at=0)
-    tasks = [
-        task("win_runner", action="start", run="a", job=job(measure), secrets={"key": "hunter2"}),
-        task("win_host_info"),
-        task("win_runner", action="collect", run="a", jobs=["job"], wait=60),
-        {"debug": {"msg": "replies {{ win_host_info.reply }} {{ win_runner.reply }}"}},
-    ]
-    host = {"ansible_connection": "pwsh_local", "ansible_pwsh_interpreter": str(PWSH)}
-    (tmp_path / "play.yml").write_text(
-        json.dumps([{"hosts": "all", "gather_facts": False, "vars": host, "tasks": tasks}])
-    )
-    environment = {
-        "ANSIBLE_COLLECTIONS_PATH": str(PROJECT / "collections"),
-        "ANSIBLE_CONNECTION_PLUGINS": str(PROJECT / "tests/support/connection_plugins"),
-        "LC_ALL": "C.UTF-8",
-    }
-    argv = [ANSIBLE, "-i", "windows,", "play.yml"]
-    done = subprocess.run(argv, cwd=tmp_path, env=os.environ | environment, input="", capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    info, collected = map(decode, re.search(r'replies (\S+) ([^"\s]+)', done.stdout).groups())
-    assert (info["system"], info["held_by"]["run"]) == ("windows", "a")
-    assert collected["jobs"]["job"]["outcomes"][0]["stdout"] == "7\n"

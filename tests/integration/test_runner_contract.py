@@ -10,16 +10,14 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
-from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
+from tests.integration import pwsh_driver
 from tests.integration.runners import Runner, call_python, eventually, is_alive, job, pids_in, step
 
-DRIVERS = {"python": call_python}
-if find_spec("tests.integration.pwsh_driver"):
-    DRIVERS["pwsh"] = import_module("tests.integration.pwsh_driver").call
+DRIVERS = {"python": call_python, "pwsh": pwsh_driver.call}
 
 SECRET = 'hunter"2\\é-7f3a'
 # Writes the ids of its parent, itself, a child, and a grandchild that has left both its parent and its session.
@@ -58,16 +56,133 @@ def lose(runner, tmp_path, **fields):
     return orphans
 
 
-def test_a_step_gets_its_input_and_gives_its_outcome(runner):
-    odd = "a b 'c' \"d\" $HOME é\\"
-    script = 'cat - sub/file; printf %s "$1 $COLOUR $LC_ALL"; echo oops >&2; exit 3'
-    before = time.time()
-    outcome = runner.complete(
-        step("one", script, args=[odd], env={"COLOUR": "red"}, stdin="in "), files={"sub/file": "fïle "}
-    )["one"]
-    assert (outcome["end"], outcome["exit_code"], outcome["truncated"]) == ("exited", 3, False)
-    assert (outcome["stdout"], outcome["stderr"]) == (f"in fïle {odd} red C", "oops\n")
-    assert before <= outcome["started"] <= outcome["ended"] <= time.time()
+def ends(ran, *names):
+    return [ran.outcomes[name]["end"] for name in names]
+
+
+class TestSteps:
+    """The steps of one job, since each job of the PowerShell runner takes seconds to start."""
+
+    ODD = "a b 'c' \"d\" $HOME é\\"
+
+    @pytest.fixture(scope="class", params=DRIVERS)
+    @classmethod
+    def ran(cls, request, tmp_path_factory):
+        runner, marks = Runner(DRIVERS[request.param], tmp_path_factory.mktemp("root")), tmp_path_factory.mktemp("ran")
+
+        def touch(name, **fields):
+            return step(name, 'touch "$1"', args=[marks / name], **fields)
+
+        script = 'cat - sub/file; printf %s "$1 $COLOUR $LC_ALL"; echo oops >&2; exit 3'
+        before = time.time()
+        outcomes = runner.complete(
+            touch("late", at=0, tolerance=1),
+            touch("in time", at=0, tolerance=900),
+            touch("untimed", at=0),
+            step("bad", script, args=[cls.ODD], env={"COLOUR": "red"}, stdin="in "),
+            step("good", "true"),
+            step("absent", argv=["/no/such/program"]),
+            *(step(f"after {need}", "true", needs=["good", need]) for need in ("good", "bad", "absent")),
+            step("spin", "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; sleep 2.2", nics=["lo"]),
+            step("flood", "echo head; yes 123456789 | head -c 20000000; echo tail"),
+            undo=[touch(f"undo {need}", needs=[need]) for need in ("bad", "after bad", "late")],
+            files={"sub/file": "fïle "},
+            start_at=before - 5,
+        )
+        touched = {path.name for path in marks.iterdir()}
+        return SimpleNamespace(outcomes=outcomes, before=before, touched=touched, receipt=runner.receipt())
+
+    def test_a_step_gets_its_input_and_gives_its_outcome(self, ran):
+        outcome = ran.outcomes["bad"]
+        assert (outcome["end"], outcome["exit_code"], outcome["truncated"]) == ("exited", 3, False)
+        assert (outcome["stdout"], outcome["stderr"]) == (f"in fïle {self.ODD} red C", "oops\n")
+        assert ran.before <= outcome["started"] <= outcome["ended"] <= time.time()
+
+    def test_a_step_that_cannot_start_within_its_tolerance_does_not_run(self, ran):
+        seen = [(ran.outcomes[name]["end"], name in ran.touched) for name in ("late", "in time", "untimed")]
+        assert seen == [("late", False), ("exited", True), ("exited", True)]
+
+    def test_a_step_is_skipped_unless_its_needs_succeeded(self, ran):
+        needs = ("good", "bad", "absent")
+        assert ends(ran, *needs) == ["exited", "exited", "error"]
+        assert ends(ran, *(f"after {need}" for need in needs)) == ["exited", "skipped", "skipped"]
+        assert ran.outcomes["absent"]["error"]
+        assert "bad" in ran.outcomes["after bad"]["error"]
+
+    def test_undo_runs_only_for_steps_that_were_started(self, ran):
+        assert ran.receipt == {("undo", "undo bad"): True}
+        assert {name for name in ran.touched if name.startswith("undo")} == {"undo bad"}
+
+    def test_long_output_keeps_its_head_and_tail(self, ran):
+        outcome = ran.outcomes["flood"]
+        assert outcome["truncated"]
+        assert (outcome["stdout"][:5], outcome["stdout"][-5:]) == ("head\n", "tail\n")
+        assert 15 * 2**20 < len(outcome["stdout"]) <= 16 * 2**20 + 100
+
+    def test_samples_span_the_step(self, ran):
+        outcome = ran.outcomes["spin"]
+        first, *between, last = outcome["samples"]
+        assert between
+        assert first[0] <= outcome["started"] < outcome["ended"] <= last[0]
+        assert 0 < last[1] - first[1] <= last[2] - first[2]
+        assert 0 < last[3] < 1
+        assert last[4:6] == [None, None]
+        assert last[6] >= first[6]
+        assert 0 < outcome["cpu_s"] < outcome["ended"] - outcome["started"]
+
+
+class TestFolders:
+    """The folders of one job. Each case is given a folder of the user's, with a file that must survive."""
+
+    @pytest.fixture(scope="class", params=DRIVERS)
+    @classmethod
+    def ran(cls, request, tmp_path_factory):
+        runner, top = Runner(DRIVERS[request.param], tmp_path_factory.mktemp("root")), tmp_path_factory.mktemp("disk")
+        users = {name: top / f"user's {name}" for name in ("existing", "reach", "link", "folder")}
+        for path in users.values():
+            path.mkdir()
+            (path / "precious").write_text("keep")
+        own, orphan = top / "it's a földer: one", top / "no parent" / "folder"
+        far = [users["reach"] / "precious", own / "link" / "precious", own / ".." / users["reach"].name / "precious"]
+        swaps = {"link": 'ln -s "$2" "$1"', "folder": 'mv "$2" "$1"; ln -s "$1" "$2"'}
+        write = 'cd "$1"; touch data kept; ln -s "$2" link; false'
+        outcomes = runner.complete(
+            step("existing", "true", folder=users["existing"], remove=[users["existing"] / "precious"]),
+            step("orphan", "true", folder=orphan),
+            step("all", 'touch "$1"', args=[top / "ran"], guard_all=True),
+            step("write", write, args=[own, users["reach"]], remove=[own / "data", *far]),
+            step("list", 'ls "$1"', args=[own], folder=own),
+            *(step(f"swap {n}", f'mv "$1" "$1.moved"; {swap}', args=[top / n, users[n]]) for n, swap in swaps.items()),
+            *(step(f"use {name}", "true", folder=top / name) for name in swaps),
+            folders=[own, users["existing"], orphan, *(top / name for name in swaps)],
+        )
+        return SimpleNamespace(outcomes=outcomes, top=top, own=own, users=users, receipt=runner.receipt())
+
+    def test_an_existing_folder_is_neither_used_nor_removed(self, ran):
+        assert ends(ran, "existing", "orphan", "list") == ["error", "error", "exited"]
+        assert [path.name for path in ran.users["existing"].iterdir()] == ["precious"]
+
+    def test_a_step_that_uses_all_folders_needs_every_one(self, ran):
+        assert ends(ran, "all") == ["error"]
+        assert ran.outcomes["all"]["error"] in {ran.outcomes[name]["error"] for name in ("existing", "orphan")}
+        assert not (ran.top / "ran").exists()
+
+    def test_remove_reaches_only_into_the_jobs_folders(self, ran):
+        assert ran.outcomes["list"]["stdout"].split() == ["kept", "link"]
+        assert (ran.users["reach"] / "precious").exists()
+        assert not ran.own.exists()
+
+    @pytest.mark.parametrize("name", ["link", "folder"])
+    def test_what_took_a_folders_place_is_left_alone(self, ran, name):
+        assert ends(ran, f"use {name}") == ["error"]
+        assert ran.receipt["folder", str(ran.top / name)] is False
+        assert (ran.users[name] / "precious").exists()
+
+
+def test_keep_free_ends_only_the_steps_that_it_guards(runner, folder):
+    steps = step("own", "sleep 300", folder=folder), step("all", "sleep 300", guard_all=True), step("no", "sleep 0.6")
+    outcomes = runner.complete(*steps, folders=[folder], keep_free=0.999999)
+    assert [outcome["end"] for outcome in outcomes.values()] == ["no_space", "no_space", "exited"]
 
 
 def test_steps_keep_their_order_and_start_times(runner, tmp_path):
@@ -83,26 +198,17 @@ def test_steps_keep_their_order_and_start_times(runner, tmp_path):
     assert outcomes["after"]["started"] >= max(outcomes["waits"]["ended"], outcomes["alongside"]["ended"])
 
 
-def test_a_step_is_skipped_unless_its_needs_succeeded(runner):
-    outcomes = runner.complete(
-        step("good", "true"),
-        step("bad", "false"),
-        step("absent", argv=["/no/such/program"]),
-        *(step(f"after {need}", "true", needs=["good", need]) for need in ("good", "bad", "absent")),
-    )
-    ends = [outcome["end"] for outcome in outcomes.values()]
-    assert ends == ["exited", "exited", "error", "exited", "skipped", "skipped"]
-    assert outcomes["absent"]["error"]
-    assert "bad" in outcomes["after bad"]["error"]
-
-
-@pytest.mark.parametrize(("ending", "deadline", "end"), [("wait", 1.5, "deadline"), ("exit", 60, "exited")])
-def test_a_step_takes_its_whole_tree_with_it(runner, tmp_path, ending, deadline, end):
-    tree = step("tree", f"echo begun; {TREE}; {ending}", args=[tmp_path / "pids"], deadline=deadline)
-    runner.start(tree, linger=60)
+def test_a_step_takes_its_whole_tree_with_it(runner, tmp_path):
+    endings = {"deadline": ("wait", 1.5), "exited": ("exit", 60)}
+    trees = [
+        step(end, f"echo begun; {TREE}; {ending}", args=[tmp_path / end], deadline=deadline)
+        for end, (ending, deadline) in endings.items()
+    ]
+    runner.start(*trees, linger=60)
     _, outcomes = runner.collect()
-    assert (outcomes["tree"]["end"], outcomes["tree"]["stdout"]) == (end, "begun\n")
-    assert not any(map(is_alive, pids_in(tmp_path / "pids")[1:]))
+    for end in endings:
+        assert (outcomes[end]["end"], outcomes[end]["stdout"]) == (end, "begun\n")
+        assert not any(map(is_alive, pids_in(tmp_path / end)[1:]))
 
 
 def test_a_job_needs_neither_its_caller_nor_another_call_to_end(runner, tmp_path, folder):
@@ -149,13 +255,6 @@ def test_folders_stay_while_the_job_lingers_and_undo_comes_before_their_removal(
     assert list(runner.root.iterdir()) == []
 
 
-def test_undo_runs_only_for_steps_that_were_started(runner, tmp_path):
-    undo = [step(name, 'touch "$1"', args=[tmp_path / name], needs=[name]) for name in ("failed", "skipped")]
-    runner.complete(step("failed", "false"), step("skipped", "true", needs=["failed"]), undo=undo)
-    assert runner.receipt() == {("undo", "failed"): True}
-    assert [(tmp_path / name).exists() for name in ("failed", "skipped")] == [True, False]
-
-
 def test_a_failed_undo_is_kept_with_its_files_until_it_succeeds(runner, tmp_path):
     undo = step("undo", 'test -e "$1" && test -e helper && test "$KEY" = later', args=[tmp_path / "ready"])
     undo["secret_env"] = {"KEY": "key"}
@@ -164,31 +263,6 @@ def test_a_failed_undo_is_kept_with_its_files_until_it_succeeds(runner, tmp_path
     (tmp_path / "ready").touch()
     assert runner.receipt("clean", secrets={"key": "later"}) == {("undo", "undo"): True}
     assert list(runner.root.iterdir()) == []
-
-
-def test_an_existing_folder_is_neither_used_nor_removed(runner, tmp_path, precious):
-    folders = [precious.parent, tmp_path / "no parent" / "folder"]
-    steps = [step(str(index), "true", folder=path, remove=[precious]) for index, path in enumerate(folders)]
-    outcomes = runner.complete(*steps, step("other", "true"), folders=folders)
-    assert [outcome["end"] for outcome in outcomes.values()] == ["error", "error", "exited"]
-    runner.do("finish")
-    assert list(precious.parent.iterdir()) == [precious]
-
-
-def test_remove_reaches_only_into_the_jobs_folders(runner, folder, precious):
-    paths = [folder / "data", precious, folder / "link" / "precious", folder / ".." / "user" / "precious"]
-    write = step("write", 'cd "$1"; touch data kept; ln -s "$2" link; false', args=[folder, precious.parent])
-    outcomes = runner.complete({**write, "remove": paths}, step("list", 'ls "$1"', args=[folder]), folders=[folder])
-    assert outcomes["list"]["stdout"].split() == ["kept", "link"]
-    assert precious.exists()
-    assert not folder.exists()
-
-
-@pytest.mark.parametrize("swap", ['ln -s "$2" "$1"', 'mv "$2" "$1"; ln -s "$1" "$2"'], ids=["link", "folder"])
-def test_what_took_a_folders_place_is_left_alone(runner, folder, precious, swap):
-    runner.complete(step("swap", f'mv "$1" "$1.moved"; {swap}', args=[folder, precious.parent]), folders=[folder])
-    assert runner.receipt() == {("folder", str(folder)): False}
-    assert precious.exists()
 
 
 def test_a_linked_work_folder_is_refused(runner, precious):
@@ -201,12 +275,6 @@ def test_a_linked_work_folder_is_refused(runner, precious):
     assert list(precious.parent.iterdir()) == [precious]
 
 
-def test_keep_free_ends_only_the_steps_that_it_guards(runner, folder):
-    steps = step("own", "sleep 300", folder=folder), step("all", "sleep 300", guard_all=True), step("no", "sleep 0.6")
-    outcomes = runner.complete(*steps, folders=[folder], keep_free=0.999999)
-    assert [outcome["end"] for outcome in outcomes.values()] == ["no_space", "no_space", "exited"]
-
-
 def test_secrets_reach_the_step_but_no_disk_reply_or_command_line(runner):
     script = 'printf "%s|%s" "$KEY" "$JSON"; printf %s "$KEY" >&2; printf %s "$KEY" | wc -c >&2'
     secret_env = {"KEY": "key"}
@@ -216,26 +284,6 @@ def test_secrets_reach_the_step_but_no_disk_reply_or_command_line(runner):
     assert (outcome["stdout"], outcome["stderr"]) == ("********|********", f"********{len(SECRET.encode())}\n")
     assert not [path for path in runner.files() if b"-7f3a" in path.read_bytes()]
     assert "-7f3a" not in subprocess.check_output(["ps", "-eww", "-o", "args"], text=True, errors="replace")
-
-
-def test_long_output_keeps_its_head_and_tail(runner):
-    outcome = runner.complete(step("flood", "echo head; yes 123456789 | head -c 20000000; echo tail"))["flood"]
-    assert outcome["truncated"]
-    assert (outcome["stdout"][:5], outcome["stdout"][-5:]) == ("head\n", "tail\n")
-    assert 15 * 2**20 < len(outcome["stdout"]) <= 16 * 2**20 + 100
-
-
-def test_samples_span_the_step(runner):
-    spin = step("spin", "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; sleep 2.2", nics=["lo"])
-    outcome = runner.complete(spin)["spin"]
-    first, *between, last = outcome["samples"]
-    assert between
-    assert first[0] <= outcome["started"] < outcome["ended"] <= last[0]
-    assert 0 < last[1] - first[1] <= last[2] - first[2]
-    assert 0 < last[3] < 1
-    assert last[4:6] == [None, None]
-    assert last[6] >= first[6]
-    assert 0 < outcome["cpu_s"] < outcome["ended"] - outcome["started"]
 
 
 def test_a_second_run_is_told_who_holds_the_host(runner, tmp_path):

@@ -14,8 +14,12 @@ function ConvertTo-Address([string]$Text) {
     "$address" -replace '%.*'
 }
 
+# A firewall that does not answer must not pass for one that has no such rule.
 function Get-OwnRule([string]$Tag) {
-    @(Get-NetFirewallRule -Name "$Tag-TCP", "$Tag-UDP" -ErrorAction SilentlyContinue).Where({ $_.Group -eq $Group })
+    foreach ($name in "$Tag-TCP", "$Tag-UDP") {
+        try { @(Get-NetFirewallRule -Name $name -ErrorAction Stop).Where({ $_.Group -eq $Group }) }
+        catch { if ($_.CategoryInfo.Category -ne 'ObjectNotFound') { throw } }
+    }
 }
 
 function Close-Port([string]$Tag) {
