@@ -1,0 +1,29 @@
+---
+all:
+  hosts:
+    windows:
+      ansible_host: "{{ lookup('env', 'WINDOWS_HOST', default=undef('Set WINDOWS_HOST')) }}"
+      ansible_user: "{{ lookup('env', 'WINDOWS_USER', default=undef('Set WINDOWS_USER')) }}"
+      ansible_password: "{{ lookup('env', 'WINDOWS_PASSWORD') }}"
+      ansible_connection: "{{ lookup('env', 'WINDOWS_CONNECTION', default='winrm') }}"
+      ansible_shell_type: "{{ lookup('env', 'WINDOWS_SHELL', default='powershell') }}"
+      ansible_winrm_transport: ntlm
+      ansible_winrm_server_cert_validation: &trust "{{ lookup('env', 'WINDOWS_CERTIFICATE', default='validate') }}"
+      ansible_psrp_auth: ntlm
+      ansible_psrp_cert_validation: *trust
+      windows_target: "{{ lookup('env', 'WINDOWS_TARGET', default=undef('Set WINDOWS_TARGET')) }}"
+      shakedown_targets: ["{{ windows_target }}"]
+      shakedown_job:
+        command: [powershell.exe, -NoProfile, -Command, "Start-Sleep 2; 'shakedown_bytes=1000000'"]
+        reset: [hostname.exe]
+        tasks: [1]
+  vars:
+    shakedown_profile: smoke
+    shakedown_results_dir: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/results"
+    shakedown_run: converge
+  children:
+    disk_hosts: &windows
+      hosts:
+        windows:
+    backup_repositories: *windows
+    backup_proxies: *windows
