@@ -5,10 +5,11 @@ Each campaign is interrupted four times, once in each way, and the next sitting 
 
 import random
 import subprocess
+import time
 from contextlib import suppress
 
 from tests.support import campaign, interruptions
-from tests.support.labs import results
+from tests.support.labs import is_running, results, wait_until
 
 MOMENTS = 20
 OPTIONS = ("--skip-tags", "aggregate")
@@ -18,7 +19,7 @@ def one_campaign(lab, folder, chance):
     moments, before = [], []
     for kind in chance.sample(interruptions.KINDS, 4):
         process = campaign.start(lab.inventory, folder, *OPTIONS, resume=True)
-        moment = chance.uniform(1, 16)
+        moment = chance.uniform(1, 20)
         with suppress(subprocess.TimeoutExpired):
             process.wait(moment)
         if process.poll() is None:
@@ -29,11 +30,25 @@ def one_campaign(lab, folder, chance):
     return moments, list(interruptions.faults(lab, before, done, margin=0.1))
 
 
+def a_minute_of_silence(folder):
+    """With the default patience, a cut in the middle of a step needs no resume."""
+    with interruptions.lab("random") as lab:
+        process = campaign.start(lab.inventory, folder, "--tags", "disk", reconnect="3m", disk={"size": "400MiB"})
+        wait_until(lambda: is_running(lab, "two", "dd if=/dev/zero"))
+        lab.cut_management("two")
+        time.sleep(60)
+        lab.restore_management("two")
+        faults = list(interruptions.faults(lab, [], campaign.finish(process, folder), margin=0.1))
+    print("cut for 60 s ->", faults or "passed in the same sitting", flush=True)
+    return faults
+
+
 def main():
-    chance, total, failed = random.Random(1), 0, False
+    chance, total = random.Random(1), 0
     with results() as folder:
+        failed = bool(a_minute_of_silence(folder / "silence"))
         while total < MOMENTS:
-            with interruptions.lab() as lab:
+            with interruptions.lab("random") as lab:
                 moments, faults = one_campaign(lab, folder / f"interrupted-{total}", chance)
             print(", ".join(moments), "->", faults or "nothing lost, doubled, wrong or left", flush=True)
             total, failed = total + len(moments), failed or bool(faults)

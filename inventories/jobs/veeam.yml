@@ -1,5 +1,5 @@
 ---
-# The stage `job` with Veeam Backup & Replication. UNTESTED: it is written from Veeam's PowerShell reference.
+# The stage `job` with Veeam Backup & Replication. UNTESTED: check the cmdlets against your version's reference.
 #
 # Create one backup job for each variant and task count, named like "shakedown-HotAdd-4". Each holds that many identical
 # machines, and is bound to a proxy in that transport mode. The reset DELETES that job's backups from disk, so these jobs

@@ -47,6 +47,12 @@ def test_an_ordinary_user_with_busybox_iperf_2_an_odd_path_and_a_wrong_clock(tmp
             network={"tool": "iperf2", "tests": ["throughput", "latency"]},
             backup={"tests": ["verify"], "size": "64MiB"},
         )
+        small = {"targets": ["/mnt/disk1"], "disk": {"size": "8MiB"}}
+        # Without pipelining, calls go through Ansible's module wrapper.
+        became = campaign.run(
+            lab.inventory, tmp_path / "root", "-b", "-t", "disk", "-l", "odd", pipelining=False, **small
+        )
+        assert (became.code, became.report["hosts"]["odd"]["facts"]["user"]) == (0, "root")
         assert lab.leftovers("odd") == planted
         for measurement in done.measurements(host="odd", peer=None):
             assert measurement["metrics"]["bytes_per_s"] == pytest.approx(40e6, rel=MARGIN), measurement

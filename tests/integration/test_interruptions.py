@@ -1,5 +1,8 @@
 """A campaign that is stopped, killed or loses a host is resumed without loss."""
 
+import subprocess
+from contextlib import suppress
+
 import pytest
 
 from tests.support import campaign, interruptions
@@ -70,3 +73,21 @@ def test_a_repaired_host_is_tested_again_and_its_failure_stays_on_record(lab, tm
     assert write["cause"] == "retest"
     assert write["earlier"][0]["metrics"]["bytes_per_s"] < 25e6
     assert {record["sitting"] for record in done.measurements(host="one")} == {1}
+
+
+def test_a_full_disk_on_the_controller_stops_the_load_and_can_be_resumed(lab, tmp_path):
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", tmp_path], check=True)
+    try:
+        folder = tmp_path / "run"
+        process = start_reading(lab, folder)
+        with suppress(OSError):
+            (tmp_path / "filler").write_bytes(bytes(2 * 2**20))
+        stopped = campaign.finish(process, folder)
+        assert stopped.code != 0
+        assert "Cannot write the results on the controller" in " ".join(stopped.output.split())
+        assert lab.leftovers("one") + lab.leftovers("two") == []
+        (tmp_path / "filler").unlink()
+        done = campaign.run(lab.inventory, folder, *STAGES, resume=True)
+        assert list(interruptions.faults(lab, [], done, MARGIN)) == []
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)

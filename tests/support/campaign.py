@@ -87,7 +87,7 @@ def true_rate(lab, measurement, targets=(), servers=()):
 
 def errors(lab, report):
     """Each measurement that has a true rate, with how far off it is, as a share."""
-    servers = [name for name, host in report["hosts"].items() if "s3_servers" in host["groups"]]
+    servers = [name for name, host in report["hosts"].items() if "s3_servers" in host["groups"]] or ["store"]
     for measurement in report["measurements"]:
         host = report["hosts"].get(measurement["host"])
         targets = [volume["path"] for volume in host["facts"]["volumes"]] if host else ()

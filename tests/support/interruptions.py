@@ -13,9 +13,9 @@ HOSTS = ("one", "two")
 KINDS = ("sigint", "sigkill", "cut", "dead")
 
 
-def lab():
+def lab(name="interrupted"):
     return lab_of(
-        "interrupted",
+        name,
         {"one": {"disks": [{"target": {"class": "a"}}]}, "two": {"disks": [{"target": {"class": "b"}}]}},
         {
             **dict.fromkeys(("disk_hosts", "network_hosts"), "all"),

@@ -19,6 +19,10 @@ def _slices(start: float, end: float) -> list[tuple[float, float]]:
     return list(itertools.pairwise(start + (end - start) * index / count for index in range(count + 1)))
 
 
+def _whole(count: float | None) -> int | None:
+    return None if count is None else round(count)
+
+
 class Samples:
     """Counters between two times on the host's clock."""
 
@@ -34,10 +38,10 @@ class Samples:
         busy = [share for span in _slices(self._start, self._end) if (share := self._cpu(*span)) is not None]
         memory = [row[_MEMORY] for row in self._rows if row[_MEMORY] is not None]
         read, written, received, sent = (
-            self._growth(column, self._start, self._end) for column in (_READ, _WRITTEN, _RECEIVED, _SENT)
+            _whole(self._growth(column, self._start, self._end)) for column in (_READ, _WRITTEN, _RECEIVED, _SENT)
         )
         return Load(
-            seconds=self._end - self._start,
+            seconds=round(self._end - self._start, 4),
             cpu=self._cpu(self._start, self._end),
             cpu_peak=max(busy, default=None),
             memory=max(memory, default=None),  # type: ignore[type-var]

@@ -27,7 +27,8 @@ def disk_like(host: Host, path: str) -> str:
         models = sorted(f"{disk.model}{_about(disk.size)}" for disk in volume.disks)
         return " + ".join(_times(models.count(model), model) for model in dict.fromkeys(models))
     kind = f"{volume.fs_type or 'storage'}{_about(volume.size)}" if volume else "storage"
-    return f"{kind} in {', '.join(family(host)) or 'no group'}"
+    own = sorted(set(host.groups) - _OUR_GROUPS)
+    return f"{kind} in {', '.join(own)}" if own else kind
 
 
 def storage_like(host: Host) -> str:

@@ -45,7 +45,7 @@ class Case:
 
     @property
     def hosts(self) -> tuple[str, ...]:
-        return tuple(name for name in (self.host, self.peer, *self.members) if name)
+        return tuple(filter(None, (self.host, self.peer, *self.members)))
 
     def result(self, **outcome: Any) -> Measurement:
         return Measurement(**{item.name: getattr(self, item.name) for item in fields(Case)} | outcome)

@@ -63,7 +63,6 @@ class Run:
         return [self._standing(key, case) for key, case in self.cases.items()]
 
     def _standing(self, key: Hashable, case: Case) -> Measurement:
-        if key not in self.attempts:
+        if not (attempts := self.attempts.get(key)):
             return case.result(status="skipped", fault="missing", reason="the run ended before this was measured")
-        *earlier, last = self.attempts[key]
-        return replace(last, earlier=tuple(earlier)) if earlier else last
+        return replace(attempts[-1], earlier=tuple(attempts[:-1])) if len(attempts) > 1 else attempts[0]

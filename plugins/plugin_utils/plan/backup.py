@@ -18,7 +18,7 @@ from .fleet import Fleet, counters, paths, repeats
 from .network import link_params
 from .phase import Part, Phase, PhaseBuilder, Trial, grouped
 
-SOURCE_STREAMS = 4
+_SOURCE_STREAMS = (1, 2, 4)
 _LONGEST_SOURCE_READ = 300  # Reads have no write cache to outlast.
 _FIO, _CLONE = cast(Fio, TOOLS["fio"]), cast(Clone, TOOLS["clone"])
 
@@ -26,7 +26,7 @@ _FIO, _CLONE = cast(Fio, TOOLS["fio"]), cast(Clone, TOOLS["clone"])
 def cases(fleet: Fleet, stage: str) -> list[Case]:
     repositories, sources = fleet.group("backup_repositories"), fleet.group("backup_sources")
     tests = [(host, list(_repository_tests(host))) for host in repositories]
-    tests += [(host, [("source_read", "fio", _source_params(host))]) for host in sources]
+    tests += [(host, list(_source_tests(host))) for host in sources]
     on_disks = [
         Case(stage=stage, test=test, tool=tool, host=host.name, target=target, params=params, repeat=repeat)
         for host, own in tests
@@ -74,11 +74,11 @@ def _repository_tests(host: Host) -> Iterator[tuple[str, str, Params]]:
                         yield test, "fio", params | extra | cached
 
 
-def _source_params(host: Host) -> Params:
+def _source_tests(host: Host) -> Iterator[tuple[str, str, Params]]:
     settings = host.settings.backup
     block, duration = max(settings.blocks), min(settings.duration, _LONGEST_SOURCE_READ)
-    streams = min(SOURCE_STREAMS, settings.size // block // 2)
-    return {"block": block, "streams": streams, "size": settings.size, "duration": duration}
+    for streams in (count for count in _SOURCE_STREAMS if 2 * count * block <= settings.size):
+        yield "source_read", "fio", {"block": block, "streams": streams, "size": settings.size, "duration": duration}
 
 
 def _source_links(repository: Host, sources: Sequence[Host]) -> Iterator[Case]:

@@ -69,7 +69,7 @@ def _stages(run: Run) -> dict[str, set[str]]:
 
 def _tools_by_stage(run: Run) -> dict[str, set[str]]:
     tools: dict[str, set[str]] = defaultdict(set)
-    for measurement in run.measurements():
+    for *_, measurement in run.attempts.values():
         if measurement.status == "ok" and measurement.test not in _OWN_TOOL:
             tools[settings_stage(measurement)].add(measurement.tool)
     return tools
