@@ -26,7 +26,8 @@
         - name: Note why it failed, for the report
           ansible.builtin.set_fact:
             __shakedown_tried: >-
-              {{ __shakedown_tried | default({}) | combine({__shakedown_tool.tool: ansible_failed_result.msg | default('')}) }}
+              {{ __shakedown_tried | default({})
+                 | combine({__shakedown_tool.tool: ansible_failed_result.msg | default('')}) }}
 
     - name: Survey the host again
       shakedown.fleet.survey:

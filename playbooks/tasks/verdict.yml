@@ -7,8 +7,8 @@
     aggregate: false
   run_once: true
 
-- name: Fail unless the verdict is pass  # noqa: run-once[task]
+- name: Fail unless the verdict is pass
   ansible.builtin.fail:
     msg: "The verdict is {{ __shakedown_result.summary.verdict }}. See {{ __shakedown_result.summary.report }}"
-  when: __shakedown_result.summary.verdict != 'pass'
-  run_once: true
+  when: inventory_hostname in __shakedown_result.failing
+  any_errors_fatal: true

@@ -12,6 +12,7 @@ from ..plugin_utils.ansible_io.action import Action, Result, for_callback
 from ..plugin_utils.conduct import opening
 from ..plugin_utils.conduct.conductor import Conductor
 from ..plugin_utils.conduct.opening import Request
+from ..plugin_utils.conduct.publish import failing
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.records import read_run
 from ..plugin_utils.plan.preflight import MOST_HOSTS
@@ -89,7 +90,8 @@ class ActionModule(Action):
         return for_callback(folder, [ended], closes=True)
 
     def _summarize(self) -> Result:
-        return {"summary": self.session.summary}
+        summary = self.session.summary
+        return {"summary": summary, "failing": failing(summary, list(self.variables["ansible_play_hosts"]))}
 
     def _request(self, stages: list[str]) -> Request:
         return Request(

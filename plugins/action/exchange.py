@@ -13,7 +13,7 @@ from ..plugin_utils.conduct.state import Desk, Order, Reply
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.journal import raw
 from ..plugin_utils.model.codec import decode
-from ..plugin_utils.model.job import Outcome
+from ..plugin_utils.model.job import Job, Outcome
 
 
 class ActionModule(HostAction):
@@ -26,20 +26,19 @@ class ActionModule(HostAction):
             while time.time() < order.not_before and not self.session.is_interrupted:
                 time.sleep(min(0.2, max(order.not_before - time.time(), 0)))
             try:
-                reply = self._start(order) if order.job else self._collect(order, folder)
+                reply = self._start(order, order.job) if order.job else self._collect(order, folder)
             except ShakedownError as error:
                 state = "silent" if isinstance(error, SilentHostError) else "refused"
                 reply = Reply(state=state, job_id=order.job_id, reason=str(error))
             desk.put(self.host, reply)
         return {}
 
-    def _start(self, order: Order) -> Reply:
-        assert order.job
+    def _start(self, order: Order, job: Job) -> Reply:
         offset = self._current_offset(order) if order.start else order.offset
         answer = self.start_job(
             order.run,
             order.owner,
-            order.job,
+            job,
             self.secrets(own_store=order.own_store),
             start_at=order.start and order.start + offset,
         )

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils.ansible_io.action import Action, Result
-from ..plugin_utils.conduct.publish import digest, publish
+from ..plugin_utils.conduct.publish import digest, failing, publish
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.folder import locate, require_intact
 from ..plugin_utils.render.terminal import summary
@@ -33,4 +33,10 @@ class ActionModule(Action):
         require_intact(folder)
         report = publish(folder, rules_for)
         text = f"{summary(report)}\nReport: {folder / 'report.html'}"
-        return {"changed": True, "summary": digest(report, folder), "shakedown": {"show": text}}
+        result = digest(report, folder)
+        return {
+            "changed": True,
+            "summary": result,
+            "failing": failing(result, [self.host]),
+            "shakedown": {"show": text},
+        }

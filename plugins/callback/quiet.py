@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Ansible's usual output, without the bookkeeping of a campaign's polling loop."""
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ description:
 extends_documentation_fragment:
   - ansible.builtin.default_callback
   - ansible.builtin.result_format_callback
-author: The shakedown.fleet contributors
+author: The shakedown.fleet contributors (!UNKNOWN)
 """
 
 EXAMPLES = """

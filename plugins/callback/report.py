@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The callback that keeps a campaign's journal and writes its reports."""
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ description:
   - Appends each measurement to the run's journal as it arrives, shows progress, and writes the reports at the end.
   - Turns the first Ctrl-C into an orderly stop, so that the load ends and a report is still written.
   - The collection's playbooks load it by themselves. It does nothing in other playbooks.
-author: The shakedown.fleet contributors
+author: The shakedown.fleet contributors (!UNKNOWN)
 """
 
 EXAMPLES = """

@@ -14,7 +14,15 @@ _ROOT = {"root": "/var/tmp"}
 
 
 def runner(params: dict[str, Any], check_mode: bool = False) -> dict[str, Any]:
-    defaults: dict[str, Any] = {"run": "", "owner": "", "start_at": None, "jobs": [], "have": [], "wait": 0, "take_over": None}
+    defaults: dict[str, Any] = {
+        "run": "",
+        "owner": "",
+        "start_at": None,
+        "jobs": [],
+        "have": [],
+        "wait": 0,
+        "take_over": None,
+    }
     options = _over({**defaults, **_ROOT}, params)
     options["secrets"] = {name: str(value) for name, value in options.get("secrets", {}).items()}
     try:

@@ -81,7 +81,8 @@ class _Child:
         """The leader stays a zombie meanwhile, so that its pid and session cannot pass to a stranger."""
         status = os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOWAIT)
         ended = self._clock.now()
-        assert status
+        if status is None:
+            raise AssertionError("waitid returns nothing only with WNOHANG")
         return (status.si_status if status.si_code == os.CLD_EXITED else -status.si_status), ended
 
     def await_output(self) -> None:

@@ -202,6 +202,5 @@ class Conductor:
         left = expected_seconds(state.queue) + sum(state.estimates[name] for name in later)
         if state.flight:
             left += max(state.flight.start + state.flight.phase.seconds - time.time(), 1)
-            again = {"suspect", "spread", "retry"} & set(state.causes.values())
-            done += ", measuring some again" if again else ""
+            done += f", {len(state.causes)} of them once more" if state.causes else ""
         return f"{done}; about {words.duration(round(left))} left in the campaign" if left >= 1 else done

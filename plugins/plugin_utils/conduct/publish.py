@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,13 @@ def publish(folder: Path, rules_for: Callable[[str], Mapping[str, Any]] = lambda
     write_reports(report, folder)
     seal(folder)
     return report
+
+
+def failing(summary: Mapping[str, Any], hosts: Sequence[str]) -> list[str]:
+    """Which of a play's hosts Ansible should count as failed: those that did not pass, and at least one."""
+    if summary["verdict"] == "pass":
+        return []
+    return [name for name in hosts if name in summary["not_passed"]] or list(hosts[:1])
 
 
 def digest(report: Report, folder: Path) -> dict[str, Any]:

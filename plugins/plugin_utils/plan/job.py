@@ -45,7 +45,8 @@ def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
 def _backup(fleet: Fleet, case: Case, *, is_after_a_break: bool) -> Phase:
     builder, proxy = PhaseBuilder(), fleet.hosts[str(case.host)]
     settings = proxy.settings.job
-    assert settings
+    if settings is None:
+        raise AssertionError("a job is only planned for a host that has shakedown_job")
     reset = _COMMAND.step(settings, settings.reset, case)
     if is_after_a_break:  # A backup that was cut short may have left enough to make this one incremental.
         builder.add(proxy, "reset", [reset])

@@ -32,7 +32,8 @@ def notices(fleet: Fleet, cases: Sequence[Case]) -> Iterator[Notice]:
             host=names[0] if len(names) == 1 else None,
             message=f"On {where}, {reason}",
         )
-    if len(fleet.group("network_hosts")) == 1 and "network" in fleet.run.sittings[-1].stages:
+    is_planned = any(case.stage == "network" for case in fleet.run.cases.values())
+    if fleet.group("network_hosts") and "network" in fleet.run.sittings[-1].stages and not is_planned:
         message = "The network was not tested: it takes two or more of network_hosts, and --limit must include them."
         yield Notice(kind="not_tested", severity="warn", message=message)
 
