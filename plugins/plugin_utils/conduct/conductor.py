@@ -11,7 +11,6 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..errors import RefusalError
 from ..journal.records import Record, apply, read_run
 from ..model import words
 from ..model.measurement import Case, Measurement
@@ -98,26 +97,16 @@ class Conductor:
 
     def _check_vital(self, landed: Flight) -> None:
         """If a preparation failed, the cases that need that host fail, and the others go into a new wave."""
-        evidence, refusals = Evidence(self._folder, landed), dict[str, tuple[RefusalError, str | None]]()
-        for part in landed.phase.vital:
-            try:
-                evidence.check(part)
-            except RefusalError as refusal:
-                refusals.setdefault(part.host, (refusal, evidence.raw_path(part)))
-        if not refusals:
+        failures = Evidence(self._folder, landed).failed_preparations()
+        if not failures:
             return
         self._state.setbacks += 1
         waiting = [case for phase in self._state.queue for trial in phase.trials for case in trial.cases]
         self._state.queue = []
         for case in waiting:
-            culprit = next((name for name in case.hosts if name in refusals), None)
-            if culprit or self._state.setbacks >= _MOST_SETBACKS:
-                culprit = culprit or next(iter(refusals))
-                refusal_, raw = refusals[culprit]
-                reason = f"{culprit} could not prepare the test: {refusal_}"
-                self._record(
-                    case.result(status="failed", fault=refusal_.fault, culprit=culprit, reason=reason, raw=raw)
-                )
+            culprits = [name for name in case.hosts if name in failures]
+            if culprits or self._state.setbacks >= _MOST_SETBACKS:
+                self._record(case.result(status="failed", **failures[(culprits or list(failures))[0]]))
 
     def _launch_next(self, stage: str | None, obstacle: str | None) -> bool:
         """False when the stage is over."""
@@ -139,9 +128,8 @@ class Conductor:
         fleet = self._fleet()
         causes = agenda.due(fleet, stage, state.retest)
         for case in [self._run.cases[key] for key in causes]:
-            if result := ruled_out(fleet, case) or (
-                case.result(status="failed", reason=obstacle) if obstacle else None
-            ):
+            blocked = case.result(status="failed", reason=obstacle) if obstacle else None
+            if result := ruled_out(fleet, case) or blocked:
                 self._record(result, causes.pop(case.key))
         if not causes and stage == "backup" and (further := list(agenda.more_streams(fleet))):
             self._add(*further)

@@ -60,6 +60,18 @@ class Evidence:
                 raise RefusalError(f"the disk filled up: {last_words(outcome)}", fault="no_space")
         return outcomes
 
+    def failed_preparations(self) -> dict[str, dict[str, str | None]]:
+        """For each host whose vital steps went wrong, the fields of a measurement that say how."""
+        failures: dict[str, dict[str, str | None]] = {}
+        for part in self._flight.phase.vital:
+            try:
+                self.check(part)
+            except RefusalError as refusal:
+                reason = f"{part.host} could not prepare the test: {refusal}"
+                found = {"fault": refusal.fault, "culprit": part.host, "reason": reason, "raw": self.raw_path(part)}
+                failures.setdefault(part.host, found)
+        return failures
+
     def check(self, part: Part) -> None:
         """Raises RefusalError unless a preparation went well."""
         for outcome in self.finished(part):
