@@ -90,3 +90,14 @@ def test_failures_are_told_apart_and_the_rest_goes_on(tmp_path):
     turns = sorted((each["started"], each["ended"]) for each in done.measurements(stage="disk", status="ok"))
     assert len(turns) == 4
     assert all(before[1] <= after[0] + 0.1 for before, after in itertools.pairwise(turns)), json.dumps(turns)
+
+
+def test_a_firewall_is_opened_on_request_and_closed_again(tmp_path):
+    with lab_of("walled", {"open": {}, "walled": {}}, {"network_hosts": "all"}) as lab:
+        lab.run("walled", ["sh", "-c", "ufw allow 22/tcp && ufw --force enable"])
+        rules = lab.run("walled", ["ufw", "status"]).stdout
+        done = campaign.run(lab.inventory, tmp_path / "run", network={"open_firewall": True, "duration": "1s"})
+        assert done.code == 0, done.output
+        assert lab.run("walled", ["ufw", "status"]).stdout == rules
+    assert "Status: active" in rules
+    assert [each["removed"] for each in done.report["receipt"] if "ufw" in each["what"]] == [True]
