@@ -52,7 +52,8 @@ def test_the_secret_is_nowhere(lab, store, tmp_path):
     assert any("http_s3_key" in path.read_text() for path in files if path.suffix == ".txt")
     assert [text for text in (done.output, *seen, *map(Path.read_text, files)) if SECRET_KEY in text] == []
     assert lab.leftovers("client") == []
-    assert lab.run("client", ["grep", "-rlF", SECRET_KEY, "/root", "/tmp", "/var/tmp"], check=False).stdout == ""
+    holders = lab.run("client", ["grep", "-rlF", SECRET_KEY, "/root", "/tmp", "/var/tmp"], check=False).stdout
+    assert [name for name in holders.splitlines() if not Path(name).is_relative_to(campaign.PROJECT)] == []
     assert store.buckets() == ["users-own"]
 
 

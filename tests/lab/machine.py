@@ -12,7 +12,7 @@ from pathlib import Path
 from . import rootfs
 from .cgroup import Cgroup
 from .spec import Host
-from .system import LabError, call, spawn, wait_until
+from .system import PROJECT, LabError, call, spawn, wait_until
 
 _FAKETIME_FILES = ("faketime_shm_", "sem.faketime_sem_")
 _WATCHED = ("mnt", "tmp", "var/tmp", "dev/shm", "root", "home")
@@ -77,7 +77,9 @@ class Machine:
         root = self.root
         for watched in _WATCHED:
             for folder, folders, files in os.walk(root / watched):
-                folders[:] = [name for name in folders if name != ".ansible"]
+                # The project is the machine's, and may lie in a home folder.
+                inside = Path("/", Path(folder).relative_to(root))
+                folders[:] = [name for name in folders if name != ".ansible" and inside / name != PROJECT]
                 names = [name for name in folders + files if not name.startswith(_FAKETIME_FILES)]
                 yield from (f"file /{Path(folder, name).relative_to(root)}" for name in names)
 
