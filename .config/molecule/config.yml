@@ -19,4 +19,4 @@ verifier:
   options:
     ansible-inventory: /var/tmp/shakedown-lab/${MOLECULE_SCENARIO_NAME}/inventory.yml
 scenario:
-  test_sequence: [create, converge, verify, destroy]
+  test_sequence: [destroy, create, converge, verify, destroy]

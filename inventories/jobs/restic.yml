@@ -1,9 +1,9 @@
 ---
 # The stage `job` with restic over SFTP. Use it as the group_vars of backup_proxies, or with -e @restic.yml.
 # Task N backs up the folder restic_source/N to a restic repository of its own, inside restic_folder on restic_server.
-# The proxy must be able to log in to that server, and restic_folder must be for this test alone: the reset removes it.
+# The proxy must be able to log in to that server. The reset removes only shakedown-restic in that folder.
 restic_server: repo1
-restic_folder: /mnt/disk1/restic-trial
+restic_folder: /mnt/disk1
 restic_source: /mnt/disk1/machines
 
 shakedown_job:
@@ -13,7 +13,7 @@ shakedown_job:
     - {name: plain, env: {RESTIC_COMPRESSION: "off"}}
   env:
     SERVER: "{{ restic_server }}"
-    FOLDER: "{{ restic_folder }}"
+    FOLDER: "{{ restic_folder }}/shakedown-restic"
     SOURCE: "{{ restic_source }}"
   secret_env:
     RESTIC_PASSWORD: "{{ restic_password }}"

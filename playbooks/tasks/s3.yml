@@ -4,6 +4,8 @@
   vars:
     __shakedown_serves: "{{ inventory_hostname in __shakedown_run.minio.hosts }}"
     minio_run: "{{ __shakedown_run.id }}"
+    minio_access_key: ""  # The campaign's own keys, whatever the inventory says.
+    minio_secret_key: ""
     minio_nodes: "{{ __shakedown_run.minio.nodes }}"
     minio_port: "{{ __shakedown_run.minio.port }}"
     minio_tls: "{{ __shakedown_run.minio.tls }}"

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from ..plugin_utils.ansible_io.action import Result
 from ..plugin_utils.ansible_io.host import HostAction
@@ -12,14 +12,15 @@ from ..plugin_utils.errors import ShakedownError
 
 
 class ActionModule(HostAction):
-    ARGUMENTS = {"force": {"type": "bool", "default": False}}  # noqa: RUF012
+    ARGUMENTS: ClassVar = {"force": {"type": "bool", "default": False}}
 
     def act(self, **arguments: Any) -> Result:
-        answer = self.runner("clean", secrets=self.secrets())
-        receipts, hold = answer["receipt"], answer["held_by"]
-        if hold and (arguments["force"] or is_abandoned(hold["owner"])):
-            answer = self.runner("clean", secrets=self.secrets(), take_over=hold["run"])
-            receipts, hold = receipts + answer["receipt"], answer["held_by"]
+        # Even between its jobs, a live campaign has results here that it has yet to collect.
+        hold = self.call("host_info", root=self.own_variables().get("work_dir"))["held_by"]
+        receipts = []
+        if not hold or arguments["force"] or is_abandoned(hold["owner"]):
+            answer = self.runner("clean", secrets=self.secrets(), take_over=hold and hold["run"])
+            receipts, hold = answer["receipt"], answer["held_by"]
         lines = [f"{self.host}: {self._line(receipt)}" for receipt in receipts]
         if hold:
             lines.append(

@@ -13,6 +13,7 @@ from ..plugin_utils.journal.records import After, Record
 from ..plugin_utils.model.codec import decode
 from ..plugin_utils.model.host import Facts, Host
 from ..plugin_utils.model.job import Receipt
+from ..plugin_utils.model.run import Notice
 from ..plugin_utils.plan import survey
 
 
@@ -31,15 +32,22 @@ class ActionModule(HostAction):
         try:
             answer = self.runner("finish", run=arguments["run"], secrets=self.secrets())
             records += [replace(decode(Receipt, receipt), host=self.host) for receipt in answer["receipt"]]
-            if arguments["describe"] and _has_counters(host):
-                questions = survey.questions(host, []) | {"address": host.facts.address}
-                records.append(After(self.host, decode(Facts, self.call("host_info", **questions))))
         except ShakedownError as error:
             detail = f"{error}. Its jobs end by themselves; run the cleanup playbook once it answers."
             records.append(
                 Receipt(host=self.host, kind="folder", what="the run's work folder", removed=False, detail=detail)
             )
+        if arguments["describe"] and _has_counters(host):
+            records.append(self._described(host))
         return for_callback(arguments["folder"], records)
+
+    def _described(self, host: Host) -> After | Notice:
+        try:
+            questions = survey.questions(host, []) | {"address": host.facts.address}
+            return After(host.name, decode(Facts, self.call("host_info", **questions)))
+        except ShakedownError as error:
+            message = f"{host.name}: its SMART and NIC error counters could not be read after the tests: {error}"
+            return Notice(kind="counters_unread", severity="warn", host=host.name, message=message)
 
 
 def _has_counters(host: Host) -> bool:

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from ..judge.again import again
@@ -21,10 +21,10 @@ _WORTH_A_RETRY = ("late", "no_direct_io", "port_taken", "blocked_port")
 _FINAL = ("corruption", "unsupported")
 
 
-def due(fleet: Fleet, stage: str, retest: Collection[str]) -> Causes:
+def due(fleet: Fleet, stage: str) -> Causes:
     """The cases that still want a figure, of those that --limit leaves possible."""
     possible = (case for same in _occasions(fleet, stage) for case in same)
-    return {case.key: cause for case in possible for cause in _wanted(fleet.run, case, retest)}
+    return {case.key: cause for case in possible for cause in _wanted(fleet.run, case)}
 
 
 def doubted(fleet: Fleet, stage: str) -> Causes:
@@ -74,13 +74,14 @@ def more_streams(fleet: Fleet) -> Iterator[Case]:
             yield from (replace(case, params=case.params | {"streams": count}) for case in first)
 
 
-def _wanted(run: Run, case: Case, retest: Collection[str]) -> Iterator[str | None]:
+def _wanted(run: Run, case: Case) -> Iterator[str | None]:
     """Yields the cause, if the case is to be measured."""
     last = run.latest(case)
     if not last:
         yield None
     elif last.sitting < len(run.sittings):
-        if any(name in retest for name in case.hosts):
+        later = (sitting for sitting in run.sittings[last.sitting :] if case.stage in sitting.stages)
+        if any(name in sitting.retest for sitting in later for name in case.hosts):
             yield "retest"
         elif last.status != "ok" and last.fault not in _FINAL:
             yield "resume"

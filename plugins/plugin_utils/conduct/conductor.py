@@ -126,7 +126,7 @@ class Conductor:
         state = self._state
         state.wave += 1
         fleet = self._fleet()
-        causes = agenda.due(fleet, stage, state.retest)
+        causes = agenda.due(fleet, stage)
         for case in [self._run.cases[key] for key in causes]:
             blocked = case.result(status="failed", reason=obstacle) if obstacle else None
             if result := ruled_out(fleet, case) or blocked:

@@ -17,7 +17,7 @@ from ..model.host import Host
 from ..model.measurement import Case
 from ..model.report import FORMAT
 from ..model.run import Header, Notice, Run, Sitting
-from ..plan import minio, preflight
+from ..plan import minio, preflight, s3
 from ..plan.fleet import GROUPS, Fleet
 from ..plan.notices import notices
 from ..plan.outline import expected_seconds, outline, rehearse
@@ -52,7 +52,6 @@ class Opening:
     folder: Path
     fleet: Fleet
     cases: list[Case]
-    retest: tuple[str, ...] = ()
     records: list[Record] = field(default_factory=list)
 
     @property
@@ -82,18 +81,18 @@ def prepare(request: Request) -> Opening:
         for record in more:
             apply(run, record)
 
-    add(_sitting(request, fleet), *fleet.hosts.values())
+    add(_sitting(request, fleet, retest), *fleet.hosts.values())
     if unplannable := list(preflight.settings_problems(fleet, request.stages, request.inventory)):
         raise SettingsError(*problems, *unplannable, *preflight.target_problems(fleet, request.stages))
     add(*(change for stage in request.stages for change in resuming.plan_changes(fleet, stage)))
-    cases = [run.cases[key] for stage in request.stages for key in agenda.due(fleet, stage, retest)]
+    cases = [run.cases[key] for stage in request.stages for key in agenda.due(fleet, stage)]
     # A job that is still under way has its files on the disks, and takes them with it.
     busy = flight.tracks.keys() if (flight := Desk(folder).state().flight) else ()
     problems += preflight.fleet_problems(fleet, cases, has_room=busy)
     if problems := problems or unmatched(run, list(run.cases.values())):
         raise SettingsError(*problems)
     add(*notices(fleet, cases))
-    return Opening(folder=folder, fleet=fleet, cases=cases, retest=retest, records=records)
+    return Opening(folder=folder, fleet=fleet, cases=cases, records=records)
 
 
 def require_surveyed(request: Request) -> None:
@@ -122,7 +121,6 @@ def begin(opening: Opening, controller: int) -> State:
         jobs=max(earlier.jobs, serial),
         flight=resuming.flight_to_see_out(desk, fleet),
         landed=earlier.landed,
-        retest=opening.retest,
         estimates={stage: expected_seconds(rehearse(fleet, stage, opening.cases)) for stage in STAGES},
         controller=controller,
     )
@@ -135,7 +133,7 @@ def store_layout(opening: Opening) -> dict[str, object]:
     layout = minio.cluster(opening.fleet) if "s3" in opening.stages else None
     if not layout or any(opening.fleet.hosts[node.host].unreachable for node in layout.nodes):
         return {"hosts": []}
-    lifetime = 3 * expected_seconds(rehearse(opening.fleet, "s3", opening.cases)) + 1800
+    lifetime = s3.lifetime(rehearse(opening.fleet, "s3", opening.cases))
     return {"hosts": [node.host for node in layout.nodes], "lifetime": round(lifetime), **encode(layout)}
 
 
@@ -153,10 +151,12 @@ def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Run, list[Record
     return Run(header=header), [header]
 
 
-def _sitting(request: Request, fleet: Fleet) -> Sitting:
+def _sitting(request: Request, fleet: Fleet, retest: tuple[str, ...]) -> Sitting:
     members = dict.fromkeys(name for group in GROUPS for name in request.inventory.get(group, ()))
     left_out = tuple(name for name in members if name not in request.surveys)
-    return Sitting(started=time.time(), stages=request.stages, hosts=tuple(fleet.hosts), left_out=left_out)
+    return Sitting(
+        started=time.time(), stages=request.stages, hosts=tuple(fleet.hosts), left_out=left_out, retest=retest
+    )
 
 
 def _free_of_dead_holds(host: Host) -> Host:

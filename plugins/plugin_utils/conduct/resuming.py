@@ -37,10 +37,16 @@ def with_known_facts(host: Host, earlier: Host | None) -> Host:
 
 
 def to_retest(run: Run, hosts: Sequence[str]) -> tuple[str, ...]:
-    """Resuming a finished run with --limit tests the hosts that failed it again."""
+    """Resuming a finished run with --limit tests the hosts again that failed, or whose figures were distrusted."""
     if not run.sittings or not run.sittings[-1].ended or run.sittings[-1].interrupted:
         return ()
-    return tuple(name for name, host in judge(run).hosts.items() if name in hosts and host.verdict == "fail")
+    report = judge(run)
+    distrusted = {figure.host for figure in report.figures if figure.distrusted and not figure.params.get("cached")}
+    return tuple(
+        name
+        for name, host in report.hosts.items()
+        if name in hosts and (host.verdict == "fail" or (host.verdict == "incomplete" and name in distrusted))
+    )
 
 
 def plan_changes(fleet: Fleet, stage: str) -> Iterator[Case | Withdrawal]:

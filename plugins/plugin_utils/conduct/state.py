@@ -60,7 +60,6 @@ class State:
     landed: Flight | None = None  # Kept in case the controller dies before its measurements reach the journal.
     keepers: list[Flight] = field(default_factory=list)  # Lingering jobs, to be stopped when the wave ends.
     dead: dict[str, str] = field(default_factory=dict)
-    retest: tuple[str, ...] = ()
     estimates: dict[str, float] = field(default_factory=dict)  # Seconds, for the stages to come.
     controller: int | None = None  # The process that is conducting.
 

@@ -84,8 +84,11 @@ def apply(run: Run, record: Record) -> None:
         case Withdrawal():
             run.cases.pop(record.case.key, None)
         case Host():
+            if earlier := run.hosts.get(record.name):
+                run.before.setdefault(record.name, []).append(earlier.facts)
             run.hosts[record.name] = record
-            run.after.pop(record.name, None)
+            if not record.unreachable:  # Its new facts are the latest.
+                run.after.pop(record.name, None)
         case After():
             run.after[record.host] = record.facts
         case Sitting():  # Written as it starts, and again as it ends.

@@ -31,6 +31,8 @@ def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
         unsupported.setdefault((f"{case.stage} {case.test}", case.reason), {})[words.subject(case)] = None
     for (test, reason), parts in unsupported.items():
         yield f"Test {test} on {some(list(parts))}: {reason}"
+    if _is_sampled(run):
+        yield "Some links: shakedown_network.rounds samples the mesh."
     yield from _without_smart(run)
 
 
@@ -46,6 +48,8 @@ def unfit_because(run: Run, verdict_is_incomplete: bool) -> Iterator[str]:
             cuts.setdefault(setting, []).append(host.name)
     for setting, names in cuts.items():
         yield f"shakedown_{setting} is cut below the acceptance profile on {some(names)}."
+    if _is_sampled(run):
+        yield "shakedown_network.rounds leaves out some links."
     tested = attendance(run.cases.values())
     for stage, group in STAGE_GROUPS.items():
         members = [host.name for host in run.hosts.values() if group in host.groups]
@@ -63,6 +67,12 @@ def idle_hosts(run: Run) -> list[str]:
     return [
         name for name, host in run.hosts.items() if name not in busy and not (served and "s3_servers" in host.groups)
     ]
+
+
+def _is_sampled(run: Run) -> bool:
+    meshed = [host for host in run.hosts.values() if "network_hosts" in host.groups]
+    is_planned = any(case.stage == "network" for case in run.cases.values())
+    return is_planned and any((host.settings.network.rounds or len(meshed)) < len(meshed) - 1 for host in meshed)
 
 
 def _left_out(run: Run) -> list[str]:

@@ -21,8 +21,7 @@ def check_hardware(run: Run) -> Iterator[Finding]:
     for host in run.hosts.values():
         if not host.unreachable:
             families.setdefault(family(host), []).append(host)
-        if host.name in run.after:
-            yield from _growth(host, run.after[host.name])
+        yield from _growth(host, run.before.get(host.name, []), run.after.get(host.name, host.facts))
     networked = {name for case in run.cases.values() if case.peer or case.stage == "s3" for name in case.hosts}
     for members in families.values():
         yield from _differences(members)
@@ -93,12 +92,16 @@ def _distinct(values: Iterable[str | None]) -> str:
     return " and ".join(sorted(set(filter(None, values))))
 
 
-def _growth(host: Host, after: Facts) -> Iterator[Finding]:
-    later = {(disk.name, disk.serial): disk for volume in after.volumes for disk in volume.disks}
+def _growth(host: Host, before: Sequence[Facts], after: Facts) -> Iterator[Finding]:
+    """A disk is held to its first reading in any sitting, so resuming forgets nothing. A new disk starts afresh."""
+    first = _counters(host.facts)
+    for facts in reversed(before):
+        first |= _counters(facts)
+    later = _counters(after)
     for volume in host.facts.volumes:
         for disk in volume.disks:
-            now = later.pop((disk.name, disk.serial), None)  # Once, though it may hold several targets.
-            if now and (grown := _grown(disk.smart or {}, now.smart or {})):
+            now = later.pop(disk.serial or disk.name, {})  # Once, though it may hold several targets.
+            if grown := _grown(first.get(disk.serial or disk.name, {}), now):
                 yield Finding(
                     kind="smart_growth",
                     severity="fail",
@@ -112,6 +115,10 @@ def _growth(host: Host, after: Facts) -> Iterator[Finding]:
     if host.facts.nic and after.nic and (grown := _grown(host.facts.nic.errors, after.nic.errors)):
         message = f"{host.name}: error counters of {after.nic.name} grew during the run: {grown}."
         yield Finding(kind="nic_errors", severity="warn", host=host.name, part=nic_identity(host), message=message)
+
+
+def _counters(facts: Facts) -> dict[str | None, dict[str, int]]:
+    return {disk.serial or disk.name: disk.smart for volume in facts.volumes for disk in volume.disks if disk.smart}
 
 
 def _grown(before: Mapping[str, int], after: Mapping[str, int]) -> str:

@@ -160,7 +160,8 @@ def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) 
     index, typical = min(indexed, key=lambda entry: abs(entry[1].metrics[metric] - middle))
     distrusted = "cached" if any(map(is_cached, repeats)) else None
     if metric == "bytes_per_s" and crosses_link(hosts, typical):
-        speed = link_speed(hosts, typical)
+        # A mixed S3 test sends and receives at once.
+        speed = (link_speed(hosts, typical) or 0) * (2 if (typical.stage, typical.test) == ("s3", "mixed") else 1)
         nominal = any(has_nominal_speed(hosts[name]) for name in typical.hosts)
         distrusted = "above_link" if speed and not nominal and middle > ABOVE_LINK * speed else None
     return Subject(repeats=repeats, typical=typical, index=index, metric=metric, median=middle, distrusted=distrusted)

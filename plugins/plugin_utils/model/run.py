@@ -28,6 +28,7 @@ class Sitting:
     stages: tuple[str, ...]  # Those that its tags or playbook asked for.
     hosts: tuple[str, ...]
     left_out: tuple[str, ...] = ()  # Hosts of the campaign's groups that --limit left out.
+    retest: tuple[str, ...] = ()  # Hosts whose figures from earlier sittings are to be replaced.
     ended: float | None = None
     interrupted: bool = False
 
@@ -48,6 +49,7 @@ class Run:
     header: Header
     sittings: list[Sitting] = field(default_factory=list)
     hosts: dict[str, Host] = field(default_factory=dict)
+    before: dict[str, list[Facts]] = field(default_factory=dict)  # Each host as earlier sittings found it.
     after: dict[str, Facts] = field(default_factory=dict)  # Each host again, once the load was over.
     notices: list[Notice] = field(default_factory=list)
     cases: dict[Hashable, Case] = field(default_factory=dict)

@@ -51,7 +51,7 @@ def job(layout: Cluster, host: str, run: str, program: str, lifetime: float, cer
     node = next(node for node in layout.nodes if node.host == host)
     address = host_and_port(node.address, layout.port)
     # A private copy, so that a downloaded program goes away with the job.
-    copy = Step(id="copy", argv=("cp", "--", program, "minio"), deadline=120)
+    copy = Step(id="copy", argv=("sh", "-c", 'cp -- "$(command -v "$0" || echo "$0")" minio', program), deadline=120)
     server = Step(
         id="server",
         argv=("./minio", "server", "--quiet", "--address", address, "--certs-dir", "certs", *_drives(layout, run)),

@@ -32,7 +32,7 @@ def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs
     lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
     everything = [phase for own in phases.values() for phase in own]
     written = sum(size for phase in everything for size in phase.written.values())
-    lines.append(f"Bytes to be written: {words.size(written)}. Timed tests may write more, in the same room.")
+    lines.append(f"Bytes to be written: {words.size(written)}. Timed tests may write their files over again.")
     lines.append(f"Expected duration: about {words.duration(expected_seconds(everything))}, if disks do 200 MB/s.")
     return "\n".join(lines)
 
@@ -70,6 +70,11 @@ def _listeners(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
         client = fleet.group("s3_clients")[0]
         store = s3.store_of(fleet, client)
         bucket = f"the empty bucket {store.bucket}" if store.bucket == client.settings.s3.bucket else "a new bucket"
+        puts = [case for case in cases if (case.stage, case.test, case.tool, case.host) == ("s3", "put", "warp", None)]
+        if puts:
+            speed = sum(fleet.hosts[name].link_speed or 0 for name in puts[0].members)
+            most = f"up to {words.size(speed * puts[0].params['duration'])}" if speed else "all that it can"
+            yield f"Each PUT test of warp stores {most} before it is swept. Make sure that the store has the room."
         server = "a throwaway MinIO at " if minio.cluster(fleet) else ""
         yield f"S3 uses {bucket} on {server}{', '.join(store.endpoints)}."
 

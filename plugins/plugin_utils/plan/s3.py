@@ -64,8 +64,12 @@ def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     if not fleet.has_met("late", wanted):
         batches = [[pair for batch in batches for pair in batch]]
     work = [_preparation(store, clients, wanted[0].tool, actions), *(_tests(fleet, batch) for batch in batches)]
-    lifetime = sum(max(job.deadline for job in phase.jobs.values()) + 60 for phase in work)
-    return [_bucket(fleet, store, clients[0], lifetime), *work]
+    return [_bucket(fleet, store, clients[0], lifetime(work)), *work]
+
+
+def lifetime(work: Sequence[Phase]) -> float:
+    """After this long, a bucket or a throwaway server removes itself, should the controller be gone."""
+    return 4 * sum(phase.seconds for phase in work) + 3600
 
 
 def store_of(fleet: Fleet, client: Host) -> Store:

@@ -22,7 +22,7 @@ class Evidence:
     def __init__(self, run: Run, figures: Sequence[Figure]) -> None:
         self.run = run
         self._repeats: dict[Hashable, list[Measurement]] = defaultdict(list)
-        for measurement in run.measurements():
+        for *_, measurement in run.attempts.values():
             if measurement.status == "ok" and measurement.stage in _COUNTED_BY:
                 self._repeats[measurement.subject].append(measurement)
         rates = [figure for figure in figures if figure.metric == "bytes_per_s" and figure.median > 0]

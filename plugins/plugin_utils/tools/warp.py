@@ -224,7 +224,9 @@ def _result(test: str, totals: _Totals) -> Result:
     # The endpoints' figures include the cut ends, so they only share out the headline.
     moved = {url.split("://")[-1]: part[unit] for url, part in totals["throughput_by_host"].items()}
     parts = {endpoint: metrics[f"{unit}_per_s"] * amount / sum(moved.values()) for endpoint, amount in moved.items()}
-    return Result(metrics=metrics, interval=_interval(totals), parts=parts, sampled=test not in ("list", "mixed"))
+    started, ended = interval = _interval(totals)
+    marks = ("brief",) if ended - started < 1 else ()
+    return Result(metrics=metrics, interval=interval, parts=parts, marks=marks, sampled=test not in ("list", "mixed"))
 
 
 def _interval(totals: _Totals) -> tuple[float, float]:

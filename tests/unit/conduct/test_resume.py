@@ -140,3 +140,11 @@ def test_a_run_is_never_overwritten_or_continued_by_another_method(tmp_path):
     with pytest.raises(SettingsError, match=r"h1: .*shakedown_disk.block was 1048576 and is now 4096"):
         resumed(site)
     assert (site.folder / JOURNAL).read_bytes() == journal
+
+
+def test_an_interrupted_retest_is_finished_by_the_next_resume(tmp_path):
+    site = Site(tmp_path, hosts(2, "disk_hosts", criteria=[{"stage": "disk", "min": 2 * RATE}]), ["disk"])
+    site.record([replace(site.conduct().sittings[-1], ended=site.now)])
+    site.is_interrupted = lambda: True
+    site.conduct(resume=True, limit=["h2"])
+    assert {(each.host, each.sitting) for each in resumed(site).measurements()} == {("h1", 1), ("h2", 3)}

@@ -6,6 +6,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import apply
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Load
 
 from tests.support.judging import DISK1, DISK2, doctor, fleet, judged, named, only, refit, scale
@@ -104,3 +105,18 @@ def test_what_limits_the_object_store(factor, servers, answer):
     for name in list(run.hosts)[:servers]:
         refit(run, name, groups=("s3_servers",))
     assert answer in only(judged(run), "s3_limit").message
+
+
+def test_resuming_forgets_no_smart_growth_until_the_disk_is_replaced():
+    run = fleet("disk")
+
+    def resume_with(**changes):
+        host = run.hosts["repo02"]
+        first, second = host.facts.volumes
+        second = replace(second, disks=(replace(second.disks[0], **changes),))
+        apply(run, replace(host, facts=replace(host.facts, volumes=(first, second))))
+        return named(judged(run))
+
+    assert resume_with(smart={"reallocated_sectors": 8}) == [("smart_growth", "repo02", DISK2)]
+    assert resume_with() == [("smart_growth", "repo02", DISK2)]
+    assert resume_with(serial="the spare") == []

@@ -115,3 +115,8 @@ def test_a_journal_gives_the_same_report_as_the_run_that_wrote_it(tmp_path):
     report = judged(read_run(tmp_path))
     assert report == judged(run)
     assert all(report.measurements[figure.index].metrics[figure.metric] == figure.median for figure in report.figures)
+
+
+def test_a_sampled_mesh_is_not_fit_for_sign_off():
+    report = judged(fleet("network", repeats=3, variables={"profile": "acceptance", "network": {"rounds": 1}}))
+    assert "shakedown_network.rounds leaves out some links." in report.unfit_because
