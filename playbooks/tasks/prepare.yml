@@ -20,7 +20,7 @@
   register: __shakedown_preflight
 
 - name: Install the tools that are missing
-  ansible.builtin.include_tasks: install.yml
+  ansible.builtin.include_tasks: provide.yml
   when: __shakedown_preflight.installs and __shakedown_survey.install is truthy
   tags: [install]
 

@@ -11,14 +11,15 @@ from typing import Any, ClassVar
 from ..plugin_utils.ansible_io.action import Action, Result, for_callback
 from ..plugin_utils.conduct import opening
 from ..plugin_utils.conduct.conductor import Conductor
-from ..plugin_utils.conduct.opening import Request
+from ..plugin_utils.conduct.opening import Request, Survey
 from ..plugin_utils.conduct.publish import failing
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.records import read_run
+from ..plugin_utils.model.host import Host
 from ..plugin_utils.plan.preflight import MOST_HOSTS
 from ..plugin_utils.plan.stages import STAGES, selected
 from ..plugin_utils.plan.survey import as_if_installed
-from ..plugin_utils.settings.load import load_part
+from ..plugin_utils.settings.load import load_part, load_settings
 from ..plugin_utils.settings.schema import RunSettings
 
 
@@ -93,11 +94,21 @@ class ActionModule(Action):
         summary = self.session.summary
         return {"summary": summary, "failing": failing(summary, list(self.variables["ansible_play_hosts"]))}
 
+    def _dropped(self, name: str) -> Survey:
+        """A host that failed an earlier task still belongs to the fleet, and must not go missing from its verdict."""
+        variables = self.variables["hostvars"][name]
+        settings, groups = load_settings(self.own_variables(variables)), tuple(map(str, variables["group_names"]))
+        return Survey(host=Host(name=str(name), groups=groups, settings=settings, unreachable="an earlier task failed"))
+
     def _request(self, stages: list[str]) -> Request:
+        active = set(self.variables["ansible_play_hosts"])
         return Request(
             settings=load_part(RunSettings, self.own_variables()),
             stages=tuple(map(str, stages)),
-            surveys={str(name): self.surveyed(name) for name in self.variables["ansible_play_hosts"]},
+            surveys={
+                str(name): self.surveyed(name) if name in active else self._dropped(name)
+                for name in self.variables["ansible_play_hosts_all"]
+            },
             inventory={str(group): list(map(str, names)) for group, names in self.variables["groups"].items()},
             is_limited=bool(self.variables.get("ansible_limit")),
         )

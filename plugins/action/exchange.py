@@ -29,7 +29,7 @@ class ActionModule(HostAction):
                 reply = self._start(order, order.job) if order.job else self._collect(order, folder)
             except ShakedownError as error:
                 state = "silent" if isinstance(error, SilentHostError) else "refused"
-                reply = Reply(state=state, job_id=order.job_id, reason=str(error))
+                reply = Reply(state=state, reason=str(error))
             desk.put(self.host, reply)
         return {}
 
@@ -43,8 +43,8 @@ class ActionModule(HostAction):
             start_at=order.start and order.start + offset,
         )
         if hold := answer["held_by"]:
-            return Reply(state="held", job_id=order.job_id, reason=hold["owner"])
-        return Reply(state="running", job_id=order.job_id, offset=offset)
+            return Reply(state="held", reason=hold["owner"])
+        return Reply(state="running", offset=offset)
 
     def _current_offset(self, order: Order) -> float:
         """Read anew for each shared start, because clocks drift and get stepped during a long campaign."""
@@ -66,4 +66,4 @@ class ActionModule(HostAction):
         outcomes = [decode(Outcome, outcome) for outcome in job["outcomes"]]
         for outcome in outcomes:
             raw.save(folder, self.host, order.job_id, outcome)
-        return Reply(state=job["state"], job_id=order.job_id, saved=tuple(outcome.id for outcome in outcomes))
+        return Reply(state=job["state"], saved=tuple(outcome.id for outcome in outcomes))

@@ -101,3 +101,33 @@ def test_a_firewall_is_opened_on_request_and_closed_again(tmp_path):
         assert lab.run("walled", ["ufw", "status"]).stdout == rules
     assert "Status: active" in rules
     assert [each["removed"] for each in done.report["receipt"] if "ufw" in each["what"]] == [True]
+
+
+def test_missing_tools_are_installed_or_else_named(tmp_path):
+    hosts = {
+        "bare": {"without": ["iozone3", "iperf3"], "disks": [{}]},
+        "locked": {"without": ["iozone3", "iperf3"], "disks": [{}], "vars": {"shakedown_install": "false"}},
+        "ready": {},
+    }
+    groups = {"disk_hosts": ["bare", "locked"], "network_hosts": "all"}
+    aggregate = {"size": "16MiB", "tests": ["write"], "duration": "1s"}
+    with lab_of("bare", hosts, groups, aggregate=aggregate, network={"duration": "1s"}) as lab:
+        done = campaign.run(lab.inventory, tmp_path / "run", "--tags", "aggregate,network")
+    ran = [(each["host"], each["tool"], each["status"]) for each in done.measurements(stage="aggregate")]
+    assert ran == [("bare", "iozone", "ok"), ("locked", "fio", "ok")]
+    assert done.findings(kind="tool_fallback", host="locked")
+    assert done.measurements(host="bare", peer="ready")[0]["status"] == "ok"
+    assert "locked: iperf3 is not installed" in done.measurements(host="bare", peer="locked")[0]["reason"]
+    assert (done.code, done.report["verdict"]) == (2, "incomplete")
+
+
+def test_a_host_that_failed_an_earlier_play_does_not_go_missing(tmp_path):
+    playbook = tmp_path / "site.yml"
+    failing = {"hosts": "all", "gather_facts": False, "tasks": [{"fail": {}, "when": "inventory_hostname == 'gone'"}]}
+    playbook.write_text(json.dumps([failing, {"import_playbook": "shakedown.fleet.disk"}]))
+    with lab_of("dropped", {"here": {}, "gone": {}}, {"disk_hosts": "all"}, {"disks": [{}]}) as lab:
+        done = campaign.run(lab.inventory, tmp_path / "run", playbook=playbook, disk={"size": "8MiB"})
+    assert {name: host["verdict"] for name, host in done.report["hosts"].items()} == {
+        "here": "pass",
+        "gone": "incomplete",
+    }

@@ -71,7 +71,8 @@ def true_rate(lab, measurement, targets=(), servers=()):
     if test == "latency" or "bytes_per_s" not in measurement["metrics"]:
         return None
     if peer:
-        return lab.goodput(host, peer) if host else max(lab.goodput(name, peer) for name in measurement["members"])
+        offered = sum(lab.goodput(name, peer) for name in ([host] if host else measurement["members"]))
+        return offered if host else min(offered, lab.goodput(peer, peer))
     if stage == "s3":
         ends = [(client, servers[0]) for client in ([host] if host else measurement["members"])]
         return sum(lab.goodput(*(pair if test == "put" else pair[::-1])) for pair in ends)

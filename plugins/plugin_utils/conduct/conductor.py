@@ -56,9 +56,10 @@ class Conductor:
         while not state.flight and self._launch_next(stage, obstacle):
             pass
         state.cycles += 1
+        orders = self._orders(state.flight) if state.flight else {}
         self._desk.save(state)  # Before any order, so that no job can run that a resumed run would not know of.
-        if state.flight:
-            self._send_orders(state.flight)
+        for name, order in orders.items():
+            self._desk.put(name, order)
         # Includes nest with each batch, so batches grow, and the depth stays small however long a stage takes.
         return Advance(self._records, bool(state.flight), 2 + state.cycles // 8 * 2, self._progress(stage))
 
@@ -70,8 +71,8 @@ class Conductor:
     def _follow(self, current: Flight) -> None:
         state, now = self._state, time.time()
         for name in current.awaited():
-            reply = self._desk.take(Reply, name)
-            if reply and reply.job_id == current.phase.jobs[name].id:
+            if current.tracks[name].is_asked:
+                reply = self._desk.take(Reply, name) or Reply(state="dropped")
                 flight.hear(current, self._run.hosts[name], reply, now, is_hurried=self._interrupted)
             if current.tracks[name].fault in ("unreachable", "held"):
                 state.dead[name] = str(current.tracks[name].reason)
@@ -164,11 +165,13 @@ class Conductor:
     def _attempts(self, case: Case) -> int:
         return len(self._run.attempts.get(case.key, ()))
 
-    def _send_orders(self, current: Flight) -> None:
+    def _orders(self, current: Flight) -> dict[str, Order]:
         own_store = bool(minio.cluster(self._fleet()))
         template = Order(action="", job_id="", run=self._run.header.id, owner=owner(self._folder), own_store=own_store)
-        for name, order in flight.orders(current, time.time(), template):
-            self._desk.put(name, order)
+        orders = dict(flight.orders(current, time.time(), template))
+        for name, track in current.tracks.items():
+            track.is_asked = name in orders
+        return orders
 
     def _record(self, result: Measurement, cause: str | None = None, sitting: int | None = None) -> None:
         attempt = self._attempts(result) + 1

@@ -63,6 +63,7 @@ def hear(flight: Flight, host: Host, reply: Reply, now: float, *, is_hurried: bo
 
 _ENDINGS = {
     "held": ("another campaign holds this host ({})", "held"),
+    "dropped": ("Ansible took the host out of the play: see its output for the task that failed", "unreachable"),
     "refused": ("the job could not be started: {}", None),
     "lost": ("the job vanished: the host restarted, or the runner was killed", "lost"),
     "unknown": ("the run was interrupted", "interrupted"),

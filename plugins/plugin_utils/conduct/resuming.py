@@ -73,7 +73,7 @@ def flight_to_see_out(desk: Desk, fleet: Fleet) -> Flight | None:
     for name, track in flight.tracks.items():
         desk.take(Order, name)
         desk.take(Reply, name)
-        track.silent_since = None
+        track.silent_since, track.is_asked = None, False
         if track.state == "new":
             track.state = "running"  # It may have started just as the controller died. Asking will tell.
         if track.state != "done" and (name not in fleet.hosts or fleet.hosts[name].unreachable):

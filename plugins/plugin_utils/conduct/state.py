@@ -24,6 +24,7 @@ class Track:
     state: str = "new"  # new, running, lingering, done, or gone: nothing more will come from it.
     offset: float = 0
     have: list[str] = field(default_factory=list)
+    is_asked: bool = False  # An order is out, so the next step must find a reply.
     silent_since: float | None = None
     reason: str | None = None  # Why it is gone.
     fault: str | None = None
@@ -83,8 +84,7 @@ class Order:
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
-    state: str  # The job's, or: silent, refused or held.
-    job_id: str
+    state: str  # The job's, or: silent, refused, held or dropped.
     offset: float | None = None
     saved: tuple[str, ...] = ()
     reason: str | None = None

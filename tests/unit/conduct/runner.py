@@ -144,13 +144,13 @@ class Site:
     def answer(self, host, order):
         if self.is_silent(host, order):
             self.now += 10
-            return Reply(state="silent", job_id=order.job_id, reason="timed out")
+            return Reply(state="silent", reason="timed out")
         running = self.jobs.get((host, order.job_id))
         if order.action == "start":
             self.jobs[host, order.job_id] = running or self._start(host, order)
-            return Reply(state="running", job_id=order.job_id, offset=0)
+            return Reply(state="running", offset=0)
         if not running:
-            return Reply(state="unknown", job_id=order.job_id)
+            return Reply(state="unknown")
         if order.action == "stop":
             self._stop(running)
         self.now = max(self.now, min(order.until, running.end))
@@ -159,7 +159,7 @@ class Site:
             raw.save(self.folder, host, order.job_id, self._connected(outcome))
         idle = "lingering" if running.job.linger and not running.stopped else "done"
         state = "running" if running.end > self.now else idle
-        return Reply(state=state, job_id=order.job_id, saved=tuple(outcome.id for outcome in new))
+        return Reply(state=state, saved=tuple(outcome.id for outcome in new))
 
     def _start(self, host, order):
         zero, start = order.start or self.now, self.now + self.delay(host)

@@ -85,7 +85,7 @@ def test_a_host_that_always_gives_one_answer_is_given_up(tmp_path, state, fault)
 
     def answer(name, order):
         site.now += 100
-        return Reply(state=state, job_id=order.job_id, reason="because")
+        return Reply(state=state, reason="because")
 
     site.answer = answer
     assert endings(site.conduct()) == {("h1", "failed", fault)}
@@ -98,7 +98,7 @@ def test_a_keeper_that_will_not_stop_is_given_up(tmp_path):
         if order.action != "stop":
             return Site.answer(site, name, order)
         site.now += 1000
-        return Reply(state="lingering", job_id=order.job_id)
+        return Reply(state="lingering")
 
     site.answer = answer
     assert endings(site.conduct()) == {("h1", "ok", None), (None, "ok", None)}

@@ -148,3 +148,10 @@ def test_an_interrupted_retest_is_finished_by_the_next_resume(tmp_path):
     site.is_interrupted = lambda: True
     site.conduct(resume=True, limit=["h2"])
     assert {(each.host, each.sitting) for each in resumed(site).measurements()} == {("h1", 1), ("h2", 3)}
+
+
+def test_a_host_whose_exchange_never_runs_is_given_up(tmp_path):
+    site = Site(tmp_path, hosts(2, "disk_hosts"), ["disk"])
+    run_stage = site._stage
+    site._stage = lambda stage, names: run_stage(stage, ["h1"])
+    assert {(each.host, each.status) for each in site.conduct().measurements()} == {("h1", "ok"), ("h2", "failed")}

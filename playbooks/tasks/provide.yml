@@ -36,5 +36,5 @@
       register: __shakedown_survey
 
     - name: Install the next tool
-      ansible.builtin.include_tasks: install.yml
+      ansible.builtin.include_tasks: provide.yml
       when: __shakedown_survey.install is truthy
