@@ -78,5 +78,15 @@ def test_a_wrong_secret(store, tmp_path):
     assert_failed(store_faults.with_settings(store, tmp_path / "run", secret_key="not-the-secret"), "secret")
 
 
+def test_fio_stands_in_when_warp_cannot_be_fetched(lab, store, tmp_path):
+    lab.run("client", ["install", "-d", "/usr/local/bin"])
+    lab.run("client", ["ln", "-s", campaign.PROJECT / ".tools/conda/bin/fio", "/usr/local/bin/fio"])
+    nowhere = json.dumps({"warp_url": "http://127.0.0.1:9/warp"})
+    settings = store_faults.SETTINGS | store.settings | {"tool": "auto", "duration": 1}
+    done = campaign.run(lab.inventory, tmp_path / "run", "-e", nowhere, s3=settings, tool_paths={})
+    assert done.code == 0, done.output
+    assert "warp could not be installed" in done.findings(kind="tool_fallback")[0]["message"]
+
+
 def test_a_server_that_dies(lab, store, tmp_path):
     assert_failed(store_faults.with_signal(store, tmp_path / "run", "KILL"), "a request failed")
