@@ -12,15 +12,13 @@ def measure(folder, hosts, disks, rounds, repeats):
     settings = {"disk": {"size": "32MiB"}, "network": {"rounds": rounds, "duration": "3s"}, "repeats": repeats}
     with lab_of("scale", {"h": {"count": hosts}}, groups, defaults, **settings) as lab:
         done = campaign.run(lab.inventory, folder, "--tags", "disk,network", "-vvv")
-    calls = Counter(
-        line.split()[-1].rpartition("/")[2] for line in done.output.splitlines() if line.startswith("Using module file")
-    )
-    jobs = len(list(done.folder.glob("raw/*/*")))
+    commands = [line for line in done.output.splitlines() if "SSH: EXEC" in line]
+    clock_reads, jobs = sum("date +" in line for line in commands), len(list(done.folder.glob("raw/*/*")))
     statuses = dict(Counter(each["status"] for each in done.measurements()))
     print(
         f"{hosts} hosts, {disks} disks, {rounds} peers, {repeats} repeats: {done.report['verdict']}, {statuses}, "
-        f"{done.seconds:.0f} s; per host {(calls.total() - calls['runner.py'] + jobs) / hosts + 1:.1f} calls "
-        f"and {(calls['runner.py'] - jobs) / hosts - 1:.1f} polls"
+        f"{done.seconds:.0f} s; SSH commands per host: {jobs / hosts:.1f} to start jobs, {clock_reads / hosts:.1f} to "
+        f"read the clock, {(len(commands) - clock_reads - jobs) / hosts:.1f} to survey, poll and clean up"
     )
     return done.code
 
