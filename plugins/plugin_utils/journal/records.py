@@ -13,6 +13,7 @@ from ..errors import ShakedownError
 from ..model.codec import decode, encode, in_bulk
 from ..model.host import Facts, Host
 from ..model.job import Receipt
+from ..model.json_text import from_json
 from ..model.measurement import Case, Measurement
 from ..model.report import FORMAT
 from ..model.run import Header, Notice, Run, Sitting
@@ -105,7 +106,7 @@ def _records(lines: Iterable[bytes], path: Path) -> Iterable[Record]:
         if not line.endswith(b"\n") or not line.strip():
             continue
         try:
-            yield _record(json.loads(line.decode()), path)
+            yield _record(from_json(line), path)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise ShakedownError(f"line {number} of {path} is damaged: restore the file from a copy") from None
 

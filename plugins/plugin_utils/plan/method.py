@@ -34,15 +34,19 @@ _OWN_TOOL = ("fast_clone", "fast_clone_restore")
 
 def method_of(run: Run) -> Method:
     used = _tools_by_stage(run)
-    by_host = {name: _variables(run.hosts[name].settings, stages, used) for name, stages in _stages(run).items()}
+    cases = _distinct(run.cases.values())
+    stages = _stages(cases)
+    by_host = {
+        name: _variables(host.settings, stages[name], used) for name, host in run.hosts.items() if name in stages
+    }
     keys = dict.fromkeys(key for variables in by_host.values() for key in variables)
     common = {key: _commonest(own[key] for own in by_host.values() if key in own) for key in keys}
     differences = {
         name: {key: value for key, value in own.items() if value != common[key]} for name, own in by_host.items()
     }
-    tools = _versions(run)
+    tools = _versions(run, cases)
     return Method(
-        fingerprint=_fingerprint(run, by_host.values(), tools),
+        fingerprint=_fingerprint(run, cases, by_host.values(), tools),
         variables=common,
         by_host={name: changed for name, changed in differences.items() if changed},
         tools=tools,
@@ -59,12 +63,17 @@ def settings_stage(case: Case) -> str:
     return "network" if case.test in _SOURCE_LINKS and case.stage == "backup" else case.stage
 
 
-def _stages(run: Run) -> dict[str, set[str]]:
+def _distinct(cases: Iterable[Case]) -> list[Case]:
+    """Further repeats and targets say nothing new about the method."""
+    return list({(c.stage, c.test, c.tool, c.host, c.peer, c.members, *c.params.items()): c for c in cases}.values())
+
+
+def _stages(cases: Iterable[Case]) -> dict[str, set[str]]:
     stages: dict[str, set[str]] = defaultdict(set)
-    for case in run.cases.values():
+    for case in cases:
         for name in case.hosts:
             stages[name].add(settings_stage(case))
-    return {name: stages[name] for name in run.hosts if name in stages}
+    return stages
 
 
 def _tools_by_stage(run: Run) -> dict[str, set[str]]:
@@ -105,20 +114,22 @@ def _commonest(values: Iterable[object]) -> object:
     return json.loads(Counter(map(json.dumps, values)).most_common(1)[0][0])
 
 
-def _versions(run: Run) -> dict[str, tuple[str, ...]]:
+def _versions(run: Run, cases: Iterable[Case]) -> dict[str, tuple[str, ...]]:
     versions: dict[str, set[str]] = defaultdict(set)
-    for tool, name in {(case.tool, name) for case in run.cases.values() for name in case.hosts}:
+    for tool, name in {(case.tool, name) for case in cases for name in case.hosts}:
         if name in run.hosts and tool in run.hosts[name].versions:
             versions[tool].add(run.hosts[name].versions[tool])
     return {tool: tuple(sorted(versions[tool])) for tool in sorted(versions)}
 
 
-def _fingerprint(run: Run, variables: Iterable[Variables], tools: dict[str, tuple[str, ...]]) -> str:
+def _fingerprint(
+    run: Run, cases: Iterable[Case], variables: Iterable[Variables], tools: dict[str, tuple[str, ...]]
+) -> str:
     """Of sets, so that neither the names nor the number of hosts count."""
     settings = {json.dumps(item) for own in variables for item in own.items() if item[0] != "shakedown_profile"}
     tests = {
         (case.stage, case.test, case.tool, *sorted(method_params(case.params).items(), key=str))
-        for case in run.cases.values()
+        for case in cases
         if not _chosen_while_running(run, case)
     }
     text = json.dumps([sorted(settings), sorted(map(json.dumps, tests)), tools])

@@ -3,19 +3,16 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import json
-import operator
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
 import yaml
 
-from ..model.codec import encode
+from ..model.json_text import fields_of, to_json
 from ..model.report import Check, Method, Report
 from .results import grouped
 from .text import printable, tally
@@ -27,17 +24,9 @@ _JINJA = re.compile(r"\{[{%#]|^#jinja2:")
 _JUNIT_ELEMENTS = {"pass": None, "waived": "skipped", "skipped": "skipped", "fail": "failure"}
 
 
-def to_json(value: object) -> str:
-    """The same as dumping `encode(value)`, without first making a copy of it all."""
-    try:
-        return json.dumps(value, default=_fields, allow_nan=False, check_circular=False, separators=(",", ":"))
-    except ValueError:  # JSON has no infinity and no NaN.
-        return to_json(json.loads(json.dumps(encode(value)), parse_constant=lambda _: None))
-
-
 def json_pieces(record: object) -> Iterator[str]:
     """A record as JSON, its long lists in batches: that of a large fleet is over 100 MB."""
-    for position, (key, value) in enumerate(_fields(record).items()):
+    for position, (key, value) in enumerate(fields_of(record).items()):
         yield f'{"," if position else "{"}\n"{key}":'
         if isinstance(value, tuple) and value:
             for at in range(0, len(value), _BATCH):
@@ -46,17 +35,6 @@ def json_pieces(record: object) -> Iterator[str]:
         else:
             yield to_json(value)
     yield "\n}\n"
-
-
-def _fields(record: Any) -> dict[str, object]:
-    keys, values = _readers(record.__class__)
-    return dict(zip(keys, values(record), strict=True))
-
-
-@functools.cache
-def _readers(cls: Any) -> tuple[list[str], Callable[[object], tuple[object, ...]]]:
-    names = [field.name for field in dataclasses.fields(cls)]
-    return [name.removesuffix("_") for name in names], operator.attrgetter(*names)
 
 
 def csv_lines(report: Report) -> Iterator[str]:

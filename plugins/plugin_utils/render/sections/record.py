@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from ...model import words
 from ...model.job import Receipt
+from ...model.json_text import to_json
 from ...model.measurement import STAGE_GROUPS, Measurement
 from ...model.report import Figure, Finding
 from ..blocks import Block, Cell, Fold, Section, table
-from ..data import to_json
 from ..evidence import Evidence, raw_link, reading
 from ..results import Result, caveats, grouped, name_of, standing_receipt
 from ..text import CAUSES, listing, moment, part_name, shorten, sign_off, spaced, state_of

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""JSON text in bulk. orjson does the work where it is installed, and the standard library whatever orjson refuses."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import json
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from .codec import encode
+
+try:
+    import orjson
+except ImportError:
+    HAS_ORJSON = False
+else:
+    HAS_ORJSON = True
+
+
+def from_json(text: bytes) -> Any:
+    if HAS_ORJSON:
+        try:
+            return orjson.loads(text)
+        except orjson.JSONDecodeError:  # Such as a file name that is not UTF-8.
+            pass
+    return json.loads(text.decode())
+
+
+def to_json(value: object) -> str:
+    """The same as dumping `encode(value)`, without first making a copy of it all. Infinity and NaN become null."""
+    if HAS_ORJSON:
+        try:
+            # Only ASCII is read alike by all: Windows PowerShell does not assume UTF-8.
+            return orjson.dumps(value, fields_of, orjson.OPT_PASSTHROUGH_DATACLASS).decode("ascii")
+        except (orjson.JSONEncodeError, UnicodeDecodeError):
+            pass
+    try:
+        return json.dumps(value, default=fields_of, allow_nan=False, check_circular=False, separators=(",", ":"))
+    except ValueError:
+        return to_json(json.loads(json.dumps(encode(value)), parse_constant=lambda _: None))
+
+
+def fields_of(record: Any) -> dict[str, object]:
+    keys, values = _readers(record.__class__)
+    return dict(zip(keys, values(record), strict=True))
+
+
+@functools.cache
+def _readers(cls: Any) -> tuple[list[str], Callable[[object], tuple[object, ...]]]:
+    names = [field.name for field in dataclasses.fields(cls)]
+    return [name.removesuffix("_") for name in names], operator.attrgetter(*names)
