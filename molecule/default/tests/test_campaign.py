@@ -50,7 +50,8 @@ def test_the_run_folder_is_whole(folder, report):
 
 def test_no_file_is_left_and_the_users_file_is_spared(host):
     assert host.file(belongings.FILE).content_string == belongings.CONTENT
-    assert host.check_output("find /mnt /var/tmp /tmp -name 'shakedown*'") == ""
+    search = "find /mnt /var/tmp /tmp -path %s -prune -o -name 'shakedown*' -print"  # Lab hosts see the checkout.
+    assert host.check_output(search, str(campaign.PROJECT)) == ""
 
 
 def test_no_process_or_port_is_left(host, lab):
