@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -148,6 +149,12 @@ def test_a_second_lab_stands_apart_and_leaves_nothing_even_without_its_state(lab
     other.down()
     assert other.name not in subprocess.getoutput(listing)
     assert ssh(lab, "plain", "true").returncode == 0
+
+
+def test_disks_cannot_take_all_of_the_memory(lab):
+    (folder,) = Path("/dev/shm").glob(f"*.{lab.name}")
+    assert folder.is_mount()
+    assert shutil.disk_usage(folder).total < 0.81 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 
 from .spec import Disk
@@ -16,9 +15,14 @@ _MKFS = {
 }
 
 
+def make_room(folder: Path) -> None:
+    """With a limit, so that disks which outgrow the machine give I/O errors and do not wake the OOM killer."""
+    folder.mkdir()
+    call("mount", "-t", "tmpfs", "-o", "size=80%,mode=700", "tmpfs", folder)
+
+
 def create(image: Path, disk: Disk) -> str:
     """Make the file system and return its device."""
-    image.parent.mkdir(parents=True, exist_ok=True)
     with image.open("wb") as file:
         file.truncate(disk.size)
     call(*_MKFS[disk.fs].split(), image)
@@ -34,5 +38,10 @@ def remove_all(folder: Path) -> None:
         device, _, image = line.partition(" ")
         if image.strip().startswith(f"{folder}/"):
             call("losetup", "--detach", device)
-    if folder.exists():
-        shutil.rmtree(folder)
+    if not folder.exists():
+        return
+    for image_file in folder.iterdir():  # Another lab's hosts may hold a copy of the mount, and so its RAM.
+        image_file.unlink()
+    if folder.is_mount():
+        call("umount", "--lazy", folder)
+    folder.rmdir()

@@ -189,6 +189,7 @@ class Lab:
         if packages := {package for host in self.spec.hosts.values() for package in host.without}:
             cgroup = Cgroup(f"{PREFIX}.{self.name}._mirror")
             mirror.serve(self.folder / "mirror", packages, self.controller_address, cgroup)
+        disks.make_room(self._images)
         for_each(self._build_host, self.spec.hosts.values())
         description = inventory.build(self.spec, self._network, self.folder)
         self.inventory.write_text(yaml.safe_dump(description, sort_keys=False))
