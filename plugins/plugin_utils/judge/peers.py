@@ -109,11 +109,11 @@ def uncompared(subjects: Sequence[Subject]) -> Iterator[Finding]:
         case = subject.typical
         if subject.like and not subject.distrusted and (case.host, case.target, case.peer) not in compared:
             alone.setdefault(subject.like, {})[words.subject(case)] = None
+    limited = {words.subject(one.typical) for one in subjects if one.required and one.like in alone}
     for like, parts in alone.items():
-        message = (
-            f"No comparison was possible for {some(list(parts))} ({like}): it takes {FEWEST} alike, tested alike. "
-            "Set shakedown_criteria to judge them."
-        )
+        message = f"No comparison was possible for {some(list(parts))} ({like}): it takes {FEWEST} alike, tested alike."
+        if not limited.issuperset(parts):
+            message += " Set shakedown_criteria to judge them."
         yield Finding(kind="too_few_peers", severity="info", message=message)
 
 

@@ -64,6 +64,14 @@ def test_two_disks_are_too_few_and_the_report_says_so():
     assert "skipped" in {check.result for check in report.checks}
 
 
+def test_criteria_are_suggested_only_for_parts_that_have_none():
+    def advice(**variables):
+        return only(judged(fleet("disk", hosts=1, variables=variables)), "too_few_peers").message
+
+    assert "shakedown_criteria" in advice()
+    assert "shakedown_criteria" not in advice(criteria=[{"stage": "disk", "test": "write", "min": "1MB/s"}])
+
+
 def test_classes_are_not_compared_with_each_other():
     targets = [{"path": DISK1, "class": "hdd"}, {"path": DISK2, "class": "ssd"}]
     slower = [Fault("slow_disk", host, 1, factor=0.3) for host in range(4)]
