@@ -124,7 +124,7 @@ class TestSteps:
         first, *between, last = outcome["samples"]
         assert between
         assert first[0] <= outcome["started"] < outcome["ended"] <= last[0]
-        assert 0 < last[1] - first[1] <= last[2] - first[2]
+        assert 0 < round(last[1] - first[1], 6) <= round(last[2] - first[2], 6)  # Equal on a fully busy machine.
         assert 0 < last[3] < 1
         assert last[4:6] == [None, None]
         assert last[6] >= first[6]
