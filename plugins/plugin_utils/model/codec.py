@@ -39,7 +39,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [encode(item) for item in value]
     if dataclasses.is_dataclass(value):
-        return {key: encode(getattr(value, name)) for name, key in _keys(type(value))}  # type: ignore[arg-type]
+        return {key: encode(getattr(value, name)) for name, key in json_keys(type(value))}  # type: ignore[arg-type]
     return value
 
 
@@ -48,7 +48,7 @@ def decode(cls: type[_Record], data: Any) -> _Record:
 
 
 @functools.cache
-def _keys(cls: Any) -> list[tuple[str, str]]:
+def json_keys(cls: Any) -> list[tuple[str, str]]:
     """Field names and their JSON keys: `class_` is written as `class`."""
     return [(field.name, field.name.removesuffix("_")) for field in dataclasses.fields(cls)]
 
@@ -87,5 +87,5 @@ def _record_decoder(cls: Any) -> _Decoder:
                 values[name] = read(values[name])
         return cls(**values)
 
-    keys = _keys(cls)
+    keys = json_keys(cls)
     return read_record

@@ -3,14 +3,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import json
 import operator
 from collections.abc import Callable
 from typing import Any
 
-from .codec import encode
+from .codec import encode, json_keys
 
 try:
     import orjson
@@ -50,5 +49,5 @@ def fields_of(record: Any) -> dict[str, object]:
 
 @functools.cache
 def _readers(cls: Any) -> tuple[list[str], Callable[[object], tuple[object, ...]]]:
-    names = [field.name for field in dataclasses.fields(cls)]
-    return [name.removesuffix("_") for name in names], operator.attrgetter(*names)
+    pairs = json_keys(cls)
+    return [key for _, key in pairs], operator.attrgetter(*[name for name, _ in pairs])
