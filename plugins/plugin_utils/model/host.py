@@ -49,6 +49,8 @@ class Nic:
     speed: float | None = None
     mtu: int | None = None
     bond: str | None = None
+    ports: int = 1  # How many of a bond's or team's ports carry traffic at once. `speed` is their sum.
+    spreads: bool = False  # It can spread the streams to one partner over those ports.
     driver: str | None = None
     errors: dict[str, int] = field(default_factory=dict)
 
@@ -76,6 +78,8 @@ class Hold:
 class Facts:
     system: str = "linux"
     hostname: str | None = None
+    machine: str | None = None  # Equal for two names of one running machine, and unlike for clones of one image.
+    boot: str | None = None  # Changes when the machine restarts, and only then.
     os: str | None = None
     kernel: str | None = None
     arch: str | None = None
