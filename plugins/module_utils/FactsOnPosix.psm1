@@ -27,6 +27,12 @@ function Get-VolumeFact([string]$Path) {
     }
 }
 
+function Get-FileSystemId([string]$Path) {
+    $id = stat --file-system --format '%T %i' -- $Path 2>&1
+    if ($LASTEXITCODE) { throw "$id" }
+    "$id"
+}
+
 function Get-DiskFact([string[]]$Volumes, [bool]$Smart) { @{} }
 
 if ([Environment]::OSVersion.Platform -eq 'Win32NT') { Export-ModuleMember }

@@ -79,6 +79,8 @@ function Get-VolumeFact([string]$Path) {
     }
 }
 
+function Get-FileSystemId([string]$Path) { Import-Win32Api; (Get-VolumeFact $Path).device_id }
+
 function Get-DiskNumber([string]$Volume) { [Shakedown.Native]::DiskNumbers($Volume) }
 
 # A storage space is one disk to Windows, and many to its owner.

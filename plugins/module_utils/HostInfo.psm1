@@ -18,6 +18,7 @@ function Get-TargetFact([string]$Path) {
     $full = [IO.Path]::GetFullPath($Path)
     if (-not (Test-Entry $full)) { return @{ real_path = $full } }
     $facts = (Get-VolumeFact $full) + @{ exists = $true; is_dir = [IO.Directory]::Exists($full) }
+    if ($facts.is_dir) { $facts.fs_id = Get-FileSystemId $full }
     $facts.size, $facts.free = Get-Space $(if ($facts.is_dir) { $full } else { [IO.Path]::GetDirectoryName($full) })
     $facts
 }
@@ -25,7 +26,7 @@ function Get-TargetFact([string]$Path) {
 function Receive-Volume([string]$Path, $Probe) {
     $volume = @{ path = $Path; real_path = $Path; disks = @() }
     foreach ($name in 'exists', 'is_dir', 'writable', 'is_root', 'in_ram') { $volume[$name] = $false }
-    foreach ($name in 'mount', 'fs_type', 'options', 'source', 'device_id', 'counter', 'size', 'free', 'error') { $volume[$name] = $null }
+    foreach ($name in 'mount', 'fs_type', 'options', 'source', 'device_id', 'fs_id', 'counter', 'size', 'free', 'error') { $volume[$name] = $null }
     try { Merge-Fact $volume (Receive-Probe $Probe $ProbeSeconds) } catch { $volume.error = Get-Reason $_ }
     $volume
 }

@@ -7,18 +7,23 @@ import errno
 import os
 import stat
 from contextlib import contextmanager, suppress
-from typing import Iterator
+from typing import ContextManager, Iterator
 
 from ._text import read_text
 
 
 @contextmanager
-def _opened(path: str, inside: int | None = None) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=inside)
+def _opened(path: str, inside: int | None = None, flags: int = os.O_RDONLY | os.O_NOFOLLOW) -> Iterator[int]:
+    descriptor = os.open(path, flags | os.O_DIRECTORY, dir_fd=inside)
     try:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def looked_up(path: str) -> ContextManager[int]:
+    """A folder of the user's, which may be behind a link and need not be readable."""
+    return _opened(path, flags=os.O_PATH)
 
 
 def mount_id(descriptor: int) -> str:

@@ -32,6 +32,7 @@ class Context:
     sampler: Sampler
     stop: Flag
     keep_free: float = 0
+    target_lost: Flag | None = None  # One step's own.
 
 
 def not_run(step: Step, end: str, reason: str, now: float) -> Outcome:
@@ -108,6 +109,8 @@ def _await_end(step: Step, context: Context, guarded: list[str], started: float,
     if guarded and context.keep_free:
         Task(_watch_space, guarded, context.keep_free, full, over)
     ends = {exited: "exited", full: "no_space", context.stop: "stopped"}
+    if context.target_lost:
+        ends[context.target_lost] = "target_lost"
     cause = first_set(list(ends), context.sampler.clock.monotonic(started) + step.deadline)
     over.set()
     return ends[cause] if cause else "deadline"

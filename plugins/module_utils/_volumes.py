@@ -3,16 +3,20 @@
 
 from __future__ import annotations
 
+import errno
+import fcntl
 import os
 import re
 import stat
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ._folders import mount_id
+from ._folders import looked_up, mount_id
 from ._text import list_names, read_int, read_text
 
 _RAM_FILE_SYSTEMS = ("tmpfs", "ramfs", "devtmpfs", "hugetlbfs", "rootfs")
+_SHARES = ("cifs", "smb3")
+_XFS_GEOMETRY, _XFS_GEOMETRY_SIZE, _XFS_UUID = 0x80705864, 112, slice(64, 80)  # XFS_IOC_FSGEOMETRY_V1
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Volume:
     options: str | None = None
     source: str | None = None
     device_id: str | None = None
+    fs_id: str | None = None
     counter: str | None = None
     size: int = 0
     free: int = 0
@@ -79,6 +84,38 @@ def _mount_of(real_path: str, mounts: list[Mount]) -> Mount | None:
     os.close(descriptor)
     # None in a chroot, whose root is a mount that the process cannot see.
     return next((mount for mount in mounts if mount.id == number), None)
+
+
+def _xfs_uuid(folder: int) -> str | None:
+    try:
+        descriptor = os.open(".", os.O_RDONLY, dir_fd=folder)
+        try:
+            return fcntl.ioctl(descriptor, _XFS_GEOMETRY, bytes(_XFS_GEOMETRY_SIZE))[_XFS_UUID].hex()
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno in (errno.ENOTTY, errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP, errno.EACCES):
+            return None
+        raise
+
+
+def file_system_id(folder: int) -> str:
+    """Names the file system of an open folder. A device number would change with a restart, and be used again."""
+    number, device = os.fstatvfs(folder).f_fsid, os.fstat(folder).st_dev
+    if number == device and os.major(device):
+        return _xfs_uuid(folder) or f"{number:x}"
+    if not os.major(device):
+        own = mount_id(folder)
+        lines = (line for line in read_text("/proc/self/mountinfo").split("\n") if line.startswith(f"{own} "))
+        for mount in parse_mounts("\n".join(lines)):
+            if number in (0, device) or mount.fs_type in _SHARES:
+                return f"{mount.fs_type} {mount.source}"
+    return f"{number:x}"
+
+
+def file_system_at(path: str) -> str:
+    with looked_up(path) as folder:
+        return file_system_id(folder)
 
 
 def block_devices(mount: Mount, sysfs: str = "/sys") -> list[str]:
@@ -143,6 +180,7 @@ def describe_volume(path: str) -> Volume:
         writable=os.access(real_path, os.W_OK | os.X_OK),
         is_root=status.st_dev == os.stat("/").st_dev,
         device_id=f"{os.major(status.st_dev)}:{os.minor(status.st_dev)}",
+        fs_id=file_system_at(real_path) if stat.S_ISDIR(status.st_mode) else None,
         size=space.f_blocks * space.f_frsize,
         free=space.f_bavail * space.f_frsize,
     )

@@ -36,6 +36,7 @@ class Volume:
     options: str | None = None
     source: str | None = None
     device_id: str | None = None
+    fs_id: str | None = None  # Unlike `device_id`, it outlasts a restart.
     counter: str | None = None  # The device whose I/O counters the runner can sample.
     size: int | None = None
     free: int | None = None
