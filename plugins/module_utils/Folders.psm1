@@ -35,7 +35,7 @@ function Remove-Entry([string]$Path) {
     if ($null -eq $attributes) { return }
     $isFolder, $isLink = $attributes.HasFlag([IO.FileAttributes]::Directory), $attributes.HasFlag([IO.FileAttributes]::ReparsePoint)
     if ($isFolder -and (Test-MountPoint $Path)) { throw "something is mounted at $Path" }
-    if ($attributes.HasFlag([IO.FileAttributes]::ReadOnly) -and -not $isLink) { [IO.File]::SetAttributes($Path, 'Normal') }
+    if ($attributes.HasFlag([IO.FileAttributes]::ReadOnly) -and -not $isLink) { [IO.File]::SetAttributes($Path, [IO.FileAttributes]::Normal) }
     if (-not $isFolder) { return [IO.File]::Delete($Path) }
     if (-not $isLink) {
         # The marker goes last, so that a removal which fails half way can be tried again.

@@ -36,7 +36,8 @@ function Start-Worker($Paths, [hashtable]$Secrets, $StartAt) {
     Write-Record $Paths.Launch $launch
     $script = $Bootstrap.Replace('FOLDER', [Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($Paths.Folder)))
     $encoded = [Convert]::ToBase64String([Text.Encoding]::Unicode.GetBytes($script))
-    $pipe = [IO.Pipes.NamedPipeServerStream]::new($launch.pipe, 'InOut', 1, 'Byte', 'Asynchronous')
+    $pipe = [IO.Pipes.NamedPipeServerStream]::new(
+        $launch.pipe, [IO.Pipes.PipeDirection]::InOut, 1, [IO.Pipes.PipeTransmissionMode]::Byte, [IO.Pipes.PipeOptions]::Asynchronous)
     try {
         Start-Detached (Get-PowerShellPath), '-NoProfile', '-NonInteractive', '-EncodedCommand', $encoded
         Wait-Worker $Paths $pipe.WaitForConnectionAsync()

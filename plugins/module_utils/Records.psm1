@@ -30,7 +30,7 @@ function ConvertFrom-JsonText([string]$Text) {
 function Write-TextFile([string]$Path, [string]$Text, [switch]$Durable) {
     $draft = "$Path.$([Guid]::NewGuid().ToString('N')).tmp"
     $bytes = $Utf8.GetBytes($Text)
-    $stream = [IO.File]::Open($draft, 'CreateNew', 'Write')
+    $stream = [IO.File]::Open($draft, [IO.FileMode]::CreateNew, [IO.FileAccess]::Write)
     try {
         $stream.Write($bytes, 0, $bytes.Length)
         $stream.Flush($Durable.IsPresent)
@@ -53,7 +53,8 @@ function Write-TextFile([string]$Path, [string]$Text, [switch]$Durable) {
 function Read-TextFile([string]$Path) {
     for ($attempt = 1; [IO.File]::Exists($Path); $attempt++) {
         try {
-            $reader = [IO.StreamReader]::new([IO.File]::Open($Path, 'Open', 'Read', 'ReadWrite, Delete'), $Utf8)
+            $stream = [IO.File]::Open($Path, [IO.FileMode]::Open, [IO.FileAccess]::Read, [IO.FileShare]'ReadWrite, Delete')
+            $reader = [IO.StreamReader]::new($stream, $Utf8)
             try { return $reader.ReadToEnd() } finally { $reader.Dispose() }
         }
         catch [IO.IOException] {

@@ -21,7 +21,10 @@ function Lock-Workspace($Space) {
     $clock, $seen = [Diagnostics.Stopwatch]::StartNew(), 0.0
     if (Test-Link $Space.Lock) { throw "$($Space.Lock) is a symlink. Remove it, or choose another root." }
     while ($true) {
-        try { return [IO.FileStream]::new($Space.Lock, 'OpenOrCreate', 'ReadWrite', 'None', 1, [IO.FileOptions]::DeleteOnClose) }
+        try {
+            return [IO.FileStream]::new(
+                $Space.Lock, [IO.FileMode]::OpenOrCreate, [IO.FileAccess]::ReadWrite, [IO.FileShare]::None, 1, [IO.FileOptions]::DeleteOnClose)
+        }
         catch [IO.IOException], [UnauthorizedAccessException] {
             # Windows also denies access for the moment in which the last holder's file is being deleted.
             if ([IO.File]::Exists($Space.Lock)) { $seen = $clock.Elapsed.TotalSeconds }

@@ -41,6 +41,11 @@ PLANTED = [
     "$a.ArgumentList",
     "$a.Kill($true)",
     "Set-Content a -Encoding utf8NoBOM",
+    "[IO.FileStream]::new($a, [IO.FileMode]::Open, 'ReadWrite', [IO.FileShare]::None, 1, [IO.FileOptions]::None)",
+    "[IO.File]::Open($a, $b, $c, 'ReadWrite, Delete')",
+    "[IO.File]::Open($a, $(if ($b) { 'Open' } else { 'Create' }))",
+    "$a.SetSocketOption($b, 'DontFragment', 1)",
+    "New-Object IO.FileStream $a, 'Open'",
     "'é'",
     "if (",
 ]

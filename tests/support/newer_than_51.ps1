@@ -40,6 +40,44 @@ function Find-NewLibrary($Node) {
     if ($Node -is [StringConstantExpressionAst] -and $Node.Value -in 'utf8NoBOM', 'utf8BOM') { $Node.Value }
 }
 
+# .NET Framework has overloads that .NET lacks, and text fits any enum equally well, so such a call may be ambiguous there.
+# Where the type of an object is not known, every method of that name in these assemblies' types counts.
+$Libraries = [object], [IO.FileStream], [Net.Sockets.Socket], [IO.Pipes.PipeStream], [Diagnostics.Process], [regex]
+$InstanceMethods = @{}
+foreach ($type in @($Libraries.Assembly | Select-Object -Unique).GetExportedTypes()) {
+    foreach ($method in $type.GetMethods([Reflection.BindingFlags]'Public, Instance, DeclaredOnly')) {
+        if ($method.GetParameters().ParameterType.IsEnum -contains $true) { $InstanceMethods[$method.Name] += @($method) }
+    }
+}
+
+function Get-Overload($Call) {
+    $name = "$($Call.Member)"
+    $type = if ($Call.Expression -is [TypeExpressionAst]) { $Call.Expression.TypeName.FullName -as [type] }
+    if (-not $type) { $InstanceMethods[$name] }
+    elseif ($name -eq 'new') { $type.GetConstructors() }
+    else { $type.GetMethods().Where({ $_.Name -eq $name }) }
+}
+
+function Get-Text($Node) {
+    if ($Node -is [StringConstantExpressionAst] -or $Node -is [ExpandableStringExpressionAst]) { return $Node.Value }
+    # A choice between texts, as in $(if ($a) { 'Read' } else { 'Write' }).
+    if ($Node -is [SubExpressionAst] -or $Node -is [ParenExpressionAst]) {
+        $Node.FindAll({ $args[0] -is [StringConstantExpressionAst] -and $args[0].Parent -is [CommandExpressionAst] }, $true).Value
+    }
+}
+
+function Find-TextForEnum($Node) {
+    if ($Node -is [CommandAst] -and $Node.GetCommandName() -eq 'New-Object') { 'New-Object, whose arguments cannot be checked: use ::new' }
+    if ($Node -isnot [InvokeMemberExpressionAst]) { return }
+    $overloads = @(Get-Overload $Node).Where({ $_ -and $_.GetParameters().Count -ge $Node.Arguments.Count })
+    for ($index = 0; $index -lt $Node.Arguments.Count; $index++) {
+        $enums = $overloads.ForEach({ $_.GetParameters()[$index].ParameterType }).Where({ $_.IsEnum })
+        foreach ($text in Get-Text $Node.Arguments[$index]) {
+            if ($text -match '^[a-z]' -and $enums.Where({ $null -ne ($text -as $_) })) { "text '$text' for an enum in $($Node.Member)" }
+        }
+    }
+}
+
 $findings = @{}
 foreach ($source in $given.sources.GetEnumerator()) {
     $found = $errors = $null
@@ -52,7 +90,7 @@ foreach ($source in $given.sources.GetEnumerator()) {
         foreach ($node in $tree.FindAll({ $true }, $true)) {
             Find-NewSyntax $node
             # 5.1 must parse these files, but never calls their functions.
-            if ($source.Key -notlike '*OnPosix.psm1') { Find-NewLibrary $node }
+            if ($source.Key -notlike '*OnPosix.psm1') { Find-NewLibrary $node; Find-TextForEnum $node }
         }
     )
 }

@@ -16,7 +16,7 @@ $Sent = @{}
 $Rtts = @{}
 
 function Open-Socket([ipaddress]$Address, [int]$Port) {
-    $socket = [Net.Sockets.Socket]::new($Address.AddressFamily, 'Dgram', 'Udp')
+    $socket = [Net.Sockets.Socket]::new($Address.AddressFamily, [Net.Sockets.SocketType]::Dgram, [Net.Sockets.ProtocolType]::Udp)
     $socket.Bind([Net.IPEndPoint]::new($Address, $Port))
     $socket
 }
@@ -80,7 +80,9 @@ function Measure-RoundTrip([int]$Count, [double]$Interval) {
 
 function Disable-Fragment {
     if ($Socket.AddressFamily -eq 'InterNetwork') { $Socket.DontFragment = $true }
-    elseif ([Environment]::OSVersion.Platform -eq 'Win32NT') { $Socket.SetSocketOption('IPv6', 'DontFragment', 1) }
+    elseif ([Environment]::OSVersion.Platform -eq 'Win32NT') {
+        $Socket.SetSocketOption([Net.Sockets.SocketOptionLevel]::IPv6, [Net.Sockets.SocketOptionName]::DontFragment, 1)
+    }
     else { $Socket.SetRawSocketOption(41, 23, [BitConverter]::GetBytes(2)) }  # IPV6_MTU_DISCOVER, IPV6_PMTUDISC_DO
 }
 
