@@ -5,6 +5,10 @@ function Initialize-Fact { }
 
 function Get-AccountFact { @{ user = [Environment]::UserName; privileged = [Environment]::IsPrivilegedProcess } }
 
+function Get-ImageId { if ([IO.File]::Exists('/etc/machine-id')) { [IO.File]::ReadAllText('/etc/machine-id') } }
+
+function Get-BootId { [IO.File]::ReadAllText('/proc/sys/kernel/random/boot_id').Trim() }
+
 function Get-SystemFact {
     $runtime = [Runtime.InteropServices.RuntimeInformation]
     @{ os = $runtime::OSDescription; arch = @{ X64 = 'x86_64'; Arm64 = 'aarch64' }["$($runtime::OSArchitecture)"] }

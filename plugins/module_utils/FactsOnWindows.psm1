@@ -13,6 +13,17 @@ function Get-AccountFact {
     @{ user = $identity.Name; privileged = [Security.Principal.WindowsPrincipal]::new($identity).IsInRole($administrator) }
 }
 
+function Get-RegistryValue([string]$Key, [string]$Name) {
+    try { [Microsoft.Win32.Registry]::GetValue("HKEY_LOCAL_MACHINE\$Key", $Name, $null) } catch { $null }
+}
+
+function Get-ImageId { Get-RegistryValue 'SOFTWARE\Microsoft\Cryptography' MachineGuid }
+
+# Windows counts its boots. The time of the last one would move whenever the clock is set.
+function Get-BootId {
+    ConvertTo-Text (Get-RegistryValue 'SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters' BootId)
+}
+
 function Get-SystemFact {
     $processors = @(Get-CimInstance -ClassName Win32_Processor -Property Name, Architecture, NumberOfLogicalProcessors)
     @{
@@ -51,6 +62,11 @@ function Get-NicFact([string]$Name, [string]$Description) {
     $teams = try { Get-NetLbfoTeam } catch { $null }
     foreach ($team in @($teams).Where({ $_.TeamNics -contains $Name })) {
         $facts.bond = "$($team.TeamingMode): $($team.Members -join ', ')"
+        $active = try { @(Get-NetLbfoTeamMember -Team $team.Name).Where({ "$($_.OperationalStatus)" -eq 'Active' }) } catch { $team.Members }
+        $facts.ports = [Math]::Max(1, @($active).Count)
+        # Without the switch's help, a team takes all that one partner sends on one port.
+        $byStream = "$($team.LoadBalancingAlgorithm)" -in 'TransportPorts', 'Dynamic'
+        $facts.spreads = $facts.ports -gt 1 -and $byStream -and "$($team.TeamingMode)" -ne 'SwitchIndependent'
     }
     $facts
 }

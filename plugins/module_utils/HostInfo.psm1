@@ -13,18 +13,29 @@ function Merge-Fact([hashtable]$Into, [hashtable]$Facts) {
     foreach ($fact in $Facts.GetEnumerator()) { $Into[$fact.Key] = $fact.Value }
 }
 
+# Windows Server refuses to give a volume's own counters until `diskperf -Y` is run. Those by mount point are always on.
+function Select-Counter([hashtable]$Volume) {
+    if (-not $Volume.counter) { return $null }
+    foreach ($name in $Volume.counter, $Volume.mount.TrimEnd('\')) {
+        $pair = try { Get-DiskCounter $name } catch { $null }
+        if ($pair) { return $name }
+    }
+    $null
+}
+
 function Get-TargetFact([string]$Path) {
     if (-not (Test-FullPath $Path)) { throw 'it is not the full path of a folder, such as D:\bench or \\server\share\bench' }
     $full = [IO.Path]::GetFullPath($Path)
     if (-not (Test-Entry $full)) { return @{ real_path = $full } }
     $facts = (Get-VolumeFact $full) + @{ exists = $true; is_dir = [IO.Directory]::Exists($full) }
     if ($facts.is_dir) { $facts.fs_id = Get-FileSystemId $full }
+    $facts.counter = Select-Counter $facts
     $facts.size, $facts.free = Get-Space $(if ($facts.is_dir) { $full } else { [IO.Path]::GetDirectoryName($full) })
     $facts
 }
 
 function Receive-Volume([string]$Path, $Probe) {
-    $volume = @{ path = $Path; real_path = $Path; disks = @() }
+    $volume = @{ path = $Path; real_path = $Path; copies = 1; disks = @() }
     foreach ($name in 'exists', 'is_dir', 'writable', 'is_root', 'in_ram') { $volume[$name] = $false }
     foreach ($name in 'mount', 'fs_type', 'options', 'source', 'device_id', 'fs_id', 'counter', 'size', 'free', 'error') { $volume[$name] = $null }
     try { Merge-Fact $volume (Receive-Probe $Probe $ProbeSeconds) } catch { $volume.error = Get-Reason $_ }
@@ -32,11 +43,11 @@ function Receive-Volume([string]$Path, $Probe) {
 }
 
 function Add-Disk($Volumes, [bool]$Smart, [hashtable]$Notes) {
-    $names = @(foreach ($volume in $Volumes) { if ($volume.counter) { $volume.counter } }) | Select-Object -Unique
+    $names = @(foreach ($volume in $Volumes) { if ($volume.source -like 'Volume{*') { $volume.source } }) | Select-Object -Unique
     if (-not $names) { return }
     try { $disks = Receive-Probe (Start-Probe Get-DiskFact @(@($names), $Smart)) (2 * $ProbeSeconds) }
     catch { $Notes.disks = "could not be listed: $(Get-Reason $_)"; return }
-    foreach ($volume in $Volumes) { if ($volume.counter -and $disks[$volume.counter]) { $volume.disks = $disks[$volume.counter] } }
+    foreach ($volume in $Volumes) { if ($volume.source -and $disks[$volume.source]) { $volume.disks = $disks[$volume.source] } }
 }
 
 function Get-ProgramFact([string]$Json) {
@@ -54,6 +65,13 @@ function Get-ProgramFact([string]$Json) {
     @{ programs = $programs }
 }
 
+# Clones share an image's id and may share a name, but not their MAC addresses.
+function Get-MachineId {
+    $traits = @((Get-ImageId), [Net.Dns]::GetHostName()) + @(Get-MacAddress) -join "`n"
+    $hash = [Security.Cryptography.SHA256]::Create().ComputeHash([Text.Encoding]::UTF8.GetBytes($traits))
+    -join $hash[0..7].ForEach({ $_.ToString('x2') })
+}
+
 function Get-HostInfo($Query) {
     $began = Get-Epoch
     Initialize-Fact
@@ -66,6 +84,7 @@ function Get-HostInfo($Query) {
     $targets = @(foreach ($path in $Query.targets) { @{ Path = $path; Probe = Start-Probe Get-TargetFact @($path) } })
     $info = (Get-AccountFact) + @{
         system = 'windows'; hostname = [Net.Dns]::GetHostName(); os = 'Windows'; kernel = "$([Environment]::OSVersion.Version)"
+        machine = Get-MachineId; boot = Get-BootId
         arch = $null; cpu_model = $null; cpus = [Environment]::ProcessorCount; memory = (Get-Memory)[0]
         python = $null; powershell = Get-PowerShellPath; firewall = $null; notes = @{}
         busy_ports = @(if ($Query.ports.Count) { Get-BusyPort $Query.ports[0] $Query.ports[1] })

@@ -30,7 +30,7 @@ function Get-NicDescription($Nic, [Net.IPAddress]$Address) {
     $family = if ($Address.AddressFamily -eq 'InterNetwork') { $properties.GetIPv4Properties() } else { $properties.GetIPv6Properties() }
     $loopback = $Nic.NetworkInterfaceType -eq 'Loopback'
     $description = @{
-        name = $Nic.Name; bond = $null; driver = $null
+        name = $Nic.Name; bond = $null; ports = 1; spreads = $false; driver = $null
         speed = $(if ($Nic.Speed -gt 0 -and -not $loopback) { [long]($Nic.Speed / 8) } else { $null })
         mtu = $(if ($family.Mtu -gt 0) { $family.Mtu } else { 65535 })  # Windows gives none for its loopback.
         errors = @{
@@ -51,6 +51,11 @@ function Get-NetworkFact([string]$Address, [string]$Fallback) {
         }
     }
     @{ address = $null; nic = $null }
+}
+
+function Get-MacAddress {
+    $nics = [Net.NetworkInformation.NetworkInterface]::GetAllNetworkInterfaces()
+    $nics.Where({ $_.NetworkInterfaceType -ne 'Tunnel' }).ForEach({ "$($_.GetPhysicalAddress())" }) | Sort-Object -Unique
 }
 
 function Get-BusyPort([int]$Low, [int]$High) {

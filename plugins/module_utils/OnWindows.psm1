@@ -87,7 +87,18 @@ function Get-CpuTime { Import-Win32Api; [Shakedown.Native]::CpuSeconds() }
 
 function Get-Memory { Import-Win32Api; [Shakedown.Native]::Memory() }
 
-function Get-DiskCounter([string]$Name) { Import-Win32Api; [Shakedown.Native]::VolumeBytes($Name) }
+function Get-VolumeCounter([string]$Volume) { Import-Win32Api; [Shakedown.Native]::VolumeBytes($Volume) }
+
+# WMI's names are the same in every language. Despite them, the raw values are totals.
+function Get-LogicalDiskCounter([string]$Instance) {
+    $rows = Get-CimInstance -ClassName Win32_PerfRawData_PerfDisk_LogicalDisk -OperationTimeoutSec 10
+    foreach ($row in @($rows).Where({ $_.Name -eq $Instance })) { [long]$row.DiskReadBytesPersec, [long]$row.DiskWriteBytesPersec }
+}
+
+# Bytes read and written, by a volume's GUID or by where it is mounted, such as D: or C:\mounts\disk2.
+function Get-DiskCounter([string]$Name) {
+    if ($Name -like 'Volume{*') { Get-VolumeCounter $Name } else { Get-LogicalDiskCounter $Name }
+}
 
 function Get-Space([string]$Folder) { Import-Win32Api; [Shakedown.Native]::Space([IO.Path]::GetFullPath($Folder)) }
 

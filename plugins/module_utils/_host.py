@@ -12,7 +12,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ._hold import Holds, locked
-from ._nic import Interface, busy_ports, choose_address, interface_of, local_addresses
+from ._identity import boot, machine
+from ._interface import Interface
+from ._nic import busy_ports, choose_address, interface_of, local_addresses
 from ._process import all_processes
 from ._programs import PROBE_PATIENCE, describe_program, find
 from ._sampler import memory_bytes
@@ -52,6 +54,8 @@ def _system() -> dict[str, Any]:
     return {
         "system": "linux",
         "hostname": uname.nodename,
+        "machine": machine(),
+        "boot": boot(),
         "os": _setting("/etc/os-release", "PRETTY_NAME") or uname.sysname,
         "kernel": uname.release,
         "arch": uname.machine,

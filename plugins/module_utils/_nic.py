@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The address under test, the interface that holds it, and the ports in use."""
+"""The address under test, the name of the interface that holds it, and the ports in use."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ import os
 import socket
 import struct
 from contextlib import suppress
-from typing import Any, Iterator
+from typing import Iterator
 
 from ._process import environment_value, inspect
-from ._text import list_names, read_int, read_text
+from ._text import read_text
 from ._waiting import Task
 
 RESOLVE_PATIENCE = 5
-ERROR_COUNTERS = ("rx_errors", "tx_errors", "rx_crc_errors", "rx_frame_errors", "tx_carrier_errors")
 _RTM_NEWADDR, _RTM_GETADDR, _DUMP_REQUEST, _IFA_ADDRESS, _IFA_LOCAL = 20, 22, 0x301, 1, 2
 _TIME_WAIT = "06"
 
@@ -80,50 +79,6 @@ def choose_address(address: str | None, fallback: str | None, local: dict[str, s
     if not fallback:
         return None
     return _own_address(fallback, local) or _own_address(_ssh_server_address(), local)
-
-
-class Interface:
-    def __init__(self, name: str, sysfs: str = "/sys") -> None:
-        self._name, self._sysfs = name, sysfs
-        self._path = f"{sysfs}/class/net/{name}"
-
-    def _lower(self) -> list[Interface]:
-        names = (entry[len("lower_") :] for entry in list_names(self._path) if entry.startswith("lower_"))
-        return [Interface(name, self._sysfs) for name in names]
-
-    def _stack(self) -> list[Interface]:
-        return [self, *(each for lower in self._lower() for each in lower._stack())]
-
-    def _is_hardware(self) -> bool:
-        return os.path.exists(f"{self._path}/device")
-
-    def _bond_mode(self) -> str:
-        return read_text(f"{self._path}/bonding/mode").partition(" ")[0]
-
-    def _speed(self) -> int:
-        """Bytes per second, or 0. Bridges, tunnels and veth pairs report a made-up speed, so only hardware counts."""
-        if self._is_hardware():
-            return (read_int(f"{self._path}/speed") or 0) * 125_000
-        speeds = {lower._name: lower._speed() for lower in self._lower()}
-        mode = self._bond_mode()
-        if mode == "active-backup":
-            return speeds.get(read_text(f"{self._path}/bonding/active_slave"), 0)
-        return sum(speeds.values()) if mode and mode != "broadcast" else max(speeds.values(), default=0)
-
-    def describe(self) -> dict[str, Any]:
-        stack = self._stack()
-        ports = [each._path for each in stack if each._is_hardware()] or [self._path]
-        bond = next((each for each in stack if each._bond_mode()), None)
-        driver = f"{ports[0]}/device/driver"
-        counts = {name: [read_int(f"{port}/statistics/{name}") for port in ports] for name in ERROR_COUNTERS}
-        return {
-            "name": self._name,
-            "speed": self._speed() or None,
-            "mtu": read_int(f"{self._path}/mtu"),
-            "bond": bond and f"{bond._bond_mode()}: {', '.join(member._name for member in bond._lower())}",
-            "driver": os.path.basename(os.readlink(driver)) if os.path.islink(driver) else None,
-            "errors": {name: sum(filter(None, values)) for name, values in counts.items() if None not in values},
-        }
 
 
 def busy_ports(low: int, high: int) -> list[int]:

@@ -45,6 +45,7 @@ class Reading:
 
 def _total(table: dict[str, list[str]], names: list[str], column: int, unit: int) -> int | None:
     """A sum that lacks one device would be a wrong number, so it is none."""
+    names = [member for name in names for member in name.split("+")]  # A pool's counter names all its devices.
     if not names or any(name not in table for name in names):
         return None
     return unit * sum(int(table[name][column]) for name in set(names))

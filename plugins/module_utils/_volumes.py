@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from ._folders import looked_up, mount_id
+from ._pools import Pool, counter_of, pool_of, zfs_pool
 from ._text import list_names, read_int, read_text
 
 _RAM_FILE_SYSTEMS = ("tmpfs", "ramfs", "devtmpfs", "hugetlbfs", "rootfs")
@@ -57,6 +58,7 @@ class Volume:
     device_id: str | None = None
     fs_id: str | None = None
     counter: str | None = None
+    copies: float = 1
     size: int = 0
     free: int = 0
     error: str | None = None
@@ -118,19 +120,16 @@ def file_system_at(path: str) -> str:
         return file_system_id(folder)
 
 
-def block_devices(mount: Mount, sysfs: str = "/sys") -> list[str]:
-    """The devices that a file system sits on directly."""
+def pool_beneath(mount: Mount, sysfs: str = "/sys") -> Pool:
+    if mount.fs_type == "zfs":
+        return zfs_pool(mount.source)
     number = mount.device
     if number.startswith("0:") and mount.source.startswith("/dev/"):  # Btrfs and FUSE have anonymous numbers.
         with suppress(OSError):
             device = os.stat(mount.source).st_rdev
             number = f"{os.major(device)}:{os.minor(device)}"
     link = f"{sysfs}/dev/block/{number}"
-    if not os.path.exists(link):
-        return []
-    name = os.path.basename(os.path.realpath(link))
-    pools = (list_names(f"{sysfs}/fs/btrfs/{uuid}/devices") for uuid in list_names(f"{sysfs}/fs/btrfs"))
-    return next((pool for pool in pools if name in pool), [name])
+    return pool_of(os.path.basename(os.path.realpath(link)), sysfs) if os.path.exists(link) else Pool()
 
 
 def physical_disks(name: str, sysfs: str = "/sys") -> set[str]:
@@ -188,8 +187,8 @@ def describe_volume(path: str) -> Volume:
     mount, root = _mount_of(real_path, mounts), _mount_of("/", mounts)
     if not mount:
         return volume
-    devices = block_devices(mount)
-    disks = sorted({disk for device in devices for disk in physical_disks(device)})
+    pool = pool_beneath(mount)
+    disks = sorted({disk for device in pool.devices for disk in physical_disks(device)})
     return replace(
         volume,
         is_root=volume.is_root or bool(root and root.device == mount.device),
@@ -199,6 +198,7 @@ def describe_volume(path: str) -> Volume:
         options=mount.options,
         source=mount.source,
         device_id=mount.device,
-        counter=devices[0] if len(devices) == 1 else None,
+        counter=counter_of(pool.devices),
+        copies=pool.copies,
         disks=[describe_disk(disk) for disk in disks],
     )

@@ -165,7 +165,7 @@ def test_a_team_is_named_and_a_virtual_ports_speed_is_not_believed():
         Get-NicFact 'Team 1' 'Multiplexor'
         Get-NicFact 'vEthernet' 'Hyper-V Virtual Ethernet Adapter #2'"""
     team, virtual = on_windows("FactsOnWindows", script)
-    assert team == {"driver": "Multiplexor", "bond": "Lacp: NIC1, NIC2"}
+    assert team == {"driver": "Multiplexor", "bond": "Lacp: NIC1, NIC2", "ports": 2, "spreads": False}
     assert virtual["speed"] is None
 
 

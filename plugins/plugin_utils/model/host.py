@@ -37,7 +37,10 @@ class Volume:
     source: str | None = None
     device_id: str | None = None
     fs_id: str | None = None  # Unlike `device_id`, it outlasts a restart.
-    counter: str | None = None  # The device whose I/O counters the runner can sample.
+    counter: str | None = None  # The device whose I/O counters the runner can sample, or several joined by "+".
+    # Bytes that the counter sees for each byte written, where the file system itself mirrors or adds parity.
+    # Writes that are smaller than a stripe or a ZFS record move more.
+    copies: float = 1
     size: int | None = None
     free: int | None = None
     error: str | None = None
@@ -79,7 +82,7 @@ class Hold:
 class Facts:
     system: str = "linux"
     hostname: str | None = None
-    machine: str | None = None  # Equal for two names of one running machine, and unlike for clones of one image.
+    machine: str | None = None  # It outlasts a restart. Clones of one image differ, unless in `boot` alone.
     boot: str | None = None  # Changes when the machine restarts, and only then.
     os: str | None = None
     kernel: str | None = None

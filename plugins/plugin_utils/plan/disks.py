@@ -8,7 +8,7 @@ from typing import cast
 
 from ..model.host import Host
 from ..model.measurement import Case
-from ..tools.base import DiskTool, DiskWork
+from ..tools.base import DiskTool, DiskWork, Tool
 from ..tools.registry import TOOLS
 from . import tooling
 from .fleet import Fleet, counters, paths, repeats
@@ -17,9 +17,9 @@ from .turns import shared_labels, take_turns
 
 
 def cases(fleet: Fleet, stage: str) -> list[Case]:
-    planned = []
+    planned, begun = [], _tools_so_far(fleet, stage)
     for host in fleet.group("disk_hosts"):
-        tool = cast(DiskTool, tooling.choose([host], stage))
+        tool = cast(DiskTool, begun.get(host.name) or tooling.choose([host], stage))
         tests = getattr(host.settings, stage).tests
         tests = [test for test in tests if test != "random_mixed" or host.facts.system == "windows"]
         work = _work(host, stage, paths(host), tests)
@@ -59,6 +59,16 @@ def storage_turns(fleet: Fleet, wanted: Sequence[Case]) -> list[list[Case]]:
 
     turns = take_turns(grouped(wanted, claim).items(), lambda item: item[0][1])
     return [sorted((case for _, same in turn for case in same), key=lambda case: case.repeat) for turn in turns]
+
+
+def _tools_so_far(fleet: Fleet, stage: str) -> dict[str | None, Tool]:
+    """A host goes on with the tool that it began with, even if another would be chosen for it today."""
+    return {
+        attempt.host: TOOLS[attempt.tool]
+        for attempts in fleet.run.attempts.values()
+        for attempt in attempts
+        if attempt.stage == stage and attempt.fault not in ("unreachable", "missing_tool")
+    }
 
 
 def _add(builder: PhaseBuilder, fleet: Fleet, host: Host, same: Sequence[Case]) -> None:

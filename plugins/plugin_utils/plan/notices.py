@@ -13,13 +13,14 @@ from .fleet import Fleet
 from .phase import grouped
 
 _CACHING_FILE_SYSTEMS = ("zfs", "nfs", "nfs4", "cifs", "smb3", "fuse", "fuseblk")
+_WITH_A_CHOICE = ("disk", "aggregate", "s3")
 
 
 def notices(fleet: Fleet, cases: Sequence[Case]) -> Iterator[Notice]:
     for host in fleet.hosts.values():
         yield from _one_device(host)
         yield from _caches(host)
-    ran = dict.fromkeys((case.stage, case.tool, case.host) for case in cases if case.stage in ("aggregate", "s3"))
+    ran = dict.fromkeys((case.stage, case.tool, case.host) for case in cases if case.stage in _WITH_A_CHOICE)
     reasons = [
         (reason, name) for stage, tool, name in ran if name and (reason := _stand_in(fleet.hosts[name], stage, tool))
     ]
@@ -64,5 +65,6 @@ def _stand_in(host: Host, stage: str, ran: str) -> str | None:
     best = next(iter(tooling.allowed(host, stage)), None)
     if host.unreachable or not best or best.name == ran:
         return None
-    why = tooling.obstacle(host, best, stage) or f"not every client has {best.name}"
+    otherwise = f"not every client has {best.name}" if stage == "s3" else f"the run began with {ran}"
+    why = tooling.obstacle(host, best, stage) or otherwise
     return f"{ran} ran the {stage} stage in place of {best.name}. {why}."

@@ -9,6 +9,8 @@ from ..model.host import Host
 from ..tools.base import DiskTool, LinkTool, S3Tool, Tool
 from ..tools.registry import TOOLS, find
 
+_MAY_COMPRESS = ("zfs", "btrfs", "nfs", "nfs4", "cifs", "smb3", "ceph", "lustre", "fuse")  # Or their servers may.
+
 
 def able(stage: str) -> list[Tool]:
     """The tools that can run a stage, best first."""
@@ -27,7 +29,11 @@ def allowed(host: Host, stage: str) -> list[Tool]:
     if wanted == "auto" and stage == "network":
         wanted = "iperf3"
     tools = [tool for tool in able(stage) if host.facts.system in tool.candidates]
-    return tools if wanted == "auto" else [tool for tool in tools if tool is find(wanted)]
+    if wanted != "auto":
+        return [tool for tool in tools if tool is find(wanted)]
+    if any((volume.fs_type or "").split(".")[0] in _MAY_COMPRESS for volume in host.facts.volumes):
+        return sorted(tools, key=lambda tool: tool.repeats_data)
+    return tools
 
 
 def obstacle(host: Host, tool: Tool, stage: str) -> str | None:

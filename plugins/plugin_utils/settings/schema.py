@@ -96,7 +96,12 @@ class Settings(Rules, RunSettings):
     address: str | None = setting(
         scalar("address", places.address), "The address to test. Default: the one Ansible connects to.", None
     )
-    link_speed: float | None = setting(LINK_SPEED, "The speed of that link. Default: what the NIC reports.", None)
+    link_speed: float | None = setting(
+        LINK_SPEED,
+        "The speed of that link. Default: what the NIC reports. For a bond or team, give the sum of its active ports: "
+        "a pair of hosts is held to one port's share unless the bond spreads their streams.",
+        None,
+    )
     repository: str | None = setting(TEXT, "The repository that a backup source sends to. Default: each one.", None)
     disk: DiskSettings = setting(section(DiskSettings), "Each target by itself.")
     aggregate: AggregateSettings = setting(section(AggregateSettings), "All of a host's targets at once.")

@@ -106,7 +106,7 @@ _KEY = scalar("secret", _key)
 _SECONDS = scalar("duration in whole seconds up to 24h", _seconds)
 # A comma between digits belongs to the number, as in 1,5MB.
 _BETWEEN_SIZES = r"(?<!\d),\s*|,(?!\d)\s*"
-_TOOL_DOC = "The program to test with, or `auto` for the best one that the host has."
+_TOOL_DOC = "The program to test with, or `auto` for the best one that the host has: fio, on ZFS, Btrfs and shares."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,6 +55,7 @@ class Tool:
     candidates: ClassVar[dict[str, tuple[str, ...]]]  # For each system that it runs on, where to look for it.
     probes: ClassVar[tuple[tuple[str, ...], ...]] = (("--version",),)
     rank: ClassVar[int] = 0  # For `tool: auto`, the lowest that a host has wins.
+    repeats_data: ClassVar[bool] = False  # What it writes can be compressed to nothing.
 
     def parse(self, output: str) -> list[Reading]:
         """Every result in the output. Raises RefusalError for a failed run or an unknown format."""

@@ -28,6 +28,7 @@ _SCALES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 class Dd(DiskTool):
     name = "dd"
     stages = ("disk",)
+    repeats_data = True
     candidates: ClassVar = {"linux": ("dd", "busybox")}
     # The last form reaches BusyBox's dd when the program is busybox itself.
     probes = (("--version",), ("--help",), ("dd", "--help"))

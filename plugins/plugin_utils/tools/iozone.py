@@ -35,6 +35,7 @@ class Iozone(DiskTool):
     name = "iozone"
     role = "iozone"
     stages = ("aggregate",)
+    repeats_data = True
     candidates: ClassVar = {"linux": ("iozone", "/opt/iozone/bin/iozone")}
     probes = (("-v",),)
 

@@ -7,7 +7,7 @@ import json
 import socket
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.module_utils import _nic, _programs, _smart, _volumes
+from ansible_collections.shakedown.fleet.plugins.module_utils import _interface, _nic, _programs, _smart, _volumes
 
 
 def lay_out(root, files):
@@ -40,7 +40,7 @@ def test_disks_are_found_beneath_lvm_md_and_partitions(tmp_path):
     )
     (mount,) = _volumes.parse_mounts("36 25 253:0 / /mnt/a\\040b rw,noatime shared:1 - xfs /dev/mapper/v rw,inode64\n")
     assert (mount.point, mount.fs_type, mount.options) == ("/mnt/a b", "xfs", "rw,noatime,inode64")
-    assert _volumes.block_devices(mount, sysfs) == ["dm-0"]
+    assert _volumes.pool_beneath(mount, sysfs).devices == ["dm-0"]
     assert _volumes.physical_disks("dm-0", sysfs) == {"sda", "nvme0n1"}
     assert _volumes.describe_disk("sda", sysfs) == _volumes.Disk("sda", "Model X", "ZL123", "SN04", True, 2048)
 
@@ -53,11 +53,13 @@ def test_a_vlan_on_a_bond_has_the_speed_and_errors_of_its_ports(tmp_path, mode, 
         files |= {f"bond0/lower_{port}": "", f"{port}/speed": speed, f"{port}/device/driver": "->drivers/ice"}
         files |= {f"{port}/statistics/rx_crc_errors": "2"}
     lay_out(tmp_path / "class/net", files)
-    assert _nic.Interface("vlan7", str(tmp_path)).describe() == {
+    assert _interface.Interface("vlan7", str(tmp_path)).describe() == {
         "name": "vlan7",
         "speed": gigabits * 125_000_000,
         "mtu": 9000,
         "bond": f"{mode}: eth0, eth1, eth2",
+        "ports": 2 if mode == "802.3ad" else 1,
+        "spreads": False,
         "driver": "ice",
         "errors": {"rx_crc_errors": 6},
     }

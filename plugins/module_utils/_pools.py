@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The devices that a file system writes to directly, and whose counters show its traffic."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from ._programs import find, output_of
+from ._text import list_names, read_text
+
+_BTRFS_COPIES = {"dup": 2, "raid1": 2, "raid10": 2, "raid1c3": 3, "raid1c4": 4}
+_BTRFS_PARITY = {"raid5": 1, "raid6": 2}
+_ZFS_NOT_FOR_DATA = ("logs", "cache", "spares")
+
+
+@dataclass(frozen=True)
+class Pool:
+    devices: list[str] = field(default_factory=list)
+    copies: float = 1  # Bytes that the devices get for each byte written, in full stripes.
+
+
+def _with_parity(width: int, parity: int) -> float:
+    return round(width / max(width - parity, 1), 3)
+
+
+def pool_of(device: str, sysfs: str = "/sys") -> Pool:
+    """The device alone, or all that share a Btrfs with it."""
+    for uuid in list_names(f"{sysfs}/fs/btrfs"):
+        devices = list_names(f"{sysfs}/fs/btrfs/{uuid}/devices")
+        if device in devices:
+            profiles = list_names(f"{sysfs}/fs/btrfs/{uuid}/allocation/data")
+            copies = (_BTRFS_COPIES.get(n) or _with_parity(len(devices), _BTRFS_PARITY.get(n, 0)) for n in profiles)
+            return Pool(devices, max(copies, default=1))
+    return Pool([device])
+
+
+def zfs_pool(dataset: str) -> Pool:
+    zpool = find(["zpool"])
+    return parse_zpool(output_of([zpool, "status", "-LP", dataset.partition("/")[0]])) if zpool else Pool()
+
+
+def parse_zpool(status: str) -> Pool:
+    """The table has a tab, then two spaces for each level. A pool with a file among its members has no devices."""
+    rows, section = [], ""
+    for indent, name in re.findall(r"^\t( *)(\S+)", status.partition("\nconfig:")[2].partition("\nerrors:")[0], re.M):
+        if not indent:
+            section = name
+        elif section not in _ZFS_NOT_FOR_DATA:
+            rows.append((len(indent) // 2, name))
+    paths = [name for _, name in rows if name.startswith("/")]
+    if not paths or not all(path.startswith("/dev/") for path in paths):
+        return Pool()
+    return Pool([os.path.basename(path) for path in paths], _zfs_copies(rows))
+
+
+def _zfs_copies(rows: list[tuple[int, str]]) -> float:
+    """Those of the first vdev, which stands for the others."""
+    levels, kind = [level for level, _ in rows[1:]] + [1], rows[0][1]
+    width = levels[: levels.index(1)].count(2)
+    if kind.startswith("mirror"):
+        return width
+    if striped := re.match(r"(?:raidz|draid)(\d)(?::(\d+)d)?", kind):
+        parity = int(striped[1])
+        return _with_parity(int(striped[2]) + parity if striped[2] else width, parity)
+    return 1
+
+
+def counter_of(devices: list[str], sysfs: str = "/sys") -> str | None:
+    """The rows of /proc/diskstats to add up, joined by "+". A part of the traffic would mislead, so all or none."""
+    rows = [_counted_by(device, sysfs) for device in devices]
+    return "+".join(sorted({name for own in rows for name in own})) if rows and all(rows) else None
+
+
+def _counted_by(device: str, sysfs: str) -> list[str]:
+    if _counts(device, sysfs):
+        return [device]
+    # With NVMe's own multipath, older kernels count only on each path's hidden device.
+    head = re.fullmatch(r"(nvme\d+)(n\d+)(p\d+)?", device)
+    names = list_names(f"{sysfs}/class/block")
+    paths = [name for name in names if head and re.fullmatch(rf"{head[1]}c\d+{head[2]}", name)]
+    return paths if any(_counts(path, sysfs) for path in paths) else []
+
+
+def _counts(device: str, sysfs: str) -> bool:
+    """Mounting reads from a device, so counters at zero are not kept. They can also be turned off."""
+    path = os.path.realpath(f"{sysfs}/class/block/{device}")
+    disk = os.path.dirname(path) if os.path.exists(f"{path}/partition") else path
+    is_off = os.path.exists(f"{disk}/mq") and read_text(f"{disk}/queue/iostats") == "0"
+    return not is_off and any(count != "0" for count in read_text(f"{path}/stat").split())
