@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from .spec import Disk
@@ -27,6 +28,12 @@ def create(image: Path, disk: Disk) -> str:
         file.truncate(disk.size)
     call(*_MKFS[disk.fs].split(), image)
     return call("losetup", "--find", "--show", image).strip()
+
+
+def cut_off(image: Path, device: str) -> None:
+    """Shrink the device under its file system, so that the kernel fails every request with an I/O error."""
+    os.truncate(image, 0)
+    call("losetup", "--set-capacity", device)
 
 
 def device_number(device: str) -> str:

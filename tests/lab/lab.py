@@ -141,6 +141,11 @@ class Lab:
         }
         self._throttle(host, state)
 
+    def break_disk(self, host: str, mount: str) -> None:
+        """For good: its data is gone."""
+        number = [disk.mount for disk in self._host(host).disks].index(mount)
+        disks.cut_off(self._images / f"{host}.{number}", self._state(host).devices[mount])
+
     def set_link(self, host: str, *, send: Rate | None = None, receive: Rate | None = None) -> None:
         state = self._state(host)
         state.send = rate(state.send if send is None else send, f"{host}: send")

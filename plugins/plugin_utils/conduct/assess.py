@@ -57,13 +57,21 @@ def _measurement(case: Case, trial: Trial, evidence: Evidence) -> Measurement:
         started=started,
         ended=ended,
         metrics=result.metrics,
-        parts=result.parts,
+        parts=_by_target(trial, result) or result.parts,
         marks=result.marks,
         claimed_bytes=result.claimed_bytes,
+        claimed_read_bytes=result.claimed_read_bytes,
         load=dict(_loads(own, trial, evidence, started, ended)),
         series=samples.series(on_disks=bool(step.disks)) if case.host and result.sampled else (),
         **source,
     )
+
+
+def _by_target(trial: Trial, result: Result) -> dict[str, float]:
+    """Targets on one disk divide its rate between them, so theirs would say nothing about the disk."""
+    if len(result.by_folder) != len(trial.places) or any(place.is_shared for place in trial.places):
+        return {}
+    return {place.target: rate for place, rate in zip(trial.places, result.by_folder, strict=True)}
 
 
 def _shares(case: Case, trial: Trial, evidence: Evidence) -> list[_Share]:
@@ -144,7 +152,7 @@ def _loads(
     shares: Sequence[_Share], trial: Trial, evidence: Evidence, started: float, ended: float
 ) -> Iterator[tuple[str, Load]]:
     for share in shares:
-        if load := Samples(share.outcomes[0]).load(share.outcomes):
+        if load := Samples(share.outcomes[0], share.result.claimed_from).load(share.outcomes):
             yield share.part.host, load
     for part in trial.witnesses:
         with suppress(RefusalError):  # A watcher that was lost takes nothing from the figure.

@@ -16,16 +16,17 @@ from ..settings.rules import Criterion
 WINDOW_METRICS = ("first_full_s", "nightly_s", "weekly_s", "restore_s", "peak_bytes")
 RESULT_FIELDS = {"metrics", "marks"}
 _LATENCY = ("latency_p50_s", "latency_p99_s")
-_S3_WAITS = (*_LATENCY, "ttfb_p50_s", "ttfb_p99_s")
+_WAITS = (*_LATENCY, "latency_max_s")
+_S3_WAITS = (*_WAITS, "ttfb_p50_s", "ttfb_p99_s")
 _LINK = ("bytes_per_s", "retransmits")
-_MODE = ("bytes_per_s", "raw_bytes_per_s", "read_bytes_per_s", "write_bytes_per_s", "iops", *_LATENCY)
+_MODE = ("bytes_per_s", "raw_bytes_per_s", "read_bytes_per_s", "write_bytes_per_s", "iops", *_WAITS)
 
 
 def metrics_of(case: Case) -> tuple[str, ...]:
     """What a planned case is going to report."""
     match case.stage, case.test:
         case "disk" | "aggregate", _:
-            return ("bytes_per_s", "iops", *(() if case.tool in ("dd", "iozone") else _LATENCY))
+            return ("bytes_per_s", "iops", *(() if case.tool in ("dd", "iozone") else _WAITS))
         case "network", "latency":
             return (*_LATENCY, "loss", "mtu", "path_mtu")
         case ("network", _) | ("backup", "source_link" | "source_fan_in"):

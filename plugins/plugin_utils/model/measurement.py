@@ -79,10 +79,12 @@ class Measurement(Case):
     started: float | None = None
     ended: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
-    parts: dict[str, float] = field(default_factory=dict)  # A total's headline by sender, or by S3 endpoint.
+    # The headline by sender, by S3 endpoint, or in stage aggregate by target if each has disks of its own.
+    parts: dict[str, float] = field(default_factory=dict)
     marks: tuple[str, ...] = ()  # cached, zeros, compressible, uneven, brief, timed_by_runner or single_threaded
     # Bytes that the tool says it read and wrote while `load` was sampled, to hold against the device's counters.
     claimed_bytes: float | None = None
+    claimed_read_bytes: float | None = None  # The reads among them, where the same command ran write tests too.
     load: dict[str, Load] = field(default_factory=dict)
     series: tuple[float, ...] = ()  # Bytes per second by the host's counters, in equal slices from start to end.
     command: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from ..tools.base import DiskTool, DiskWork, Tool
 from ..tools.registry import TOOLS
 from . import tooling
 from .fleet import Fleet, counters, paths, repeats
-from .phase import Part, Phase, PhaseBuilder, Trial, grouped
+from .phase import Part, Phase, PhaseBuilder, Place, Trial, grouped
 from .turns import shared_labels, take_turns
 
 
@@ -79,14 +79,31 @@ def _add(builder: PhaseBuilder, fleet: Fleet, host: Host, same: Sequence[Case]) 
         host, first.stage, folders, [case.test for case in same], direct=not fleet.has_met("no_direct_io", same)
     )
     builder.make_folders(host, folders)
+    places = tuple(_place(fleet, host, target) for target in targets) if first.stage == "aggregate" else ()
     written: list[Part] = []
     for action in cast(DiskTool, TOOLS[first.tool]).disk_actions(work):
         needs = tuple(step for part in written for step in part.steps)
         part = builder.act(host, action, first.tool, needs=needs, disks=counters(host, targets))
         if measured := tuple(case for case in same if case.test in action.tests):
-            builder.trials.append(Trial(cases=measured, parts=(part,), rests_on=tuple(written)))
+            builder.trials.append(Trial(cases=measured, parts=(part,), rests_on=tuple(written), places=places))
         if action.writes:
             written.append(part)
+
+
+def _place(fleet: Fleet, host: Host, target: str) -> Place:
+    own = _devices(host, target)
+    return Place(
+        target=target,
+        folder=fleet.folder(host, target),
+        counter=next(iter(counters(host, [target])), None),
+        is_shared=any(own & _devices(host, other) for other in paths(host) if other != target),
+    )
+
+
+def _devices(host: Host, target: str) -> set[str]:
+    volume = host.volume(target)
+    names = [volume.device_id, volume.counter, *(disk.name for disk in volume.disks)] if volume else []
+    return set(filter(None, names))
 
 
 def _work(host: Host, stage: str, folders: Sequence[str], tests: Sequence[str], *, direct: bool = True) -> DiskWork:

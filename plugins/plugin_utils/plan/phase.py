@@ -30,12 +30,23 @@ class Part:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Place:
+    """One of several targets that a trial loads at once."""
+
+    target: str
+    folder: str
+    counter: str | None
+    is_shared: bool  # Another of them is on the same disk.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Trial:
     cases: tuple[Case, ...]
     parts: tuple[Part, ...]  # The measuring steps, a part for each host that makes load.
     rests_on: tuple[Part, ...] = ()  # Preparations, which must have gone well.
     witnesses: tuple[Part, ...] = ()  # Servers and watchers: their load is recorded, and their words explain failures.
     port: int | None = None
+    places: tuple[Place, ...] = ()  # In the order of the work's folders.
 
     @property
     def hosts(self) -> set[str]:

@@ -51,13 +51,17 @@ def common(host: Host, block: int, *, direct: bool = True, seconds: int | None =
 
 
 def workers(pools: Sequence[Pool], test: str) -> list[str]:
-    """A worker for each file."""
+    """A worker for each file, and a reporting group for each pool."""
     options = [f"--rw={_PATTERNS[test]}"] if test in _PATTERNS else ["--rw=randrw", "--rwmixread=50"]
     for number, pool in enumerate(pools):
         folder = pool.folder.replace(":", "\\:")
-        options += [f"--name=target{number}", f"--directory={folder}", f"--size={pool.file_size}"]
+        options += [f"--name={group_name(number)}", "--new_group", f"--directory={folder}", f"--size={pool.file_size}"]
         options += [f"--filename_format={pool.names[0][:-1]}$jobnum", f"--numjobs={len(pool.names)}"]
     return options
+
+
+def group_name(number: int) -> str:
+    return f"target{number}"
 
 
 def checksummed(pool: Pool, pattern: str) -> list[str]:

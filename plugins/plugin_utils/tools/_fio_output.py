@@ -28,6 +28,7 @@ class Traffic:
     seconds: float
     histogram: dict[int, int]  # Nanoseconds to requests. Only `json+` has it.
     percentiles: dict[float, float]
+    longest: float | None  # Seconds that the slowest request took.
     started: float | None
 
 
@@ -53,6 +54,11 @@ def readings(output: str) -> list[Reading]:
 
 
 def latencies(traffic: Sequence[Traffic]) -> dict[str, float]:
+    longest = [part.longest for part in traffic if part.longest]
+    return _percentiles(traffic) | ({"latency_max_s": max(longest)} if len(longest) == len(traffic) else {})
+
+
+def _percentiles(traffic: Sequence[Traffic]) -> dict[str, float]:
     """True percentiles over all the requests. They are left out where only an average of them could be had."""
     if len(traffic) == 1 and traffic[0].percentiles:
         found = traffic[0].percentiles
@@ -111,6 +117,8 @@ def _one_way(entry: dict[str, Any], direction: str) -> Traffic:
     if seconds <= 0 or abs(size / seconds / 1024 - stats["bw"]) > 1 + 0.01 * stats["bw"]:
         raise RefusalError("fio's bytes, time and rate do not agree", status="invalid")
     latency, unit = (stats["clat_ns"], 1e9) if "clat_ns" in stats else (stats["clat"], 1e6)
+    # The whole time, because on Windows a request can wait inside the call that submits it.
+    longest = stats.get("lat_ns", stats.get("lat", {})).get("max") or latency.get("max")
     return Traffic(
         group=entry["jobname"],
         direction=direction,
@@ -119,5 +127,6 @@ def _one_way(entry: dict[str, Any], direction: str) -> Traffic:
         seconds=seconds,
         histogram={int(key): count for key, count in latency.get("bins", {}).items() if key.isdigit()},
         percentiles={float(key): value / unit for key, value in latency.get("percentile", {}).items() if value},
+        longest=longest / unit if longest else None,
         started=entry["job_start"] / 1000 if entry.get("job_start") else None,
     )

@@ -29,8 +29,11 @@ class Result:
     metrics: dict[str, float]
     marks: tuple[str, ...] = ()
     claimed_bytes: float | None = None
+    claimed_read_bytes: float | None = None
+    claimed_from: float | None = None  # On the host's clock, where the claim leaves out a warm-up.
     interval: tuple[float, float] | None = None  # On the host's clock, where the tool knows better than the runner.
     parts: dict[str, float] = field(default_factory=dict)
+    by_folder: tuple[float, ...] = ()  # Bytes per second in each of the work's folders.
     sampled: bool = True  # False if the step ran other tests too, so that its samples do not show this one's rate.
 
 

@@ -3,13 +3,17 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import ClassVar
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+from xml.sax.saxutils import escape
 
 from ..errors import RefusalError
+from ..model import words
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
@@ -30,6 +34,10 @@ _MIB = 1024 * 1024
 _RANDOM_BLOCK = 256 * 1024
 _RANDOM_THREADS = 4
 _DEPTH = 2
+_START_UP = 2  # Seconds, at the most, before its warm-up begins.
+_LATENCIES: dict[float, str] = {50: "latency_p50_s", 99: "latency_p99_s", 100: "latency_max_s"}
+_TARGETS = "Profile/TimeSpans/TimeSpan/Targets/Target"
+_SHORT_TRANSFER = re.compile(r"Warning: thread (\d+) transferred \d+ bytes instead of")
 _WRITE_PERCENT = {"read": 0, "random_read": 0, "write": 100, "random_write": 100, "random_mixed": 50}
 _WINDOWS_ERRORS = {  # DiskSpd gives only the number.
     "2": ("the file is missing", None),
@@ -85,24 +93,32 @@ class Diskspd(DiskTool):
         ]
 
     def parse(self, output: str) -> list[Reading]:
-        return [Reading("total", _metrics(span)) for span in _document(output).findall("TimeSpan")]
+        document = _document(output)
+        _require_whole_transfers(document, output, ())
+        return [Reading("total", _metrics(span)) for span in document.findall("TimeSpan")]
 
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         (outcome,) = outcomes
         if outcome.exit_code != 0:
             raise _failure(outcome)
         document = _document(outcome.stdout)
-        metrics = _metrics(document.findall("TimeSpan")[0])
+        _require_whole_transfers(document, outcome.stderr, outcome.argv)
+        span = document.findall("TimeSpan")[0]
+        metrics = _metrics(span)
         seconds = metrics.pop("duration_s")
         require_duration(seconds, case.params["duration"])  # An interrupted run exits with 0.
-        is_direct = document.findtext("Profile/TimeSpans/TimeSpan/Targets/Target/DisableOSCache") == "true"
+        is_direct = document.findtext(f"{_TARGETS}/DisableOSCache") == "true"
         return Result(
-            metrics=metrics, marks=() if is_direct else ("cached",), claimed_bytes=metrics["bytes_per_s"] * seconds
+            metrics=metrics,
+            marks=() if is_direct else ("cached",),
+            claimed_bytes=metrics["bytes_per_s"] * seconds,
+            claimed_from=_after_warm_up(outcome, _warm_up(case.params["duration"]), seconds),
+            by_folder=tuple(_bytes_of(span, path) / seconds for path in _paths(document)),
         )
 
     def _action(self, work: DiskWork, test: str, *, is_last: bool) -> Action:
         block, threads = _shape(work, test)
-        warm_up, writes = min(5, work.duration // 10), _WRITE_PERCENT[test]
+        warm_up, writes = _warm_up(work.duration), _WRITE_PERCENT[test]
         files = tuple(_file(folder) for folder in work.folders)
         # -z varies the offsets from run to run. With -si, threads share one cursor instead of repeating each other.
         order = ("-r", "-z") if test.startswith("random") else ("-si",) if threads > 1 else ()
@@ -125,6 +141,17 @@ class Diskspd(DiskTool):
 def _shape(work: DiskWork, test: str) -> tuple[int, int]:
     """Block size, and threads per target."""
     return (_RANDOM_BLOCK, _RANDOM_THREADS) if test.startswith("random") else (work.block, work.threads)
+
+
+def _warm_up(duration: int) -> int:
+    return min(5, duration // 10)
+
+
+def _after_warm_up(outcome: Outcome, warm_up: int, seconds: float) -> float | None:
+    """When DiskSpd began to count. It does not say, and what it moved before then is in none of its figures."""
+    if not warm_up or not outcome.started or not outcome.ended:
+        return None
+    return min(outcome.ended - seconds, outcome.started + _START_UP + warm_up)
 
 
 def _file(folder: str) -> str:
@@ -151,7 +178,8 @@ def _document(output: str) -> Element:
     if not results:
         raise RefusalError("DiskSpd's output holds no complete XML report")
     # DiskSpd escapes nothing, so a path or the name of a power scheme can break its XML.
-    text = re.sub(r"<Path>.*?</Path>|<PowerScheme .*?/>", "", results[0])
+    text = re.sub(r"(?<=<Path>).*?(?=</Path>)", lambda path: escape(ascii(path[0])[1:-1]), results[0])
+    text = re.sub(r"<PowerScheme .*?/>", "", text)
     try:
         document = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
@@ -159,6 +187,35 @@ def _document(output: str) -> Element:
     if document.find("TimeSpan") is None:
         raise RefusalError("DiskSpd's XML report holds no results")
     return document
+
+
+def _paths(document: Element) -> list[str]:
+    """In the order of the command line."""
+    return [target.findtext("Path", "") for target in document.findall(_TARGETS)]
+
+
+def _bytes_of(span: Element, path: str) -> float:
+    own = (target for target in span.findall("Thread/Target") if target.findtext("Path") == path)
+    return sum(_number(target, "BytesCount") for target in own)
+
+
+def _require_whole_transfers(document: Element, stderr: str, argv: Sequence[str]) -> None:
+    """DiskSpd 2.2 counts a request that fails after it was queued like any other, and exits with 0."""
+    blocks = {target.findtext("Path"): int(target.findtext("BlockSize", 0)) for target in document.findall(_TARGETS)}
+    warnings = Counter(_SHORT_TRANSFER.findall(stderr))  # These cover the warm-up too, but may have been cut.
+    failed: Counter[str] = Counter()
+    for thread in document.findall("TimeSpan/Thread"):
+        warned = warnings.pop(thread.findtext("Id"), 0)
+        for target in thread.findall("Target"):
+            path = target.findtext("Path", "")
+            whole = _number(target, "BytesCount") / blocks[path] if blocks.get(path) else _number(target, "IOCount")
+            failed[path] += max(warned, math.ceil(_number(target, "IOCount") - whole))
+    if count := failed.total() + warnings.total():
+        paths = _paths(document)
+        # The command line has the names as they were given. DiskSpd prints them in the host's code page.
+        files = [file for path, file in zip(paths, argv[-len(paths) :] or paths, strict=False) if failed[path]]
+        reason = f"{words.plural(count, 'request')} failed or came back short, on {', '.join(files) or 'its files'}"
+        raise RefusalError(reason, fault="io_error")
 
 
 def _number(element: Element, path: str) -> float:
@@ -186,6 +243,6 @@ def _metrics(span: Element) -> dict[str, float]:
     }
     metrics = {name: sum(_number(target, tag) for target in targets) / seconds for name, tag in counters.items()}
     for bucket in span.findall("Latency/Bucket"):
-        if (percentile := _number(bucket, "Percentile")) in (50, 99):
-            metrics[f"latency_p{percentile:.0f}_s"] = _number(bucket, "TotalMilliseconds") / 1000
+        if name := _LATENCIES.get(_number(bucket, "Percentile")):
+            metrics[name] = _number(bucket, "TotalMilliseconds") / 1000
     return metrics | {"duration_s": seconds}

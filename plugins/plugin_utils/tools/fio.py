@@ -190,7 +190,14 @@ def _files(case: Case, traffic: Sequence[Traffic], outcome: Outcome) -> Result:
         metrics |= {"raw_bytes_per_s": raw, "bytes_per_s": raw / cost}
     if case.test == "verify":
         metrics["errors"] = 0
-    return Result(metrics=metrics, marks=("cached",) if "--direct=0" in outcome.argv else (), claimed_bytes=moved)
+    marks = ("cached",) if "--direct=0" in outcome.argv else ()
+    return Result(metrics=metrics, marks=marks, claimed_bytes=moved, by_folder=_by_folder(case, traffic))
+
+
+def _by_folder(case: Case, traffic: Sequence[Traffic]) -> tuple[float, ...]:
+    names = map(_fio_files.group_name, range(case.params.get("targets", 0)))
+    rates = tuple(sum(part.bytes / part.seconds for part in traffic if part.group == name) for name in names)
+    return rates if all(rates) else ()
 
 
 def _require_in_step(case: Case, traffic: Sequence[Traffic]) -> None:

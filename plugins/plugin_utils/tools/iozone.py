@@ -3,11 +3,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ..errors import RefusalError
+from ..model import words
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
@@ -18,6 +21,7 @@ _KIB = 1024
 _MOST_WORKERS = 256
 _LARGEST_RECORD = 16 * _KIB * _KIB
 _PAUSE = 3  # It sleeps and syncs between phases.
+_LONGEST_PAUSE = 8  # Twice what it takes on a busy host.
 _PHASES = {
     "write": "initial writers",
     "read": "readers",
@@ -27,8 +31,20 @@ _PHASES = {
 _RESULT = re.compile(
     r"Children see throughput for\s+(?P<workers>\d+) (?P<phase>[a-z -]+?)\s*=\s*(?P<children>\d+\.\d\d) [kK]B/sec\s+"
     r"Parent sees throughput for\s+(?P=workers) (?P=phase)\s*=\s*(?P<parent>\d+\.\d\d) [kK]B/sec"
+    r"(?P<details>(?:\s+(?:M[ia][nx] |Avg |Child\[).*)*)"
 )
+_WORKER = re.compile(r"Child\[\d+\] xfer count =\s*(\d+\.\d\d) [kK]B, Throughput =\s*(\d+\.\d\d) [kK]B/sec")
 _COMPLAINT = re.compile(r"^.*(?:Can not open|Unable to|Error |error|Invalid argument|No space).*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Share:
+    """What the workers in one folder did in one phase."""
+
+    writes: bool
+    rate: float
+    timed: float  # Bytes until the first worker of all finished.
+    moved: float  # Bytes in all: readers stop there, but writers finish their files.
 
 
 class Iozone(DiskTool):
@@ -54,7 +70,8 @@ class Iozone(DiskTool):
         argv = (
             *(self.path(work.host), "-t", str(len(files)), "-s", f"{size // _KIB}k", "-r", f"{work.block // _KIB}k"),
             *(["-I"] if work.direct else []),
-            *("-e", "-+n", *tests, "-F", *files),
+            # -C lists each worker. Without -w, one that fails deletes its file, and the next phase waits for ever.
+            *("-e", "-C", "-w", "-+n", *tests, "-F", *files),
         )
         total = work.size * len(work.folders)
         step = Step(argv=argv, deadline=4 * patience(work.size) + total / 10e6, guard_all=True, remove=files)
@@ -89,7 +106,62 @@ class Iozone(DiskTool):
         if metrics["bytes_per_s"] > 2 * metrics["parent_bytes_per_s"]:
             marks.append("uneven")
         wanted = ("bytes_per_s", "iops", "parent_bytes_per_s")
-        return Result(metrics={name: metrics[name] for name in wanted}, marks=tuple(marks), sampled=False)
+        result = Result(metrics={name: metrics[name] for name in wanted}, marks=tuple(marks), sampled=False)
+        shares = _shares(output, case.params.get("targets", 1))
+        _require_plausible_time(list(shares.values()), outcome)
+        every = [share for phase in shares.values() for share in phase]
+        return replace(
+            result,
+            claimed_bytes=sum(share.moved for share in every),
+            claimed_read_bytes=sum(share.moved for share in every if not share.writes),
+            by_folder=tuple(share.rate for share in shares[_PHASES[case.test]]) if _WORKER.search(output) else (),
+        )
+
+
+def _shares(output: str, folders: int) -> dict[str, list[_Share]]:
+    """For each phase, in order. The workers' files take the folders in turn."""
+    (sizes,) = re.findall(r"writes a (\d+) [kK]Byte file in (\d+) [kK]Byte records", output)
+    size, record = (int(kib) * _KIB for kib in sizes)
+
+    def share(workers: Sequence[tuple[float, float]], *, writes: bool) -> _Share:
+        timed = [done for done, _ in workers]
+        # A reader's last request is carried out but not counted.
+        moved = sum(size if writes else min(done + record, size) for done in timed)
+        return _Share(writes, sum(rate for _, rate in workers), sum(timed), moved)
+
+    phases = {result["phase"]: _workers(result, size) for result in _RESULT.finditer(output)}
+    return {
+        name: [share(workers[number::folders], writes="write" in name) for number in range(folders)]
+        for name, workers in phases.items()
+    }
+
+
+def _workers(result: re.Match[str], size: int) -> list[tuple[float, float]]:
+    """The bytes and the rate of each."""
+    count, total = int(result["workers"]), float(result["children"]) * _KIB
+    workers = [(float(done) * _KIB, float(rate) * _KIB) for done, rate in _WORKER.findall(result["details"])]
+    if not workers:  # The fastest moved its whole file, and the average one less in proportion.
+        (fastest,) = re.findall(r"Max throughput per \w+\s*=\s*(\d+\.\d\d)", result["details"])
+        workers = [(size * min(total / count / (float(fastest) * _KIB), 1), total / count)] * count
+    if len(workers) != count or abs(sum(rate for _, rate in workers) / total - 1) > 0.01:
+        raise RefusalError(f"iozone's figure for {result['phase']} is not the sum of its workers'", status="invalid")
+    return workers
+
+
+def _require_plausible_time(phases: Sequence[Sequence[_Share]], outcome: Outcome) -> None:
+    """The rates say how long the phases took. The runner knows how long the command did."""
+    if outcome.started is None:
+        return
+    least = sum(max(share.timed / share.rate for share in phase if share.rate) for phase in phases)
+    expected = sum(max(share.moved / share.rate if share.rate else math.inf for share in phase) for phase in phases)
+    most = 2 * expected + _LONGEST_PAUSE * (len(phases) + 1)
+    if not 0.9 * least <= outcome.seconds <= most:
+        claimed = least if outcome.seconds < least else expected
+        reason = (
+            f"at the rates that iozone reported its work takes {words.duration(claimed)}, but it ran for "
+            f"{words.duration(outcome.seconds)}: the storage slowed down badly, or the host's clock is wrong"
+        )
+        raise RefusalError(reason, status="invalid")
 
 
 def _reading(result: re.Match[str], record: int) -> Reading:

@@ -263,4 +263,6 @@ def _latencies(totals: _Totals) -> dict[str, float]:
     if all("first_byte" in window for window in windows):
         millis["ttfb_p50_s"] = [window["first_byte"]["median_millis"] for window in windows]
         millis["ttfb_p99_s"] = [window["first_byte"]["p99_millis"] for window in windows]
-    return {name: sum(values) / count / 1000 for name, values in millis.items() if values}
+    means = {name: sum(values) / count / 1000 for name, values in millis.items() if values}
+    longest = max((window.get("slowest_millis", 0) for window in windows), default=0)
+    return means | ({"latency_max_s": longest / 1000} if longest else {})

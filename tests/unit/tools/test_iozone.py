@@ -30,13 +30,13 @@ def measure(output, test="write", code=0, argv=("iozone", "-I")):
 def test_sizes_are_whole_kib_each_worker_has_a_file_and_a_read_is_written_first():
     ((step,),) = (action.steps for action in IOZONE.disk_actions(WORK))
     files = "/a/iozone.0 /b/iozone.0 /a/iozone.1 /b/iozone.1"
-    assert " ".join(step.argv) == f"iozone -t 4 -s 4096k -r 1024k -I -e -+n -i 0 -i 1 -F {files}"
+    assert " ".join(step.argv) == f"iozone -t 4 -s 4096k -r 1024k -I -e -C -w -+n -i 0 -i 1 -F {files}"
     assert (step.remove, step.guard_all) == (tuple(files.split()), True)
 
 
 def test_random_tests_without_direct_io():
     (action,) = IOZONE.disk_actions(replace(WORK, tests=("random_read",), direct=False))
-    assert "1024k -e -+n -i 0 -i 2 -F" in " ".join(action.steps[0].argv)
+    assert "1024k -e -C -w -+n -i 0 -i 2 -F" in " ".join(action.steps[0].argv)
 
 
 @pytest.mark.parametrize(("settings", "cause"), [({"threads": 257}, "256 workers"), ({"block": "32MiB"}, "16 MiB")])

@@ -103,6 +103,7 @@ def test_what_a_test_leaves_is_swept(test):
 def test_get_gives_rates_latencies_endpoints_and_its_interval():
     result = measure("get", requests("PUT", start=START - 20) + requests("GET"))
     latencies = {"latency_p50_s": 0.125, "latency_p99_s": 0.125, "ttfb_p50_s": 0.025, "ttfb_p99_s": 0.025}
+    latencies["latency_max_s"] = 0.125
     assert result.metrics == pytest.approx({"bytes_per_s": 8e6, "objects_per_s": 8, "errors": 0} | latencies, rel=1e-4)
     assert result.parts == pytest.approx({"a:9000": 6e6, "b:9000": 2e6})
     assert result.interval == (START, START + 10)
