@@ -32,6 +32,7 @@ def test_resume(lab, tmp_path, kind):
     before = interruptions.journal(folder)
     done = campaign.run(lab.inventory, folder, *STAGES, resume=True)
     assert list(interruptions.faults(lab, before, done, MARGIN)) == []
+    assert [finding["host"] for finding in done.findings(kind="restarted")] == (["two"] if kind == "dead" else [])
     if kind == "sigkill":  # What finished while nobody was listening is collected, and not measured again.
         assert {record["sitting"] for record in done.measurements(stage="disk")} == {1}
 
@@ -71,6 +72,7 @@ def test_a_repaired_host_is_tested_again_and_its_failure_stays_on_record(lab, tm
     assert (done.code, done.report["verdict"]) == (0, "pass")
     (write,) = done.measurements(host="two", test="write")
     assert write["cause"] == "retest"
+    assert [(each["host"], each["target"]) for each in done.findings(kind="retested")] == [("two", "/mnt/disk1")]
     assert write["earlier"][0]["metrics"]["bytes_per_s"] < 25e6
     assert {record["sitting"] for record in done.measurements(host="one")} == {1}
 

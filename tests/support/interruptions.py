@@ -24,6 +24,7 @@ def lab(name="interrupted"):
         },
         tool_paths=S3_TOOLS,
         reconnect="8s",
+        waivers=[{"kind": "restarted", "reason": "The lab killed it"}],
         disk={"size": "80MiB"},
         s3={"tests": ["get"], "objects": 8},
         backup={"tests": ["reverse_incremental"], "size": "32MiB"},

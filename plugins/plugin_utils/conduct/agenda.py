@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..judge.again import again
 from ..model.measurement import Case, Measurement
-from ..model.run import Run
+from ..model.run import Replaced, Run
 from ..plan.fleet import Fleet
 from ..plan.phase import grouped
 from ..plan.stages import STAGES, ruled_out
@@ -24,7 +24,8 @@ _FINAL = ("corruption", "unsupported")
 def due(fleet: Fleet, stage: str) -> Causes:
     """The cases that still want a figure, of those that --limit leaves possible."""
     possible = (case for same in _occasions(fleet, stage) for case in same)
-    return {case.key: cause for case in possible for cause in _wanted(fleet.run, case)}
+    replaced = fleet.run.replaced()
+    return {case.key: cause for case in possible for cause in _wanted(fleet.run, case, replaced)}
 
 
 def doubted(fleet: Fleet, stage: str) -> Causes:
@@ -74,14 +75,14 @@ def more_streams(fleet: Fleet) -> Iterator[Case]:
             yield from (replace(case, params=case.params | {"streams": count}) for case in first)
 
 
-def _wanted(run: Run, case: Case) -> Iterator[str | None]:
+def _wanted(run: Run, case: Case, replaced: Replaced) -> Iterator[str | None]:
     """Yields the cause, if the case is to be measured."""
     last = run.latest(case)
     if not last:
         yield None
     elif last.sitting < len(run.sittings):
         later = (sitting for sitting in run.sittings[last.sitting :] if case.stage in sitting.stages)
-        if any(name in sitting.retest for sitting in later for name in case.hosts):
+        if any(name in sitting.retest for sitting in later for name in case.hosts) or run.outdated_by(last, replaced):
             yield "retest"
         elif last.status != "ok" and last.fault not in _FINAL:
             yield "resume"

@@ -107,7 +107,8 @@ class Conductor:
         for case in waiting:
             culprits = [name for name in case.hosts if name in failures]
             if culprits or self._state.setbacks >= _MOST_SETBACKS:
-                self._record(case.result(status="failed", **failures[(culprits or list(failures))[0]]))
+                failed = case.result(status="failed", **failures[(culprits or list(failures))[0]])
+                self._record(failed, self._state.causes.get(repr(case.key)))
 
     def _launch_next(self, stage: str | None, obstacle: str | None) -> bool:
         """False when the stage is over."""

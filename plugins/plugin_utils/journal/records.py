@@ -17,6 +17,7 @@ from ..model.json_text import from_json
 from ..model.measurement import Case, Measurement
 from ..model.report import FORMAT
 from ..model.run import Header, Notice, Run, Sitting
+from ..model.sightings import Sighting
 
 JOURNAL = "journal.jsonl"
 
@@ -85,13 +86,13 @@ def apply(run: Run, record: Record) -> None:
         case Withdrawal():
             run.cases.pop(record.case.key, None)
         case Host():
-            if earlier := run.hosts.get(record.name):
-                run.before.setdefault(record.name, []).append(earlier.facts)
             run.hosts[record.name] = record
             if not record.unreachable:  # Its new facts are the latest.
                 run.after.pop(record.name, None)
+                run.sightings.setdefault(record.name, []).append(Sighting(len(run.sittings), record.facts))
         case After():
             run.after[record.host] = record.facts
+            run.sightings.setdefault(record.host, []).append(Sighting(len(run.sittings), record.facts, is_after=True))
         case Sitting():  # Written as it starts, and again as it ends.
             run.sittings = [*(other for other in run.sittings if other.started != record.started), record]
         case Notice() if record not in run.notices:

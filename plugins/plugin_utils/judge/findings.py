@@ -88,7 +88,7 @@ def _folded(same: Sequence[Finding]) -> Iterator[Finding]:
 
 
 def _rank(finding: Finding) -> tuple[int, int, float]:
-    level = 0.0 if finding.kind == "corruption" else 1.0
+    level = 0.0 if finding.kind in ("corruption", "retested") else 1.0
     if finding.measured is not None and finding.required:
         level = min(finding.measured, finding.required) / max(finding.measured, finding.required)
     return RESULTS.index(result_of(finding)), _SEVERITIES.index(finding.severity), level

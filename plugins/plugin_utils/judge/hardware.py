@@ -21,7 +21,9 @@ def check_hardware(run: Run) -> Iterator[Finding]:
     for host in run.hosts.values():
         if not host.unreachable:
             families.setdefault(family(host), []).append(host)
-        yield from _growth(host, run.before.get(host.name, []), run.after.get(host.name, host.facts))
+        yield from _growth(
+            host, [one.facts for one in run.sightings.get(host.name, ())], run.after.get(host.name, host.facts)
+        )
     networked = {name for case in run.cases.values() if case.peer or case.stage == "s3" for name in case.hosts}
     for members in families.values():
         yield from _differences(members)
@@ -92,16 +94,17 @@ def _distinct(values: Iterable[str | None]) -> str:
     return " and ".join(sorted(set(filter(None, values))))
 
 
-def _growth(host: Host, before: Sequence[Facts], after: Facts) -> Iterator[Finding]:
+def _growth(host: Host, seen: Sequence[Facts], after: Facts) -> Iterator[Finding]:
     """A disk is held to its first reading in any sitting, so resuming forgets nothing. A new disk starts afresh."""
-    first = _counters(host.facts)
-    for facts in reversed(before):
-        first |= _counters(facts)
-    later = _counters(after)
+    readings = [_counters(facts) for facts in (*(seen or [host.facts]), after)]
+    told: set[str | None] = set()  # Once, though a disk may hold several targets.
     for volume in host.facts.volumes:
         for disk in volume.disks:
-            now = later.pop(disk.serial or disk.name, {})  # Once, though it may hold several targets.
-            if grown := _grown(first.get(disk.serial or disk.name, {}), now):
+            key = disk.serial or disk.name
+            own = [reading[key] for reading in readings if key in reading and key not in told]
+            told.add(key)
+            # Pending sectors fall again, and a later reading can fail. Only a serial shows that it is the same disk.
+            if grown := _grown(_first(own), _highest(own) if disk.serial else readings[-1].get(key, {})):
                 yield Finding(
                     kind="smart_growth",
                     severity="fail",
@@ -119,6 +122,14 @@ def _growth(host: Host, before: Sequence[Facts], after: Facts) -> Iterator[Findi
 
 def _counters(facts: Facts) -> dict[str | None, dict[str, int]]:
     return {disk.serial or disk.name: disk.smart for volume in facts.volumes for disk in volume.disks if disk.smart}
+
+
+def _first(readings: Sequence[Mapping[str, int]]) -> dict[str, int]:
+    return {name: count for reading in reversed(readings) for name, count in reading.items()}
+
+
+def _highest(readings: Sequence[Mapping[str, int]]) -> dict[str, int]:
+    return {name: max(reading.get(name, 0) for reading in readings) for name in _first(readings)}
 
 
 def _grown(before: Mapping[str, int], after: Mapping[str, int]) -> str:

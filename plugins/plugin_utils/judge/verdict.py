@@ -21,6 +21,7 @@ from .disks import check_storage
 from .findings import concerned, condense, result_of, waive
 from .gaps import check_gaps
 from .hardware import check_hardware
+from .history import Earlier, before_retests, check_history, retested
 from .likeness import nic_speed
 from .limits import check_limits, check_unsupported, check_windows
 from .links import check_links
@@ -38,6 +39,10 @@ def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report
     if changes:
         hosts = {name: replace(host, settings=replace(host.settings, **changes)) for name, host in run.hosts.items()}
         run = replace(run, hosts=hosts)
+    return _report(run, [(past, _report(past, []).findings) for past in before_retests(run)])
+
+
+def _report(run: Run, earlier: Earlier) -> Report:
     hosts, measurements = run.hosts, run.measurements()
     subjects = gather(hosts, measurements)
     by_peers = [*check_storage(hosts, subjects).findings, *check_links(hosts, subjects).findings]
@@ -55,6 +60,7 @@ def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report
             *idle_criteria(run, measurements, set(applied.hosts)),
             *check_paths(hosts, subjects),
             *check_hardware(run),
+            *check_history(run, measurements),
             *check_trust(hosts, subjects),
             *check_steadiness(hosts, subjects),
             *sizing_findings(sizing),
@@ -63,6 +69,7 @@ def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report
             *_from_the_run(run),
         ],
     )
+    found += retested(run, earlier, found, subjects)
     unfit = tuple(unfit_because(run, any(finding.inconclusive for finding in found)))
     ends = [one.ended or one.started for one in run.sittings] + [one.ended or 0 for one in measurements]
     return Report(

@@ -9,6 +9,9 @@ from dataclasses import dataclass, field, replace
 from .host import Facts, Host
 from .job import Receipt
 from .measurement import Case, Measurement
+from .sightings import Sighting, replaced_since
+
+Replaced = dict[tuple[str, int], set[str]]  # By host and sitting, the targets whose disks have since been replaced.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +52,7 @@ class Run:
     header: Header
     sittings: list[Sitting] = field(default_factory=list)
     hosts: dict[str, Host] = field(default_factory=dict)
-    before: dict[str, list[Facts]] = field(default_factory=dict)  # Each host as earlier sittings found it.
+    sightings: dict[str, list[Sighting]] = field(default_factory=dict)  # Every description of each host, in order.
     after: dict[str, Facts] = field(default_factory=dict)  # Each host again, once the load was over.
     notices: list[Notice] = field(default_factory=list)
     cases: dict[Hashable, Case] = field(default_factory=dict)
@@ -62,9 +65,46 @@ class Run:
 
     def measurements(self) -> list[Measurement]:
         """Exactly one for each planned case: its last attempt, with those before it."""
-        return [self._standing(key, case) for key, case in self.cases.items()]
+        replaced = self.replaced()
+        return [self._standing(key, case, replaced) for key, case in self.cases.items()]
 
-    def _standing(self, key: Hashable, case: Case) -> Measurement:
+    def replaced(self) -> Replaced:
+        if len(self.sittings) < 2:
+            return {}
+        found = ((name, replaced_since(sightings)) for name, sightings in self.sightings.items())
+        return {(name, sitting): paths for name, own in found for sitting, paths in own.items()}
+
+    def outdated_by(self, attempt: Measurement, replaced: Replaced) -> str | None:
+        """The host that has replaced a disk which the attempt used."""
+        if attempt.target or attempt.stage == "aggregate":
+            paths = replaced.get((str(attempt.host), attempt.sitting), set())
+            return attempt.host if attempt.target in paths or (paths and not attempt.target) else None
+        has_own_store = attempt.stage == "s3" and not self.hosts[attempt.hosts[0]].settings.s3.endpoints
+        if not has_own_store and attempt.stage != "job":
+            return None
+        groups = {"s3_servers"} if has_own_store else {"backup_repositories", "backup_sources"}
+        names = (name for name, sitting in replaced if sitting == attempt.sitting)
+        return next((name for name in names if groups.intersection(self.hosts[name].groups)), None)
+
+    def until(self, sitting: int) -> Run:
+        """The run as that sitting left it, under the settings of today."""
+        seen = {name: [one for one in own if one.sitting <= sitting] for name, own in self.sightings.items()}
+        surveys = {name: one.facts for name, own in seen.items() for one in own if not one.is_after}
+        attempts = {key: [one for one in own if one.sitting <= sitting] for key, own in self.attempts.items()}
+        return replace(
+            self,
+            sittings=self.sittings[:sitting],
+            hosts={name: replace(host, facts=surveys.get(name, host.facts)) for name, host in self.hosts.items()},
+            sightings=seen,
+            after={name: own[-1].facts for name, own in seen.items() if own and own[-1].is_after},
+            attempts={key: own for key, own in attempts.items() if own},
+        )
+
+    def _standing(self, key: Hashable, case: Case, replaced: Replaced) -> Measurement:
         if not (attempts := self.attempts.get(key)):
             return case.result(status="skipped", fault="missing", reason="the run ended before this was measured")
+        if replaced and (name := self.outdated_by(attempts[-1], replaced)):
+            reason = f"{name} has had a disk replaced since this was measured: resume without --limit and --tags"
+            due = case.result(status="skipped", fault="missing", culprit=name, reason=reason, cause="retest")
+            return replace(due, sitting=len(self.sittings), attempt=len(attempts) + 1, earlier=tuple(attempts))
         return replace(attempts[-1], earlier=tuple(attempts[:-1])) if len(attempts) > 1 else attempts[0]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from ..model.host import Host, Volume
 from ..model.measurement import Case
 from ..model.run import Notice
-from . import tooling
+from . import aliases, tooling
 from .fleet import Fleet
 from .phase import grouped
 
@@ -20,6 +20,7 @@ def notices(fleet: Fleet, cases: Sequence[Case]) -> Iterator[Notice]:
     for host in fleet.hosts.values():
         yield from _one_device(host)
         yield from _caches(host)
+    yield from aliases.notices(fleet)
     ran = dict.fromkeys((case.stage, case.tool, case.host) for case in cases if case.stage in _WITH_A_CHOICE)
     reasons = [
         (reason, name) for stage, tool, name in ran if name and (reason := _stand_in(fleet.hosts[name], stage, tool))

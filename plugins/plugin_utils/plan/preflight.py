@@ -12,7 +12,7 @@ from ..model.measurement import STAGE_GROUPS, Case
 from ..settings.kinds import suggest
 from ..settings.schema import Target
 from ..tools.registry import find
-from . import links, minio, space, tooling
+from . import aliases, links, minio, space, tooling
 from .fleet import Fleet, paths
 from .phase import grouped
 
@@ -64,6 +64,7 @@ def fleet_problems(fleet: Fleet, cases: Sequence[Case], has_room: Collection[str
                 "there is no MinIO: set minio_file, minio_url and minio_checksum, or shakedown_tool_paths.minio"
             )
         yield from (f"{host.name}: {problem}" for problem in found)
+    yield from aliases.problems(fleet)
     yield from _shared_addresses([fleet.hosts[name] for name in sorted(on_links)])
 
 

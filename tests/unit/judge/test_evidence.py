@@ -109,6 +109,7 @@ def test_what_limits_the_object_store(factor, servers, answer):
 
 def test_resuming_forgets_no_smart_growth_until_the_disk_is_replaced():
     run = fleet("disk")
+    apply(run, run.hosts["repo02"])
 
     def resume_with(**changes):
         host = run.hosts["repo02"]

@@ -59,7 +59,7 @@ def test_a_run_that_measured_nothing_does_not_pass():
 
 
 @pytest.mark.parametrize(("cause", "verdict"), [("retry", "fail"), ("retest", "pass")])
-def test_only_a_retest_clears_corruption(cause, verdict):
+def test_only_a_retest_clears_corruption_on_a_disk_that_was_never_surveyed(cause, verdict):
     run = fleet("backup", Fault("corruption"), hosts=1)
     (case,) = (case for case in run.cases.values() if case.test == "verify")
     apply(run, replace(fleet("backup", hosts=1).latest(case), attempt=2, cause=cause))
