@@ -19,7 +19,7 @@ class ActionModule(HostAction):
         hold = self.call("host_info", root=self.own_variables().get("work_dir"))["held_by"]
         receipts = []
         if not hold or arguments["force"] or is_abandoned(hold["owner"]):
-            answer = self.runner("clean", secrets=self.secrets(), take_over=hold and hold["run"])
+            answer = self.retire("clean", take_over=hold and hold["run"])
             receipts, hold = answer["receipt"], answer["held_by"]
         lines = [f"{self.host}: {self._line(receipt)}" for receipt in receipts]
         if hold:

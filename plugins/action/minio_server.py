@@ -57,7 +57,7 @@ class ActionModule(HostAction):
             job = self.runner("collect", run=run, jobs=[job_id], wait=_SETTLE)["jobs"][job_id]
             outcomes = [decode(Outcome, outcome) for outcome in job["outcomes"]]
             if job["state"] != "running":
-                said = next((each.error or last_words(each) for each in outcomes if not each.succeeded), "it ended")
+                said = next((each.trouble or last_words(each) for each in outcomes if not each.succeeded), "it ended")
                 raise ShakedownError(f"MinIO did not start on {self.host}: {said}")
             if outcomes:
                 return

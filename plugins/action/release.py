@@ -30,24 +30,26 @@ class ActionModule(HostAction):
             return {}
         records: list[Record] = []
         try:
-            answer = self.runner("finish", run=arguments["run"], secrets=self.secrets())
+            answer = self.retire("finish", run=arguments["run"])
             records += [replace(decode(Receipt, receipt), host=self.host) for receipt in answer["receipt"]]
         except ShakedownError as error:
             detail = f"{error}. Its jobs end by themselves; run the cleanup playbook once it answers."
             records.append(
                 Receipt(host=self.host, kind="folder", what="the run's work folder", removed=False, detail=detail)
             )
-        if arguments["describe"] and _has_counters(host):
-            records.append(self._described(host))
+        if arguments["describe"]:
+            records += self._described(host)
         return for_callback(arguments["folder"], records)
 
-    def _described(self, host: Host) -> After | Notice:
+    def _described(self, host: Host) -> list[Record]:
         try:
             questions = survey.questions(host, []) | {"address": host.facts.address}
-            return After(host.name, decode(Facts, self.call("host_info", **questions)))
+            return [After(host.name, decode(Facts, self.call("host_info", **questions)))]
         except ShakedownError as error:
+            if not _has_counters(host):
+                return []
             message = f"{host.name}: its SMART and NIC error counters could not be read after the tests: {error}"
-            return Notice(kind="counters_unread", severity="warn", host=host.name, message=message)
+            return [Notice(kind="counters_unread", severity="warn", host=host.name, message=message)]
 
 
 def _has_counters(host: Host) -> bool:

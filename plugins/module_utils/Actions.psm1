@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# The runner's five actions. Each returns Changed, HeldBy, Jobs and Receipts, as far as it has any.
+# The runner's five actions. Each returns Changed, HeldBy, Jobs, Receipts and MissingSecrets, as far as it has any.
 
 #AnsibleRequires -PowerShell .Hold
 #AnsibleRequires -PowerShell .Launch
@@ -67,8 +67,8 @@ function Stop-Worker($Paths) {
     if (Test-ProcessRecord $worker) { Stop-RecordedProcess $worker "the runner of job $($Paths.Id)" 'it did not stop when asked' }
 }
 
-# Returns receipts. A job that has left something behind keeps its ledger, for a later clean.
-function Remove-Run($Space, [string]$Run, [string[]]$Ids, [hashtable]$Secrets) {
+# Returns receipts, and adds to Missing. A job that has left something behind keeps its ledger, for a later clean.
+function Remove-Run($Space, [string]$Run, [string[]]$Ids, [hashtable]$Secrets, [Collections.ArrayList]$Missing) {
     $jobs = @(Get-RunJob $Space $Run $Ids)
     $null = Request-Stop $jobs
     foreach ($paths in $jobs) { Stop-Worker $paths }
@@ -77,6 +77,7 @@ function Remove-Run($Space, [string]$Run, [string[]]$Ids, [hashtable]$Secrets) {
             try {
                 $cleared = Clear-Job $paths $Secrets
                 $cleared.Receipts
+                $Missing.AddRange($cleared.MissingSecrets)
                 if ($cleared.Settled) { Remove-Entry $paths.Folder }
             }
             catch { New-Receipt folder $paths.Folder $false (Get-Reason $_) }
@@ -89,12 +90,13 @@ function Remove-Run($Space, [string]$Run, [string[]]$Ids, [hashtable]$Secrets) {
 
 function Complete-Run($Space, $Request) {
     $present = @(Get-RunJob $Space $Request.run $Request.jobs).Where({ Test-Entry $_.Folder })
-    $receipts = @(Remove-Run $Space $Request.run $Request.jobs $Request.secrets)
-    @{ Changed = [bool]$present.Count; Receipts = $receipts; HeldBy = Get-OtherHold $Space $Request.run }
+    $missing = [Collections.ArrayList]::new()
+    $receipts = @(Remove-Run $Space $Request.run $Request.jobs $Request.secrets $missing)
+    @{ Changed = [bool]$present.Count; Receipts = $receipts; MissingSecrets = $missing; HeldBy = Get-OtherHold $Space $Request.run }
 }
 
 function Clear-EveryRun($Space, $Request, [bool]$DryRun) {
-    $result = @{ Receipts = @() }
+    $result = @{ Receipts = @(); MissingSecrets = [Collections.ArrayList]::new() }
     $hold = Read-Hold $Space.Hold
     foreach ($run in @(Get-SubfolderName $Space.Root) + @($hold.run) | Where-Object { $_ -cmatch '^[a-z0-9]+$' } | Select-Object -Unique) {
         if ($run -ceq $hold.run -and $run -cne $Request.take_over -and (Test-HoldBusy $Space $Space.Hold $hold)) {
@@ -103,7 +105,7 @@ function Clear-EveryRun($Space, $Request, [bool]$DryRun) {
         }
         $result.Changed = $true
         if ($DryRun) { foreach ($paths in Get-RunJob $Space $run) { $result.Receipts += (Clear-Job $paths -DryRun).Receipts } }
-        else { $result.Receipts += @(Remove-Run $Space $run @() $Request.secrets) }
+        else { $result.Receipts += @(Remove-Run $Space $run @() $Request.secrets $result.MissingSecrets) }
     }
     $result
 }
@@ -113,18 +115,9 @@ function Get-JobJson($Paths, [string[]]$Have) {
     $state = Get-JobState $Paths
     $steps = if ($state -ne 'unknown') { , (Read-Record $Paths.Job).steps }
     $outcomes = for ($index = 0; $index -lt $steps.Count; $index++) {
-        if ("$($Paths.Id)/$($steps[$index].id)" -cnotin $Have) { Read-TextFile ([IO.Path]::Combine($Paths.Outcomes, "$index")) }
+        if ("$($Paths.Id)/$($steps[$index].id)" -cnotin $Have) { Read-JsonText ([IO.Path]::Combine($Paths.Outcomes, "$index")) }
     }
     '"' + $Paths.Id + '":{"state":"' + $state + '","outcomes":[' + ($outcomes -join ',') + ']}'
-}
-
-# Ansible would mask a short secret that occurs in the Base64 by chance. A line break hides it, and decoders skip those.
-function Protect-Reply([string]$Reply, [hashtable]$Secrets) {
-    foreach ($entry in $Secrets.GetEnumerator()) {
-        $secret = "$($entry.Value)"
-        while ($secret.Length -gt 1 -and $Reply.Contains($secret)) { $Reply = $Reply.Replace($secret, $secret.Insert(1, "`n")) }
-    }
-    $Reply
 }
 
 function Invoke-RunnerAction($Request, [bool]$CheckMode) {
@@ -138,7 +131,11 @@ function Invoke-RunnerAction($Request, [bool]$CheckMode) {
     elseif ($Request.action -eq 'finish') { $result = Complete-Run $space $Request }
     else { $result = Receive-RunnerJob $space $Request -Stop:($Request.action -eq 'stop') }
     $jobs = foreach ($paths in $result.Jobs) { Get-JobJson $paths $Request.have }
-    $rest = ConvertTo-JsonText @{ now = Get-Epoch; held_by = $(if ($result.HeldBy) { $result.HeldBy } else { $null }); receipt = @(foreach ($receipt in $result.Receipts) { $receipt }) }
+    $rest = ConvertTo-JsonText @{
+        now = Get-Epoch; held_by = $(if ($result.HeldBy) { $result.HeldBy } else { $null })
+        receipt = @(foreach ($receipt in $result.Receipts) { $receipt })
+        missing_secrets = [string[]]@(foreach ($name in $result.MissingSecrets) { $name })
+    }
     $reply = ConvertTo-Reply ('{"jobs":{' + ($jobs -join ',') + '},' + $rest.Substring(1))
-    @{ changed = [bool]$result.Changed; reply = Protect-Reply $reply $Request.secrets }
+    @{ changed = [bool]$result.Changed; reply = $reply }
 }

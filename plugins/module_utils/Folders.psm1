@@ -60,7 +60,19 @@ function Remove-IfEmpty([string]$Folder) {
 
 function Set-Marker([string]$Folder, [string]$Token) { Write-TextFile ([IO.Path]::Combine($Folder, $Marker)) $Token -Durable }
 
+# If a power cut has destroyed the job's token or the marker's, any marker will do, in a folder that this user owns.
 function Test-Marker([string]$Folder, [string]$Token) {
     $path = [IO.Path]::Combine($Folder, $Marker)
-    -not (Test-Link $Folder) -and -not (Test-Link $path) -and (Read-TextFile $path) -ceq $Token
+    if ((Test-Link $Folder) -or (Test-Link $path) -or -not [IO.File]::Exists($path)) { return $false }
+    $found = "$(Read-TextFile $path)".Trim([char]0)
+    if ($found -and $Token) { $found -ceq $Token } else { Test-OwnFolder $Folder }
+}
+
+# Windows keeps a deleted file's name while a virus scanner has it open. The marker comes back for a later try.
+function Remove-MarkedFolder([string]$Folder, [string]$Token) {
+    try { Remove-Entry $Folder }
+    catch {
+        if (-not (Test-Entry ([IO.Path]::Combine($Folder, $Marker)))) { Set-Marker $Folder $Token }
+        throw
+    }
 }

@@ -46,7 +46,8 @@ function Update-Hold($Space, [string]$Run) {
 }
 
 function Remove-Hold($Space, [string]$Run) {
-    if ((Read-Hold $Space.Hold).run -ceq $Run) { [IO.File]::Delete($Space.Hold) }
+    $hold = Read-Hold $Space.Hold
+    if (-not $hold -or $hold.run -ceq $Run) { [IO.File]::Delete($Space.Hold) }
 }
 
 # Returns the hold that is in the way, if any.

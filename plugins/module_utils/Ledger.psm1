@@ -4,7 +4,19 @@
 #AnsibleRequires -PowerShell .Step
 #AnsibleRequires -PowerShell .Workspace
 
-function New-Ledger { @{ token = [Guid]::NewGuid().ToString(); folders = @(); started = @(); undone = @(); receipts = @() } }
+function New-Ledger([string]$Token = [Guid]::NewGuid().ToString()) {
+    @{ token = $Token; folders = @(); file_systems = @(); started = @(); undone = @(); receipts = @() }
+}
+
+# The job lists the folders too, which is enough if a power cut has destroyed the ledger. The token is then unknown.
+function Read-Ledger($Paths, $Job) {
+    $ledger = Read-Record $Paths.Ledger
+    if ($ledger) { return $ledger }
+    $ledger = New-Ledger ''
+    $ledger.folders = @(foreach ($folder in $Job.folders) { if (Test-FullPath $folder) { $folder } })
+    $ledger.file_systems = @(foreach ($target in $Job.targets) { foreach ($folder in $target.folders) { @{ folder = $folder; fs_id = $target.fs_id } } })
+    $ledger
+}
 
 function Save-Ledger($Paths, $Ledger) { Write-Record $Paths.Ledger $Ledger -Durable }
 
@@ -16,6 +28,7 @@ function New-JobFolder($Paths, $Ledger, [string]$Folder) {
     if (-not (Test-FullPath $Folder)) { throw 'it is not the full path of a folder' }
     if (Test-Entry $Folder) { throw 'it exists already' }
     $before = $Ledger.folders
+    $Ledger.file_systems += @{ folder = $Folder; fs_id = Get-FileSystemAround (Get-PlainPath $Folder) }
     $Ledger.folders += $Folder
     Save-Ledger $Paths $Ledger
     try { New-PrivateFolder $Folder }
@@ -82,19 +95,47 @@ function Invoke-Undo($Paths, $Job, $Ledger, [hashtable]$Secrets) {
     }
 }
 
+# An undo step that may not be owed is never run: it could empty a bucket that the job had refused to use.
+function Get-DoubtfulUndo($Paths, $Job, $Ledger) {
+    $damaged = -not $Ledger.token
+    $labels = @(foreach ($step in $Job.undo) { if ($damaged -and $step.needs) { $step.label } })
+    if (-not $Job -and ($damaged -or $Ledger.started)) { $labels = @('whatever else a job set up') }
+    foreach ($label in $labels) {
+        New-Receipt undo $label $false "the job's records are damaged; remove it by hand if it is there, then delete $($Paths.Folder)"
+    }
+}
+
+# The marker proves a folder ours wherever it is. A missing folder is gone only if its disk is there.
+function Assert-Mounted($Paths, $Ledger, [string]$Folder) {
+    $plain = Get-PlainPath $Folder
+    $around = [IO.Path]::GetDirectoryName($plain)
+    $wanted = @($Ledger.file_systems).Where({ $_.folder -ceq $Folder }) | ForEach-Object { $_.fs_id } | Select-Object -Last 1
+    $mounted = if ($wanted) { (Get-FileSystemAround $plain) -ceq $wanted } else { [IO.Directory]::Exists($around) }
+    if (-not $mounted) {
+        throw "the file system that was at $around is not mounted there; mount it and clean up again, or if it is gone for good, delete $($Paths.Folder)"
+    }
+}
+
+# Throws if a later try may do better.
+function Remove-OneFolder($Paths, $Ledger, [string]$Folder) {
+    $plain = Get-PlainPath $Folder
+    if (Test-Marker $Folder $Ledger.token) {
+        Remove-MarkedFolder $plain $Ledger.token
+        return New-Receipt folder $Folder $true
+    }
+    Assert-Mounted $Paths $Ledger $Folder
+    # The power may have failed before it was marked.
+    if ($Ledger.token -and -not (Test-Link $plain)) { Remove-IfEmpty $plain }
+    if (Test-Entry $Folder) { New-Receipt folder $Folder $false "it does not carry this job's marker" }
+    else { New-Receipt folder $Folder $true 'it was already gone' }
+}
+
 # Returns a receipt for each folder that stays in the ledger. The last goes first, as it may lie inside an earlier one.
 function Remove-JobFolder($Paths, $Ledger) {
     $folders = @($Ledger.folders)
     [Array]::Reverse($folders)
     foreach ($folder in $folders) {
-        try {
-            if (Test-Marker $folder $Ledger.token) {
-                Remove-Entry (Get-PlainPath $folder)
-                $Ledger.receipts += New-Receipt folder $folder $true
-            }
-            elseif (Test-Entry $folder) { $Ledger.receipts += New-Receipt folder $folder $false "it does not carry this job's marker" }
-            elseif (-not [IO.Directory]::Exists([IO.Path]::GetDirectoryName((Get-PlainPath $folder)))) { throw 'its parent folder is out of reach' }
-        }
+        try { $Ledger.receipts += Remove-OneFolder $Paths $Ledger $folder }
         catch { New-Receipt folder $folder $false (Get-Reason $_); continue }
         $Ledger.folders = @($Ledger.folders -cne $folder)
         Save-Ledger $Paths $Ledger
@@ -103,8 +144,10 @@ function Remove-JobFolder($Paths, $Ledger) {
 
 # Undoes what a job that is no longer running has left. Settled is false while a later try may remove more.
 function Clear-Job($Paths, [hashtable]$Secrets, [switch]$DryRun) {
-    $job, $ledger = (Read-Record $Paths.Job), (Read-Record $Paths.Ledger)
-    if (-not $ledger) { return @{ Settled = $true; Receipts = @() } }
+    $job = Read-Record $Paths.Job
+    # A job that never began has made nothing.
+    if (-not (Test-Entry $Paths.Ledger) -and -not (Test-Entry $Paths.Scratch)) { return @{ Settled = $true; Receipts = @(); MissingSecrets = @() } }
+    $ledger = Read-Ledger $Paths $job
     $processes = @(Stop-Orphan $Paths $DryRun)
     if ($DryRun) {
         $left = @(foreach ($step in Get-PendingUndo $job $ledger) { New-Receipt undo $step.label $false 'would be run' })
@@ -112,8 +155,10 @@ function Clear-Job($Paths, [hashtable]$Secrets, [switch]$DryRun) {
     }
     else {
         $left = @(try { Invoke-Undo $Paths $job $ledger $Secrets } catch { New-Receipt undo "the undo steps of $($Paths.Id)" $false (Get-Reason $_) })
-        $left += @(Remove-JobFolder $Paths $ledger)
+        $left += @(Get-DoubtfulUndo $Paths $job $ledger) + @(Remove-JobFolder $Paths $ledger)
         try { Remove-Entry $Paths.Scratch } catch { $left += New-Receipt folder $Paths.Scratch $false (Get-Reason $_) }
     }
-    @{ Settled = -not $left; Receipts = $processes + @($ledger.receipts) + $left }
+    $named = @(foreach ($step in Get-PendingUndo $job $ledger) { foreach ($entry in $step.secret_env.PSObject.Properties) { $entry.Value } })
+    $missing = @($named.Where({ -not $Secrets -or -not $Secrets.ContainsKey($_) }))
+    @{ Settled = -not $left; Receipts = $processes + @($ledger.receipts) + $left; MissingSecrets = $missing }
 }

@@ -68,9 +68,15 @@ function Write-Record([string]$Path, $Value, [switch]$Durable) {
     Write-TextFile $Path (ConvertTo-JsonText $Value) -Durable:$Durable
 }
 
+# Nothing if a power cut has destroyed the file. It leaves NUL bytes in place of what had not reached the disk.
+function Read-JsonText([string]$Path) {
+    $text = "$(Read-TextFile $Path)".TrimEnd([char]0).TrimEnd()
+    if ($text.EndsWith('}', [StringComparison]::Ordinal) -and $text.IndexOf([char]0) -lt 0) { $text }
+}
+
 function Read-Record([string]$Path) {
-    $text = Read-TextFile $Path
-    if ($text) { ConvertFrom-JsonText $text }
+    $text = Read-JsonText $Path
+    if ($text) { try { ConvertFrom-JsonText $text } catch [ArgumentException] { } }
 }
 
 function ConvertTo-Reply([string]$Json) {

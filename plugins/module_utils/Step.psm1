@@ -5,6 +5,7 @@
 #AnsibleRequires -PowerShell .CommandLine
 #AnsibleRequires -PowerShell .Folders
 #AnsibleRequires -PowerShell .Samples
+#AnsibleRequires -PowerShell .Targets
 
 # How long to wait for output once a step's processes have been killed.
 $DrainSeconds = 2
@@ -51,6 +52,8 @@ function Assert-OwnFolder($Step, $Context) {
 function Start-Step($Run, $Context, [double]$Due) {
     $step = $Run.Step
     try {
+        $lost = Find-LostTarget (Select-StepTarget $step $Context.Targets)
+        if ($lost) { return Skip-Step $Run $Context 'target_lost' $lost }
         Assert-OwnFolder $step $Context
         $info = if ($step.argv.Count) { New-StartInfo $step.argv $Context.Scratch (Get-StepEnvironment $step $Context.Secrets) }
         $null = $Run.Samples.Add((Get-Sample $step))
@@ -97,6 +100,14 @@ function Test-SpaceLow($Step, $Context) {
     $false
 }
 
+# An unmount need not disturb the files that are open, so nothing else would tell. A failing disk is for the step to report.
+function Test-TargetLost($Run, $Context, [switch]$Strict) {
+    $targets = @(Select-StepTarget $Run.Step $Context.Targets)
+    $lost = try { Find-LostTarget $targets } catch { if ($Strict) { "cannot examine $($targets.path -join ' or '): $(Get-Reason $_)" } }
+    if ($lost) { $Run.Outcome.error = $lost }
+    [bool]$lost
+}
+
 function Watch-Step($Run, $Context, [bool]$Halted) {
     if ($Run.Feeding.IsCompleted) {
         $Run.Feeding = $null
@@ -108,12 +119,18 @@ function Watch-Step($Run, $Context, [bool]$Halted) {
     elseif ($Halted) { Stop-Step $Run 'stopped' }
     elseif ($elapsed -ge $Run.Step.deadline) { Stop-Step $Run 'deadline' }
     elseif (Test-SpaceLow $Run.Step $Context) { Stop-Step $Run 'no_space' }
-    elseif ($elapsed -ge $Run.Samples.Count) { $null = $Run.Samples.Add((Get-Sample $Run.Step)) }
+    elseif ($elapsed -ge $Run.Samples.Count) {
+        $null = $Run.Samples.Add((Get-Sample $Run.Step))
+        if (Test-TargetLost $Run $Context) { return Stop-Step $Run 'target_lost' }
+    }
+    if ($Run.Outcome.end -and (Test-TargetLost $Run $Context -Strict:($Run.Outcome.exit_code -eq 0))) {
+        $Run.Outcome.end, $Run.Outcome.exit_code = 'target_lost', $null
+    }
 }
 
 function Start-StepRemoval($Step, $Context) {
     foreach ($path in $Step.remove) {
-        if ((Test-FullPath $path) -and $Context.Folders.Where({ Test-Inside $path $_ })) { Start-FileRemoval $path }
+        if ((Test-FullPath $path) -and $Context.Folders.Where({ (Test-Inside $path $_) -and (Test-Marker $_ $Context.Token) })) { Start-FileRemoval $path }
     }
 }
 

@@ -66,6 +66,8 @@ function Initialize-Job($Work) {
     Write-Scratch $Work.Paths $Work.Job
     foreach ($folder in $Work.Job.folders) {
         try {
+            $lost = Find-LostTarget (Select-FolderTarget $folder $Work.Job.targets)
+            if ($lost) { throw $lost }
             New-JobFolder $Work.Paths $Work.Ledger $folder
             $Work.Context.Folders += $folder
         }
@@ -96,6 +98,7 @@ function Invoke-Job($Paths, [hashtable]$Secrets, $StartAt) {
         Next = 0; Active = [Collections.ArrayList]::new(); Succeeded = [Collections.Generic.HashSet[string]]::new()
     }
     $work.Context.KeepFree = $work.Job.keep_free
+    $work.Context.Targets = $work.Job.targets
     $work.Context.Token = $work.Ledger.token
     try {
         Initialize-Job $work

@@ -62,7 +62,7 @@ function Test-ProcessRecord($Record) { $Record.stamp -and $Record.stamp -ne 'hid
 
 function Get-JobState($Paths) {
     $worker = Read-Record $Paths.Worker
-    if (-not $worker) { return 'unknown' }
+    if (-not $worker -and -not [IO.File]::Exists($Paths.Worker)) { return 'unknown' }
     # In this order, a worker that ends between the two questions is not taken for lost.
     $alive = Test-ProcessRecord $worker
     if ([IO.File]::Exists($Paths.Done)) { 'done' }

@@ -40,10 +40,12 @@ class Answer:
     held_by: Hold | None = None
     jobs: dict[str, Any] = field(default_factory=dict)
     receipt: list[Receipt] = field(default_factory=list)
+    missing_secrets: set[str] = field(default_factory=set)
 
     def reply(self) -> dict[str, Any]:
         held_by, receipt = self.held_by and vars(self.held_by), [vars(each) for each in self.receipt]
-        return {"now": time.time(), "held_by": held_by, "jobs": self.jobs, "receipt": receipt}
+        left = {"receipt": receipt, "missing_secrets": sorted(self.missing_secrets)}
+        return {"now": time.time(), "held_by": held_by, "jobs": self.jobs, **left}
 
 
 def perform(request: Request, check_mode: bool) -> Answer:
@@ -116,12 +118,12 @@ def _finish(request: Request, workspace: Workspace) -> Answer:
     with locked(workspace.parent):
         chosen = {workspace.store(request.run, job_id).path for job_id in request.jobs}
         stores = [store for store in workspace.stores(request.run) if store.path in chosen or not chosen]
-    receipt = _retire(stores, request.secrets)
+    retired = _retire(stores, request.secrets)
     with locked(workspace.parent):
         others = {store.path for store in workspace.stores(request.run)} - {store.path for store in stores}
         released = not others and holds.release(request.run)
         workspace.prune()
-        return Answer(bool(stores) or released, _held_by_another(holds, request.run), receipt=receipt)
+        return replace(retired, changed=bool(stores) or released, held_by=_held_by_another(holds, request.run))
 
 
 def _clean(request: Request, workspace: Workspace, check_mode: bool) -> Answer:
@@ -132,35 +134,38 @@ def _clean(request: Request, workspace: Workspace, check_mode: bool) -> Answer:
         runs = [run for run in workspace.runs() if not held_by or run != held_by.run]
         stores = [store for run in runs for store in workspace.stores(run)]
     if check_mode:
-        menders = [Mender(store, store.job(), store.ledger()) for store in stores if store.exists()]
+        menders = [Mender(store, store.job(), store.ledger()) for store in stores if store.has_records()]
         return Answer(bool(stores), held_by, receipt=[each for mender in menders for each in mender.preview()])
-    receipt = _retire(stores, request.secrets)
+    retired = _retire(stores, request.secrets)
     with locked(workspace.parent):
         released = holds.release(None)
         workspace.prune()
-    return Answer(bool(stores) or released, held_by, receipt=receipt)
+    return replace(retired, changed=bool(stores) or released, held_by=held_by)
 
 
-def _retire(stores: list[JobStore], secrets: dict[str, str]) -> list[Receipt]:
+def _retire(stores: list[JobStore], secrets: dict[str, str]) -> Answer:
     for store in stores:
         store.ask_to_stop()
-    receipt = []
+    receipt: list[Receipt] = []
+    missing: set[str] = set()
     for store in stores:
         try:
-            receipt += _retire_job(store, secrets)
+            retired = _retire_job(store, secrets)
+            receipt += retired.receipt
+            missing |= retired.missing_secrets
         except (OSError, ValueError, KeyError, Refusal) as error:
             if os.path.lexists(store.path):  # Otherwise another call has just retired it.
                 receipt.append(Receipt("folder", store.path, False, f"the job's records are unusable: {error}"))
-    return receipt
+    return Answer(receipt=receipt, missing_secrets=missing)
 
 
-def _retire_job(store: JobStore, secrets: dict[str, str]) -> list[Receipt]:
+def _retire_job(store: JobStore, secrets: dict[str, str]) -> Answer:
     """Mend after a job, and forget it unless something is left to try again."""
-    if not store.exists():
+    if not store.has_records():
         store.remove()
-        return []
+        return Answer()
     job = store.job()
-    patience = STOP_PATIENCE + REMOVAL_PATIENCE + sum(step.deadline for step in job.undo)
+    patience = STOP_PATIENCE + REMOVAL_PATIENCE + sum(step.deadline for step in (job.undo if job else []))
     poll_until(lambda: not store.is_alive(), patience)
     with locked(store.path, patience):
         store.release_reserve()
@@ -169,4 +174,4 @@ def _retire_job(store: JobStore, secrets: dict[str, str]) -> list[Receipt]:
         receipt = mender.receipts()
         if all(each.removed for each in receipt):
             store.remove()
-    return receipt
+    return Answer(receipt=receipt, missing_secrets=mender.missing_secrets(secrets))

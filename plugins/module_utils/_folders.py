@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import stat
 from contextlib import contextmanager, suppress
 from typing import ContextManager, Iterator
@@ -24,6 +25,12 @@ def _opened(path: str, inside: int | None = None, flags: int = os.O_RDONLY | os.
 def looked_up(path: str) -> ContextManager[int]:
     """A folder of the user's, which may be behind a link and need not be readable."""
     return _opened(path, flags=os.O_PATH)
+
+
+def sync_folder(path: str) -> None:
+    """Make the names in a folder outlast a power cut, where its file system can."""
+    with suppress(OSError), _opened(path, flags=os.O_RDONLY) as folder:
+        os.fsync(folder)
 
 
 def mount_id(descriptor: int) -> str:
@@ -83,16 +90,28 @@ class MarkedFolder:
         self.path = os.path.normpath(path)
         self._marker = f".shakedown-{token}"
 
-    def create(self) -> None:
-        os.mkdir(self.path, 0o700)
+    @classmethod
+    def by_its_marker(cls, path: str) -> MarkedFolder:
+        """For a job whose token is lost: any marker will do, in a folder that this user owns."""
+        with suppress(OSError), _opened(path) as folder:
+            for name in os.listdir(folder) if os.fstat(folder).st_uid == os.geteuid() else []:
+                if match := re.fullmatch(r"\.shakedown-([0-9a-f]{24})", name):
+                    return cls(path, match[1])
+        return cls(path, os.urandom(12).hex())
+
+    def create(self, parent: int) -> None:
+        name = os.path.basename(self.path)
+        os.mkdir(name, 0o700, dir_fd=parent)
         try:
-            with _opened(self.path) as folder:
+            with _opened(name, parent) as folder:
                 if os.listdir(folder):
                     raise OSError(errno.EEXIST, "another folder was put in its place")
                 self._mark(folder)
+                with suppress(OSError):
+                    os.fsync(folder)  # So that no test data outlasts a power cut without the marker.
         except OSError:
             with suppress(OSError):
-                os.rmdir(self.path)
+                os.rmdir(name, dir_fd=parent)
             raise
 
     def _mark(self, folder: int) -> None:
@@ -110,6 +129,13 @@ class MarkedFolder:
     def verify(self) -> None:
         with self._verified():
             pass
+
+    def is_there(self) -> bool:
+        try:
+            self.verify()
+        except OSError:
+            return False
+        return True
 
     def delete_inside(self, path: str) -> None:
         """Delete `path` if it lies in this folder."""
@@ -135,3 +161,4 @@ class MarkedFolder:
             except OSError:
                 self._mark(folder)
                 raise
+        sync_folder(os.path.dirname(self.path))  # Before the ledger says that it is gone.

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from contextlib import suppress
 from typing import Any
@@ -14,8 +15,8 @@ from ._text import from_json, read_text, to_json
 class Ledger:
     """An append-only file of [table, key, value] lines. The last value counts, and null withdraws the key.
 
-    Tables: job (token, boot, supervisor), folders (path: mount point), started (step id), processes (step id: pid
-    and start), receipts (kind and subject: receipt).
+    Tables: job (token, boot, supervisor, damaged), folders (path: mount point), file_systems (path: id), started (step
+    id), processes (step id: pid and start), receipts (kind and subject: receipt).
     """
 
     def __init__(self, path: str) -> None:
@@ -23,8 +24,9 @@ class Ledger:
         self._tables: dict[str, dict[str, Any]] = {}
         self._unwritten = b""
         self._lock = threading.Lock()
-        for line in read_text(path).split("\n"):
-            with suppress(ValueError):  # Torn by a crash or a full disk.
+        # A power cut leaves NUL bytes in place of what had not reached the disk, right up against a whole line.
+        for line in re.split("[\n\0]+", read_text(path)):
+            with suppress(ValueError, TypeError):  # Torn by a crash or a full disk.
                 self._apply(*from_json(os.fsencode(line)))
 
     def _apply(self, table: str, key: str, value: Any) -> None:
@@ -32,6 +34,10 @@ class Ledger:
 
     def table(self, name: str) -> dict[str, Any]:
         return {key: value for key, value in self._tables.get(name, {}).copy().items() if value is not None}
+
+    def mentions(self, table: str, key: str) -> bool:
+        """True also of a key that was withdrawn."""
+        return key in self._tables.get(table, {})
 
     def note(self, table: str, key: str, value: Any) -> None:
         """Record what has happened. On a full disk it waits in memory for the next write."""

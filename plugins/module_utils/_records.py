@@ -27,6 +27,14 @@ class Step:
     nics: list[str]
     label: str
     tolerance: float | None = None
+    targets: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Target:
+    path: str
+    fs_id: str | None
+    folders: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,10 @@ class Job:
     linger: float
     deadline: float
     keep_free: float
+    targets: list[Target] = field(default_factory=list)
+
+    def target_of(self, folder: str) -> Target | None:
+        return next((target for target in self.targets if folder in target.folders), None)
 
 
 @dataclass(frozen=True)
@@ -71,7 +83,8 @@ class Receipt:
 def parse_job(document: Any) -> Job:
     try:
         steps = {key: [Step(**step) for step in document[key]] for key in ("steps", "undo")}
-        job = Job(**{**document, **steps})
+        targets = [Target(**target) for target in document.get("targets", [])]
+        job = Job(**{**document, **steps, "targets": targets})
     except (KeyError, TypeError) as error:
         raise Refusal(f"the job is malformed: {error}") from error
     for name in job.files:

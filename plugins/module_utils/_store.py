@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from ._folders import remove_private
+from ._folders import remove_private, sync_folder
 from ._ledger import Ledger
 from ._process import boot_id
 from ._records import Job, Outcome, parse_job
-from ._text import Refusal, from_json, list_names, to_json
+from ._text import Refusal, from_json, list_names, read_text, to_json
 from ._waiting import Flag
 
 RESERVE_BYTES = 1024 * 1024
@@ -54,6 +54,9 @@ class JobStore:
     def exists(self) -> bool:
         return os.path.exists(self._at("job.json"))
 
+    def has_records(self) -> bool:
+        return self.exists() or os.path.exists(self._at("ledger"))
+
     def create(self, job: Job) -> Flag:
         """Lay the folder out, and return the flag that `ask_to_stop` sets."""
         self.remove()
@@ -72,13 +75,15 @@ class JobStore:
         except OSError:
             self.remove()
             raise
+        for depth in range(4):  # Up to the work root: a file is of no use after a power cut unless its path is too.
+            sync_folder(os.path.join(self.path, *[os.pardir] * depth))
         return stop
 
     def write_scratch(self, job: Job) -> None:
         os.makedirs(self.scratch, exist_ok=True)
         for name, text in job.files.items():
             path = os.path.join(self.scratch, name)
-            if not os.path.lexists(path):
+            if read_text(path) != text.strip() or not os.path.lexists(path):  # A power cut may have emptied it.
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 _write_atomically(path, os.fsencode(text))
 
@@ -89,9 +94,13 @@ class JobStore:
     def remove(self) -> None:
         remove_private(self.path)
 
-    def job(self) -> Job:
-        with open(self._at("job.json"), "rb") as file:
-            return parse_job(from_json(file.read()))
+    def job(self) -> Job | None:
+        """None if a power cut has destroyed the file."""
+        try:
+            with open(self._at("job.json"), "rb") as file:
+                return parse_job(from_json(file.read().rstrip(b"\0")))
+        except (FileNotFoundError, ValueError):
+            return None
 
     def ledger(self) -> Ledger:
         return Ledger(self._at("ledger"))
@@ -131,13 +140,13 @@ class JobStore:
         _write_atomically(self._at(f"outcome-{index}.json"), to_json(vars(outcome)))
 
     def report(self, job_id: str, have: set[str]) -> dict[str, Any]:
-        state, outcomes = self.state(), []
-        for index, step in enumerate([] if state == "unknown" else self.job().steps):
+        state, job, outcomes = self.state(), self.job(), []
+        for index, step in enumerate(job.steps if job and state != "unknown" else []):
             if f"{job_id}/{step.id}" in have:
                 continue
             try:
                 with open(self._at(f"outcome-{index}.json"), "rb") as file:
-                    outcomes.append(from_json(file.read()))
+                    outcomes.append(from_json(file.read().rstrip(b"\0")))
             except (FileNotFoundError, ValueError):
                 if state in ("lingering", "done"):
                     reason = f"its outcome could not be saved in {self.path}: that disk is full, or the step hung"

@@ -9,16 +9,19 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Callable
 
-from ._folders import MarkedFolder, mount_point
+from ._folders import MarkedFolder, looked_up, mount_point
 from ._mend import Mender
 from ._process import adopt_orphans, inspect
 from ._records import Job, Outcome, Step
 from ._sampler import Sampler
 from ._step import Context, not_run, run_step
 from ._store import JobStore
-from ._text import Refusal, list_names
+from ._targets import TargetLost, TargetWatch, surveyed
+from ._text import Refusal, list_names, reason_of
+from ._volumes import file_system_id
 from ._waiting import FOREVER, Clock, Flag, Task, first_set
 
 FOLDER_PATIENCE = 30
@@ -48,6 +51,18 @@ def detach(work: Callable[[], None], keep: set[int]) -> None:
         os._exit(status)  # Never back into the module, whose exit handlers belong to the caller.
 
 
+def _vouched(outcome: Outcome, watch: TargetWatch) -> Outcome:
+    """The outcome of a step, unless its targets did not last to its end."""
+    try:
+        watch.require()
+    except TargetLost as loss:
+        return replace(outcome, end="target_lost", exit_code=None, error=str(loss))
+    except OSError as error:
+        if outcome.succeeded:  # Otherwise the step's own words say more.
+            return replace(outcome, end="target_lost", exit_code=None, error=reason_of(error))
+    return outcome
+
+
 class Supervisor:
     def __init__(self, store: JobStore, job: Job, secrets: dict[str, str], stop: Flag, start_at: float | None) -> None:
         self._store, self._job, self._stop = store, job, stop
@@ -56,7 +71,7 @@ class Supervisor:
         self._ledger = store.ledger()
         self._context = Context(store.scratch, secrets, self._ledger, Sampler(self._clock), stop, job.keep_free)
         self._folders: dict[str, MarkedFolder] = {}
-        self._folder_errors: dict[str, str] = {}
+        self._folder_errors: dict[str, Exception] = {}
         self._running: dict[str, Flag] = {}
         self._succeeded: set[str] = set()
         self._unsaved: dict[int, Outcome] = {}
@@ -100,15 +115,20 @@ class Supervisor:
         for path in dict.fromkeys(self._job.folders):
             try:
                 self._folders[path] = Task(self._make_folder, path).result(FOLDER_PATIENCE)
+            except TargetLost as loss:
+                self._folder_errors[path] = loss
             except (OSError, ValueError) as error:
-                self._folder_errors[path] = f"could not create {path}: {getattr(error, 'strerror', None) or error}"
+                self._folder_errors[path] = Refusal(f"could not create {path}: {reason_of(error)}")
 
     def _make_folder(self, path: str) -> MarkedFolder:
         folder = MarkedFolder(path, self._ledger.table("job")["token"])
-        self._ledger.promise("folders", folder.path, mount_point(os.path.dirname(folder.path)))
+        target, around = self._job.target_of(path), os.path.dirname(folder.path)
         try:
-            folder.create()
-        except OSError:
+            with surveyed(target) if target else looked_up(around) as parent:
+                self._ledger.note("file_systems", folder.path, file_system_id(parent))
+                self._ledger.promise("folders", folder.path, mount_point(around))
+                folder.create(parent)
+        except (OSError, ValueError, TargetLost):
             self._ledger.note("folders", folder.path, None)
             raise
         return folder
@@ -149,15 +169,20 @@ class Supervisor:
 
     def _perform(self, index: int, step: Step, started: Flag) -> None:
         guarded = [step.folder] if step.folder else list(self._job.folders) if step.guard_all else []
+        watch = TargetWatch([target for target in self._job.targets if target.path in step.targets])
         try:
+            watch.require()
             self._check_folders(guarded)
             if any(step.id in undo.needs for undo in self._job.undo):
                 self._ledger.promise("started", step.id, True)
-            outcome = run_step(step, self._context, guarded, started.set)
+            with watch.watching():
+                outcome = run_step(step, replace(self._context, target_lost=watch.lost), guarded, started.set)
+            outcome = _vouched(outcome, watch)
         except Exception as error:
             if not started.is_set():
                 self._ledger.note("started", step.id, None)
-            outcome = not_run(step, "error", str(error), self._clock.now())
+            end = "target_lost" if isinstance(error, TargetLost) else "error"
+            outcome = not_run(step, end, str(error), self._clock.now())
         if outcome.succeeded:
             self._succeeded.add(step.id)
         self._save(index, outcome)
@@ -170,7 +195,7 @@ class Supervisor:
         """Whoever may write to a target could have swapped our folder for a link since the last step."""
         for path in paths:
             if path in self._folder_errors:
-                raise Refusal(self._folder_errors[path])
+                raise self._folder_errors[path]
             try:
                 if path in self._folders:
                     Task(self._folders[path].verify).result(FOLDER_PATIENCE)

@@ -14,6 +14,10 @@ class Refusal(Exception):
     """The request cannot be met; the message is for the user."""
 
 
+def reason_of(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
 def to_json(value: Any) -> bytes:
     return os.fsencode(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 

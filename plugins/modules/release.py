@@ -28,7 +28,7 @@ options:
     type: str
     required: true
   describe:
-    description: Whether to read the disks' and the network interface's error counters again.
+    description: Whether to describe the host again, to see if it has restarted or its error counters have grown.
     type: bool
     default: true
 """

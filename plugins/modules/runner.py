@@ -44,6 +44,9 @@ options:
   job:
     description:
       - The job as JSON, with C(id), C(folders), C(files), C(steps), C(undo), C(linger), C(deadline) and C(keep_free).
+      - Its optional C(targets) each have a C(path), the C(fs_id) that M(shakedown.fleet.host_info) gave, and the job's
+        C(folders) in it. Nothing is made on a target that is another file system, and a step that lists its path in its
+        own C(targets) ends as C(target_lost).
       - Each step has C(id), C(argv), C(env), C(secret_env), C(stdin), C(at), C(wait), C(deadline), C(needs), C(folder),
         C(guard_all), C(remove), C(disks), C(nics) and C(label).
     type: str
@@ -100,7 +103,8 @@ reply:
   description:
     - JSON, compressed with gzip and encoded as Base64.
     - It holds C(now), the host's clock; C(held_by), the other run that holds the host, if any; C(jobs), the C(state)
-      and C(outcomes) of each job; and C(receipt), what was removed or had to be left.
+      and C(outcomes) of each job; C(receipt), what was removed or had to be left; and C(missing_secrets), the names
+      of the secrets that V(finish) or V(clean) must be given to undo the rest.
   returned: success
   type: str
 """

@@ -23,8 +23,11 @@ $spec = @{
     }
     required_if = @(, @('action', 'start', @('run', 'job')))
     supports_check_mode = $true
+    # Ansible masks nothing inside a dictionary, and would write the secrets to the event log and into the result.
+    no_log = $true
 }
 $module = [Ansible.Basic.AnsibleModule]::Create($args, $spec)
+$module.Result.invocation = @{}
 
 try {
     $request = @{} + $module.Params

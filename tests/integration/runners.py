@@ -16,6 +16,8 @@ import sys
 import time
 from pathlib import Path
 
+from tests.integration import pwsh_driver
+
 COLLECTIONS = Path(__file__).parents[2] / "collections"
 PATIENCE = 60
 
@@ -44,6 +46,9 @@ def call_python(module, args, **popen):
     if answer.get("failed"):
         raise ModuleFailed(answer["msg"])
     return decode(answer["reply"])
+
+
+DRIVERS = {"python": call_python, "pwsh": pwsh_driver.call}
 
 
 def step(step_id, script=None, **fields):

@@ -14,10 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.integration import pwsh_driver
-from tests.integration.runners import Runner, call_python, eventually, is_alive, job, pids_in, step
-
-DRIVERS = {"python": call_python, "pwsh": pwsh_driver.call}
+from tests.integration.runners import DRIVERS, Runner, call_python, eventually, is_alive, job, pids_in, step
 
 SECRET = 'hunter"2\\é-7f3a'
 # Writes the ids of its parent, itself, a child, and a grandchild that has left both its parent and its session.

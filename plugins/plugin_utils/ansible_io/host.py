@@ -74,6 +74,17 @@ class HostAction(Action):
             return self.runner("start", secrets=needed, take_over=hold["run"], **arguments)
         return answer
 
+    def retire(self, action: str, **arguments: object) -> dict[str, Any]:
+        """`finish` or `clean`. The host gets no secret, unless it answers that something left to undo names one."""
+        first = self.runner(action, **arguments)
+        missing = first["missing_secrets"]
+        if not (needed := {name: value for name, value in self.secrets().items() if name in missing}):
+            return first
+        second = self.runner(action, secrets=needed, **arguments)
+        again = {(each["kind"], each["what"]) for each in second["receipt"]}
+        settled = [each for each in first["receipt"] if (each["kind"], each["what"]) not in again]
+        return second | {"receipt": settled + second["receipt"]}
+
     def secrets(self, *, own_store: bool = False) -> dict[str, str]:
         given = load_secrets(self.own_variables())
         return given | self.session.store_keys if own_store else self.session.store_keys | given

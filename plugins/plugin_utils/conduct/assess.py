@@ -75,6 +75,9 @@ def _by_target(trial: Trial, result: Result) -> dict[str, float]:
 
 
 def _shares(case: Case, trial: Trial, evidence: Evidence) -> list[_Share]:
+    for part in trial.guards:
+        with _blaming(part):
+            evidence.require_targets(part)
     for part in trial.rests_on:
         with _blaming(part):
             evidence.check(part)

@@ -91,7 +91,7 @@ class Conductor:
         is_cut_short = current.stopping or not self._state.stage
         for trial, counts, causes in zip(current.phase.trials, current.attempts, current.causes, strict=True):
             owed = [self._attempts(case) <= count for case, count in zip(trial.cases, counts, strict=True)]
-            if any(owed) and all(map(evidence.is_in, (*trial.parts, *trial.rests_on, *trial.witnesses))):
+            if any(owed) and all(map(evidence.is_in, (*trial.parts, *trial.rests_on, *trial.witnesses, *trial.guards))):
                 for result, cause in itertools.compress(zip(assess(trial, evidence), causes, strict=True), owed):
                     if not (is_cut_short and result.fault == "interrupted"):
                         self._record(result, cause, current.sitting)

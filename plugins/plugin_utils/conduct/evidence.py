@@ -60,6 +60,12 @@ class Evidence:
                 raise RefusalError(f"the disk filled up: {last_words(outcome)}", fault="no_space")
         return outcomes
 
+    def require_targets(self, part: Part) -> None:
+        """Raises RefusalError if steps that only watch saw a target go. A host that fell silent saw nothing."""
+        for outcome in self.outcomes(part) if self._have[part.host].issuperset(part.steps) else ():
+            if outcome.end == "target_lost":
+                raise _cut_short(outcome, self.step(part))
+
     def failed_preparations(self) -> dict[str, dict[str, str | None]]:
         """For each host whose vital steps went wrong, the fields of a measurement that say how."""
         failures: dict[str, dict[str, str | None]] = {}
@@ -74,6 +80,9 @@ class Evidence:
 
     def check(self, part: Part) -> None:
         """Raises RefusalError unless a preparation went well."""
+        if not self.step(part).argv:
+            self.require_targets(part)
+            return
         for outcome in self.finished(part):
             (TOOLS[part.tool].check if part.tool else require_success)(outcome)
 
@@ -85,6 +94,8 @@ def _cut_short(outcome: Outcome, step: Step) -> RefusalError:
             return RefusalError(reason, fault="hung")
         case "no_space":
             return RefusalError("it was ended because the disk was filling up", fault="no_space")
+        case "target_lost":
+            return RefusalError(str(outcome.trouble), fault="target_lost")
         case "late":
             return RefusalError("the host missed the shared start", status="invalid", fault="late")
         case "error":

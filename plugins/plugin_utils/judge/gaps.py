@@ -69,8 +69,10 @@ def _lost(
         return replace(
             _gap(kind=kind, message=f"{name} was unreachable, so {count}: {told}", affects=affects), host=name
         )
-    places = list(dict.fromkeys(words.subject(gap) for gap in lost))
-    target = first.target if len(places) == 1 else None
+    # A lost target also costs the tests of the whole host, which do not say which one it was.
+    own = [gap for gap in lost if gap.target or gap.fault != "target_lost"] or lost
+    places = list(dict.fromkeys(words.subject(gap) for gap in own))
+    target = own[0].target if len(places) == 1 else None
     return replace(
         _gap(kind=kind, message=f"{some(places, 3)}: {count}: {told}", affects=affects),
         host=name,

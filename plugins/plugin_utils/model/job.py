@@ -22,10 +22,20 @@ class Step:
     needs: tuple[str, ...] = ()  # Skipped unless these steps exited with 0.
     folder: str | None = None  # Where it writes. It is ended before that file system fills.
     guard_all: bool = False  # It writes to all of the job's folders.
+    targets: tuple[str, ...] = ()  # Paths of the job's targets that it uses. They must last from its start to its end.
     remove: tuple[str, ...] = ()
     disks: tuple[str, ...] = ()
     nics: tuple[str, ...] = ()
     label: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """The file system that must be at a path."""
+
+    path: str
+    fs_id: str | None  # None if the survey did not find it there, so that nothing will match.
+    folders: tuple[str, ...] = ()  # Those of the job's that lie in it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +50,7 @@ class Job:
     undo: tuple[Step, ...] = ()
     linger: float = 0  # Keep what the steps set up until told to stop, or for this long.
     keep_free: float = 0
+    targets: tuple[Target, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +58,7 @@ class Outcome:
     """How a step went. A sample is (time, CPU busy, CPU total, memory share, disk read, written, received, sent)."""
 
     id: str
-    end: str  # exited, deadline, stopped, skipped, late, no_space or error
+    end: str  # exited, deadline, stopped, skipped, late, no_space, target_lost or error
     argv: tuple[str, ...] = ()  # Filled in by the controller.
     exit_code: int | None = None
     started: float | None = None
@@ -66,6 +77,11 @@ class Outcome:
     @property
     def succeeded(self) -> bool:
         return self.end == "exited" and self.exit_code == 0
+
+    @property
+    def trouble(self) -> str | None:
+        """What the runner itself found wrong, with the cure if there is one."""
+        return f"{self.error}: mount it again, and resume the run" if self.end == "target_lost" else self.error
 
 
 @dataclass(frozen=True, kw_only=True)

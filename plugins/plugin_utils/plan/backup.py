@@ -17,6 +17,7 @@ from .disks import storage_turns
 from .fleet import Fleet, counters, paths, repeats
 from .network import link_params
 from .phase import Part, Phase, PhaseBuilder, Trial, grouped
+from .targets import with_folder
 
 _SOURCE_STREAMS = (1, 2, 4)
 _LONGEST_SOURCE_READ = 300  # Reads have no write cache to outlast.
@@ -114,7 +115,7 @@ class _Repository:
         in_order = sorted(self._wanted, key=lambda case: order.get(case.test, 3))
         for same in grouped(in_order, together).values():
             case = same[0]
-            self._builder.make_folders(self._host, [self._folder(case)])
+            self._builder.use(self._host, [with_folder(self._fleet, self._host, str(case.target))])
             if case.test == "active_full":
                 files = Pool.of(self._folder(case), "full", case.params["streams"], self._size, self._block)
                 self._measure(same, _FIO.backup_mode(self._host, files, case, remove=True))
@@ -142,14 +143,16 @@ class _Repository:
             pool = Pool.of(self._folder(case), "chain", 2 * streams, self._size, self._block)
             self._pools[case.target] = (
                 pool,
-                self._builder.act(self._host, _FIO.lay_out(self._host, pool, self._block), "fio"),
+                self._builder.act(
+                    self._host, _FIO.lay_out(self._host, pool, self._block), "fio", targets=(case.target,)
+                ),
             )
         return self._pools[case.target]
 
     def _measure(self, same: Sequence[Case], action: Action, *rests_on: Part) -> Part:
         needs = tuple(step for part in rests_on for step in part.steps)
         disks = counters(self._host, [same[0].target])
-        part = self._builder.act(self._host, action, same[0].tool, needs=needs, disks=disks)
+        part = self._builder.act(self._host, action, same[0].tool, needs=needs, disks=disks, targets=(same[0].target,))
         self._builder.trials.append(Trial(cases=tuple(same), parts=(part,), rests_on=rests_on))
         return part
 

@@ -13,6 +13,7 @@ from ..tools.registry import TOOLS
 from . import tooling
 from .fleet import Fleet, counters, paths, repeats
 from .phase import Part, Phase, PhaseBuilder, Place, Trial, grouped
+from .targets import with_folder
 from .turns import shared_labels, take_turns
 
 
@@ -78,12 +79,12 @@ def _add(builder: PhaseBuilder, fleet: Fleet, host: Host, same: Sequence[Case]) 
     work = _work(
         host, first.stage, folders, [case.test for case in same], direct=not fleet.has_met("no_direct_io", same)
     )
-    builder.make_folders(host, folders)
     places = tuple(_place(fleet, host, target) for target in targets) if first.stage == "aggregate" else ()
+    used = builder.use(host, [with_folder(fleet, host, target) for target in targets])
     written: list[Part] = []
     for action in cast(DiskTool, TOOLS[first.tool]).disk_actions(work):
         needs = tuple(step for part in written for step in part.steps)
-        part = builder.act(host, action, first.tool, needs=needs, disks=counters(host, targets))
+        part = builder.act(host, action, first.tool, needs=needs, disks=counters(host, targets), targets=used)
         if measured := tuple(case for case in same if case.test in action.tests):
             builder.trials.append(Trial(cases=measured, parts=(part,), rests_on=tuple(written), places=places))
         if action.writes:

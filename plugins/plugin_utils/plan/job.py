@@ -14,6 +14,7 @@ from ..tools.command import Command
 from ..tools.registry import TOOLS
 from .fleet import Fleet, counters, nics, paths, repeats
 from .phase import Phase, PhaseBuilder, Trial
+from .targets import in_use
 
 _COMMAND = cast(Command, TOOLS["command"])
 _ASSUMED_RATE = 100e6
@@ -39,7 +40,23 @@ def cases(fleet: Fleet, stage: str) -> list[Case]:
 
 def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     firsts = {case.host: case.key for case in reversed(wanted)} if len(fleet.run.sittings) > 1 else {}
-    return [_backup(fleet, case, is_after_a_break=case.key in firsts.values()) for case in wanted]
+    backups = [_backup(fleet, case, is_after_a_break=case.key in firsts.values()) for case in wanted]
+    check = _targets_check(fleet)
+    return [phase for backup in backups for phase in (check, backup) if phase.jobs]
+
+
+def _chain(fleet: Fleet) -> list[Host]:
+    hosts = {host.name: host for group in ("backup_sources", "backup_repositories") for host in fleet.group(group)}
+    return [host for host in hosts.values() if not host.unreachable]
+
+
+def _targets_check(fleet: Fleet) -> Phase:
+    """The backup product writes on other hosts than the one that starts it, so those are asked first."""
+    builder = PhaseBuilder()
+    for host in _chain(fleet):
+        if used := builder.use(host, in_use(fleet, host)):
+            builder.vital.append(builder.add(host, "targets", [Step(argv=(), deadline=0, targets=used)]))
+    return builder.build()
 
 
 def _backup(fleet: Fleet, case: Case, *, is_after_a_break: bool) -> Phase:
@@ -52,13 +69,15 @@ def _backup(fleet: Fleet, case: Case, *, is_after_a_break: bool) -> Phase:
         builder.add(proxy, "reset", [reset])
     seconds = case.params.get("size", 60 * _ASSUMED_RATE) * case.params["tasks"] / _ASSUMED_RATE
     backup = Action(steps=(_COMMAND.step(settings, settings.command, case),), tests=("backup",), seconds=seconds)
-    part = builder.act(proxy, backup, None, **_watched(proxy))
+    used = {host.name: builder.use(host, in_use(fleet, host)) for host in _chain(fleet)}
+    part = builder.act(proxy, backup, None, targets=used.get(proxy.name, ()), **_watched(proxy))
     builder.vital.append(builder.add(proxy, "reset", [reset]))
-    chain = {host.name: host for group in ("backup_sources", "backup_repositories") for host in fleet.group(group)}
-    others = [host for host in chain.values() if host is not proxy and not host.unreachable]
+    others = [host for host in _chain(fleet) if host is not proxy]
     watch = Step(argv=(), deadline=3 * settings.timeout)
-    witnesses = tuple(builder.add(host, "watch", [watch], None, **_watched(host)) for host in others)
-    builder.trials.append(Trial(cases=(case,), parts=(part,), witnesses=witnesses))
+    witnesses = tuple(
+        builder.add(host, "watch", [watch], None, targets=used[host.name], **_watched(host)) for host in others
+    )
+    builder.trials.append(Trial(cases=(case,), parts=(part,), witnesses=witnesses, guards=witnesses))
     return builder.build(watchers=[host.name for host in others])
 
 

@@ -4,13 +4,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from ..model.job import Job, Step
+from ..model.host import Host
+from ..model.job import Job, Step, Target
 from ..settings.places import host_and_port, join
 from .fleet import Fleet, paths, short_hash
 from .links import free_ports
+from .targets import surveyed
 
 _KEEP_FREE = 0.1  # How much a PUT test stores is not known beforehand.
 
@@ -20,6 +22,7 @@ class Node:
     host: str
     address: str
     folders: tuple[str, ...]
+    targets: tuple[Target, ...] = ()  # What a campaign's survey found at those folders.
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,13 @@ def cluster(fleet: Fleet) -> Cluster | None:
     if not clients or not servers or clients[0].settings.s3.endpoints:
         return None
     free = set.intersection(*(set(free_ports(host)) for host in servers))
-    nodes = tuple(Node(host.name, host.facts.address or host.name, tuple(paths(host))) for host in servers)
+    nodes = tuple(_node(fleet, host) for host in servers)
     return Cluster(nodes, max(free, default=9000), bool(clients[0].settings.s3.tls))
+
+
+def _node(fleet: Fleet, host: Host) -> Node:
+    targets = tuple(surveyed(fleet, host, path) for path in paths(host))
+    return Node(host.name, host.facts.address or host.name, tuple(paths(host)), targets)
 
 
 def job_id(host: str) -> str:
@@ -66,6 +74,7 @@ def job(layout: Cluster, host: str, run: str, program: str, lifetime: float, cer
         secret_env={"MINIO_ROOT_USER": "access_key", "MINIO_ROOT_PASSWORD": "secret_key"},
         needs=(copy.id,),
         guard_all=True,
+        targets=tuple(target.path for target in node.targets),
         deadline=lifetime,
     )
     return Job(
@@ -73,13 +82,18 @@ def job(layout: Cluster, host: str, run: str, program: str, lifetime: float, cer
         steps=(copy, server),
         deadline=lifetime,
         folders=tuple(_folders(node, run)),
+        targets=tuple(replace(target, folders=(_folder(node, run, target.path),)) for target in node.targets),
         files={f"certs/{name}": text for name, text in certificates.items()},
         keep_free=_KEEP_FREE,
     )
 
 
+def _folder(node: Node, run: str, parent: str) -> str:
+    return join(parent, f"shakedown-{run}-minio-{short_hash(node.host, parent)}")
+
+
 def _folders(node: Node, run: str) -> Sequence[str]:
-    return [join(folder, f"shakedown-{run}-minio-{short_hash(node.host, folder)}") for folder in node.folders]
+    return [_folder(node, run, parent) for parent in node.folders]
 
 
 def _drives(layout: Cluster, run: str) -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from ..model.host import Host
-from ..model.job import Job, Step
+from ..model.job import Job, Step, Target
 from ..model.measurement import Case
 from ..tools import scripts
 from ..tools.base import Action
@@ -45,12 +45,13 @@ class Trial:
     parts: tuple[Part, ...]  # The measuring steps, a part for each host that makes load.
     rests_on: tuple[Part, ...] = ()  # Preparations, which must have gone well.
     witnesses: tuple[Part, ...] = ()  # Servers and watchers: their load is recorded, and their words explain failures.
+    guards: tuple[Part, ...] = ()  # Steps on other hosts, whose targets must have lasted.
     port: int | None = None
     places: tuple[Place, ...] = ()  # In the order of the work's folders.
 
     @property
     def hosts(self) -> set[str]:
-        return {part.host for part in (*self.parts, *self.witnesses)}
+        return {part.host for part in (*self.parts, *self.witnesses, *self.guards)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +72,7 @@ class PhaseBuilder:
         self.vital: list[Part] = []
         self._steps: dict[str, list[Step]] = defaultdict(list)
         self._undo: dict[str, list[Step]] = defaultdict(list)
-        self._folders: dict[str, dict[str, None]] = defaultdict(dict)
+        self._targets: dict[str, dict[str, Target]] = defaultdict(dict)
         self._actions: dict[str, list[Action]] = defaultdict(list)
 
     def add(self, host: Host, name: str, steps: Iterable[Step], tool: str | None = None, **changes: object) -> Part:
@@ -92,8 +93,10 @@ class PhaseBuilder:
         own = self._undo[host.name]
         own.append(replace(step, id=f"undo-{len(own) + 1}", needs=after.steps))
 
-    def make_folders(self, host: Host, folders: Iterable[str]) -> None:
-        self._folders[host.name] |= dict.fromkeys(folders)
+    def use(self, host: Host, targets: Sequence[Target]) -> tuple[str, ...]:
+        """Have the job make the targets' folders. Returns their paths, for the steps that use them."""
+        self._targets[host.name] |= {target.path: target for target in targets}
+        return tuple(target.path for target in targets)
 
     def build(self, *, slots: float | None = None, linger: float = 0, watchers: Sequence[str] = ()) -> Phase:
         """`slots` is when the last start time's slot ends, for a phase on the shared clock."""
@@ -113,14 +116,15 @@ class PhaseBuilder:
         )
 
     def _job(self, host: str, linger: float) -> Job:
-        steps, undo = self._steps[host], self._undo[host]
+        steps, undo, targets = self._steps[host], self._undo[host], tuple(self._targets[host].values())
         if all(step.at is not None for step in steps):
             steps = sorted(steps, key=lambda step: step.at or 0)
         return Job(
             id="",
             steps=tuple(steps),
             deadline=_latest_end(steps) + linger + 30,
-            folders=tuple(self._folders[host]),
+            folders=tuple(folder for target in targets for folder in target.folders),
+            targets=targets,
             files=scripts.files_for(steps + undo),
             undo=tuple(undo),
             linger=linger,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import cast
 
 from ..model.host import Host
+from ..model.job import Step
 from ..model.measurement import Case
 from ..tools import scripts
 from ..tools.base import Action, S3Actions, S3Tool, S3Work, Store
@@ -138,16 +139,27 @@ def _preparation(store: Store, clients: Sequence[Host], tool: str, actions: Sequ
 
 def _tests(fleet: Fleet, batch: Sequence[tuple[list[Case], dict[str, S3Actions]]]) -> Phase:
     builder, at, end = PhaseBuilder(), 0.0, 0.0
+    layout, clients = minio.cluster(fleet), {name for _, actions in batch for name in actions}
+    drives = {node.host: builder.use(fleet.hosts[node.host], node.targets) for node in (layout.nodes if layout else ())}
+    # Clients cannot tell that the throwaway server has lost a drive.
+    watch = Step(argv=(), deadline=sum(_longest(actions) for _, actions in batch))
+    servers = [name for name in drives if name not in clients]
+    guards = tuple(builder.add(fleet.hosts[name], "watch", [watch], targets=drives[name]) for name in servers)
     for same, actions in batch:
         parts, duration = [], same[0].params["duration"]
         for name, own in actions.items():
             host = fleet.hosts[name]
-            part = builder.act(host, own.test, None, at=at, tolerance=start_tolerance(host, duration), nics=nics(host))
+            timing = {"at": at, "tolerance": start_tolerance(host, duration)}
+            part = builder.act(host, own.test, None, nics=nics(host), targets=drives.get(name, ()), **timing)
             after = [step for action in own.after for step in builder.act(host, action, None).steps]
             parts.append(replace(part, steps=(*part.steps, *after)))
-        builder.trials.append(Trial(cases=tuple(same), parts=tuple(parts)))
+        builder.trials.append(Trial(cases=tuple(same), parts=tuple(parts), guards=guards))
         end = at + (0 if same[0].test == "delete" else duration)
         at += max(sum(action.seconds for action in (own.test, *own.after)) for own in actions.values())
         # Each step after a test may have to start PowerShell.
         at += max(2 * len(own.after) * (fleet.hosts[name].facts.system == "windows") for name, own in actions.items())
-    return builder.build(slots=end)
+    return builder.build(slots=end, watchers=servers)
+
+
+def _longest(actions: dict[str, S3Actions]) -> float:
+    return max(sum(step.deadline for each in (own.test, *own.after) for step in each.steps) for own in actions.values())

@@ -1,0 +1,27 @@
+"""Every host is described after the run, and only one with counters is missed if it cannot be."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from ansible_collections.shakedown.fleet.plugins.action.release import ActionModule
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import ShakedownError
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Nic
+
+from tests.support.fleets import host
+
+
+@pytest.mark.parametrize(
+    ("errors", "answers", "records"), [({}, True, ["after"]), ({}, False, []), ({"rx_errors": 0}, False, ["notice"])]
+)
+def test_what_is_recorded_of_a_host(errors, answers, records):
+    def call(module, **arguments):
+        if module == "host_info" and not answers:
+            raise ShakedownError("timed out")
+        return {"receipt": [], "missing_secrets": [], "boot": "second"}
+
+    action, surveyed = object.__new__(ActionModule), host(1, facts={"nic": Nic(name="eth0", errors=errors)})
+    vars(action).update(host="h1", call=call, secrets=dict, own_variables=dict)
+    action.surveyed = lambda: SimpleNamespace(host=surveyed)
+    journal = action.act(folder="unused", run="run1", describe=True)["shakedown"]["journal"]
+    assert [json.loads(line)["record"] for line in journal.splitlines()] == records
