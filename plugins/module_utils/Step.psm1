@@ -5,10 +5,13 @@
 #AnsibleRequires -PowerShell .CommandLine
 #AnsibleRequires -PowerShell .Folders
 #AnsibleRequires -PowerShell .Samples
+#AnsibleRequires -PowerShell .Stillness
 #AnsibleRequires -PowerShell .Targets
 
 # How long to wait for output once a step's processes have been killed.
 $DrainSeconds = 2
+# How often a step's disks are looked at.
+$LookSeconds = 0.25
 
 # What steps have in common: their folder and secrets, and the job's folders (a path, and why it could not be made).
 function New-StepContext([string]$Scratch, [hashtable]$Secrets = @{}) {
@@ -22,7 +25,7 @@ function New-StepRun($Step) {
         Step = $Step; Captures = @(); Removals = @(); Samples = [Collections.ArrayList]::new(); Clock = [Diagnostics.Stopwatch]::new()
         Outcome = @{
             id = $Step.id; end = $null; exit_code = $null; started = $null; ended = $null
-            stdout = ''; stderr = ''; truncated = $false; error = ''; cpu_s = $null; samples = @()
+            stdout = ''; stderr = ''; truncated = $false; error = ''; cpu_s = $null; samples = @(); devices = @()
         }
     }
 }
@@ -57,6 +60,7 @@ function Start-Step($Run, $Context, [double]$Due) {
         Assert-OwnFolder $step $Context
         $info = if ($step.argv.Count) { New-StartInfo $step.argv $Context.Scratch (Get-StepEnvironment $step $Context.Secrets) }
         $null = $Run.Samples.Add((Get-Sample $step))
+        $Run.Watches = @(New-DiskWatch $step.disks)
         # Windows may oversleep by 16 ms, so the end is waited out awake.
         while (($left = $Due - (Get-Epoch)) -gt 0) { [Threading.Thread]::Sleep([int][Math]::Max(0.0, 1000 * $left - 20)) }
         $Run.Outcome.started = Get-Epoch
@@ -88,6 +92,8 @@ function Stop-Step($Run, [string]$End) {
     }
     if ($Run.Tree) { $outcome.cpu_s = Stop-Tree $Run.Tree }
     $null = $Run.Samples.Add((Get-Sample $Run.Step))
+    Update-DiskWatch $Run.Watches 0
+    $outcome.devices = @(Get-DiskSummary $Run.Watches)
     $Run.Clock.Restart()
 }
 
@@ -114,6 +120,7 @@ function Watch-Step($Run, $Context, [bool]$Halted) {
         # A program may end without reading its input.
         try { $Run.Tree.Process.StandardInput.BaseStream.Dispose() } catch [IO.IOException] { }
     }
+    Update-DiskWatch $Run.Watches ($LookSeconds / 2)
     $elapsed = $Run.Clock.Elapsed.TotalSeconds
     if ($Run.Tree.Process.HasExited) { Stop-Step $Run 'exited' }
     elseif ($Halted) { Stop-Step $Run 'stopped' }
@@ -165,6 +172,7 @@ function Wait-Step($Runs, [double]$Seconds) {
         if ($run.Outcome.end) { continue }
         if ($run.Feeding) { $tasks.Add($run.Feeding) }
         $Seconds = [Math]::Min($Seconds, [double]$run.Step.deadline - $run.Clock.Elapsed.TotalSeconds)
+        if ($run.Watches) { $Seconds = [Math]::Min($Seconds, $LookSeconds) }
         # A program that has closed its output is about to end.
         if ($run.Tree -and $tasks.Count -eq $count -and -not $run.Closed) {
             $run.Closed = $true

@@ -66,6 +66,7 @@ class Outcome:
     error: str = ""
     cpu_s: float | None = None
     samples: list[list[float | None]] = field(default_factory=list)
+    devices: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def succeeded(self) -> bool:

@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The host's counters while steps run. One reading a second serves all of them."""
+"""The host's counters while steps run. One sample a second serves all of them, and a few looks at their disks."""
 
 from __future__ import annotations
 
 import time
 from contextlib import contextmanager
-from typing import Iterator, NoReturn
+from typing import Any, Iterator, NoReturn
 
+from ._stillness import DiskWatch
 from ._text import read_text
 from ._waiting import Clock
 
 INTERVAL = 1.0
+LOOKS = 5  # At the disks, for each sample.
 MAX_SAMPLES = 240
 _SECTOR = 512  # /proc/diskstats counts in these whatever the device's own size.
 _TICKS_PER_SECOND = 100  # USER_HZ, a constant of the kernel's interface.
@@ -21,9 +23,18 @@ def memory_bytes(meminfo: str, key: str) -> int | None:
     return int(value[0]) * 1024 if value else None
 
 
+def _disk_table(proc: str = "/proc") -> dict[str, list[str]]:
+    disks = (line.split() for line in read_text(f"{proc}/diskstats").splitlines())
+    return {fields[2]: fields for fields in disks}
+
+
+def _disk_bytes(fields: list[str]) -> tuple[int, int]:
+    return _SECTOR * int(fields[5]), _SECTOR * int(fields[9])
+
+
 class Reading:
     def __init__(self, when: float, proc: str = "/proc") -> None:
-        self._when = when
+        self.when = when
         ticks = [int(count) for count in read_text(f"{proc}/stat").partition("\n")[0].split()[1:9]]
         self._cpu: list[float | None] = [None, None]
         if ticks:
@@ -32,15 +43,14 @@ class Reading:
         meminfo = read_text(f"{proc}/meminfo")
         total, available = memory_bytes(meminfo, "MemTotal"), memory_bytes(meminfo, "MemAvailable")
         self._memory = round(1 - available / total, 4) if total and available is not None else None
-        disks = (line.split() for line in read_text(f"{proc}/diskstats").splitlines())
-        self._disks = {fields[2]: fields for fields in disks}
+        self.disks = _disk_table(proc)
         nics = (line.replace(":", " ").split() for line in read_text(f"{proc}/net/dev").splitlines()[2:])
         self._nics = {fields[0]: fields for fields in nics}
 
     def row(self, disks: list[str], nics: list[str]) -> list[float | None]:
-        disk_bytes = [_total(self._disks, disks, column, _SECTOR) for column in (5, 9)]
+        disk_bytes = [_total(self.disks, disks, column, _SECTOR) for column in (5, 9)]
         net_bytes = [_total(self._nics, nics, column, 1) for column in (1, 9)]
-        return [self._when, *self._cpu, self._memory, *disk_bytes, *net_bytes]
+        return [self.when, *self._cpu, self._memory, *disk_bytes, *net_bytes]
 
 
 def _total(table: dict[str, list[str]], names: list[str], column: int, unit: int) -> int | None:
@@ -59,6 +69,17 @@ class Series:
         self._rows = [first.row(disks, nics)]
         self._stride = 1
         self._offered = 0
+        known = (name for name in disks if name in first.disks)
+        self.watches = {name: DiskWatch(name, first.when, *_disk_bytes(first.disks[name])) for name in known}
+
+    def look(self, when: float, disks: dict[str, list[str]]) -> None:
+        counts = {watch: _disk_bytes(disks[name]) for name, watch in self.watches.items() if name in disks}
+        by_all = sum(watch.moved(*pair) for watch, pair in counts.items())
+        for watch, (read, written) in counts.items():
+            watch.see(when, read, written, by_all)
+
+    def devices(self) -> list[dict[str, Any]]:
+        return [watch.summary() for watch in self.watches.values()]
 
     def offer(self, reading: Reading) -> None:
         self._offered += 1
@@ -68,6 +89,7 @@ class Series:
             self._rows, self._stride = self._rows[::2], self._stride * 2
 
     def close(self, last: Reading) -> list[list[float | None]]:
+        self.look(last.when, last.disks)
         # The sampler's thread may have handed in a reading from just outside the step.
         first, final = self._rows[0], last.row(*self._watched)
         between = [row for row in self._rows if (first[0] or 0) < (row[0] or 0) < (final[0] or 0)]
@@ -91,9 +113,18 @@ class Sampler:
         finally:
             self._open.remove(series)
 
+    def _look(self) -> None:
+        watching = [series for series in self._open.copy() if series.watches]
+        if watching:
+            when, disks = self.clock.now(), _disk_table()
+            for series in watching:
+                series.look(when, disks)
+
     def run(self) -> NoReturn:
         while True:
-            time.sleep(INTERVAL)
+            for _ in range(LOOKS):
+                time.sleep(INTERVAL / LOOKS)
+                self._look()
             if self._open:
                 reading = self.read()
                 for series in self._open.copy():

@@ -131,11 +131,13 @@ def run_step(step: Step, context: Context, guarded: list[str], on_start: Callabl
         end = _await_end(step, context, guarded, child.started, child.exit.done)
         exit_code, ended = child.exit.result(0) if end == "exited" else (None, sampler.clock.now())
         outcome = Outcome(step.id, end, child.started, ended, exit_code, samples=series.close(sampler.read()))
+        devices = series.devices()
     survivors = child.family.kill()
     child.await_output()
     masker = Masker(context.secrets.values())
     return replace(
         outcome,
+        devices=devices,
         cpu_s=None if survivors else child.family.reap(),
         stdout=child.stdout.text(masker),
         stderr=child.stderr.text(masker),

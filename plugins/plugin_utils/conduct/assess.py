@@ -16,7 +16,9 @@ from ..plan.phase import Part, Trial
 from ..tools.base import Result, last_words
 from ..tools.registry import TOOLS
 from .evidence import Evidence
+from .io_errors import io_error
 from .load import Samples
+from .pauses import pauses
 
 LEAST_OVERLAP = 0.9
 _ADDITIVE = ("bytes_per_s", "objects_per_s", "errors", "retransmits")
@@ -47,7 +49,8 @@ def _measurement(case: Case, trial: Trial, evidence: Evidence) -> Measurement:
         _require_overlap(case, shares)
     except RefusalError as refusal:
         reason = f"{refusal.culprit}: {refusal}" if refusal.culprit and len(trial.hosts) > 1 else str(refusal)
-        return case.result(status=refusal.status, fault=refusal.fault, culprit=refusal.culprit, reason=reason, **source)
+        ending = {"status": refusal.status, "fault": refusal.fault, "culprit": refusal.culprit, "reason": reason}
+        return case.result(**ending | io_error(case, trial, evidence, refusal), **source)
     own = [share for share in shares if case.host in (None, share.part.host)]
     started, ended = min(share.started for share in own), max(share.ended for share in own)
     result = own[0].result if case.host else _total(case, own, ended - started)
@@ -63,6 +66,7 @@ def _measurement(case: Case, trial: Trial, evidence: Evidence) -> Measurement:
         claimed_read_bytes=result.claimed_read_bytes,
         load=dict(_loads(own, trial, evidence, started, ended)),
         series=samples.series(on_disks=bool(step.disks)) if case.host and result.sampled else (),
+        pauses=pauses(case, trial, own[0].outcomes[0], result),
         **source,
     )
 

@@ -14,6 +14,7 @@ from .peers import some
 RESULTS = ("fail", "incomplete", "waived", "pass")  # The worst first.
 MOST_OF_A_KIND = 20  # Warnings and notes. Failures are never folded.
 _SEVERITIES = ("fail", "warn", "info")
+_NEVER_WAIVED = ("corruption", "io_error")
 # Missing evidence cannot be waived. Doubtful evidence can, by a waiver that names its kind.
 _WAIVED_BY_NAME = ("cache_measured", "above_link")
 
@@ -57,7 +58,7 @@ def condense(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def _covers(waiver: Waiver, finding: Finding) -> bool:
-    if finding.severity != "fail" or finding.kind == "corruption":
+    if finding.severity != "fail" or finding.kind in _NEVER_WAIVED:
         return False
     if finding.inconclusive and waiver.kind not in _WAIVED_BY_NAME:
         return False
@@ -88,7 +89,7 @@ def _folded(same: Sequence[Finding]) -> Iterator[Finding]:
 
 
 def _rank(finding: Finding) -> tuple[int, int, float]:
-    level = 0.0 if finding.kind in ("corruption", "retested") else 1.0
+    level = 0.0 if finding.kind in (*_NEVER_WAIVED, "retested") else 1.0
     if finding.measured is not None and finding.required:
         level = min(finding.measured, finding.required) / max(finding.measured, finding.required)
     return RESULTS.index(result_of(finding)), _SEVERITIES.index(finding.severity), level

@@ -18,10 +18,11 @@ from .subjects import attendance, history
 CHECK = "everything was measured"
 READ_BACK = "data reads back as written"
 FEW = 5  # When more hosts have the same trouble, one finding tells of them all.
+_NO_GAPS = ("unsupported", "corruption", "io_error")
 
 
 def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
-    gaps = [one for one in measurements if one.status != "ok" and one.fault not in ("unsupported", "corruption")]
+    gaps = [one for one in measurements if one.status != "ok" and one.fault not in _NO_GAPS]
     measured = set(attendance(one for one in measurements if one.status == "ok"))
     by_culprit: dict[tuple[str, str | None], list[Measurement]] = {
         ("unreachable", host.name): [] for host in run.hosts.values() if host.unreachable
@@ -35,10 +36,11 @@ def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findin
     for findings in by_kind.values():
         yield from findings if len(findings) <= FEW else [_together(findings)]
     yield from _corruption(run, measurements)
+    yield from _io_errors(run, measurements)
     if not run.sittings or run.sittings[-1].interrupted or run.sittings[-1].ended is None:
         message = "The run did not reach its end. To finish it, set shakedown_run to its name and shakedown_resume."
         yield _gap(kind="interrupted", message=message, affects=tuple(run.hosts))
-    elif not measured and not by_culprit:
+    elif not measured and not by_culprit and not any(one.fault == "io_error" for one in measurements):
         message = "Nothing was measured. Check the inventory's groups, shakedown_targets, --tags and --limit."
         yield _gap(kind="nothing_measured", message=message, affects=tuple(run.hosts))
 
@@ -113,3 +115,28 @@ def _corruption(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findi
             check=READ_BACK,
             message=f"{words.subject(attempt)} did not read back what was written to it: {attempt.reason}",
         )
+
+
+def _io_errors(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
+    """Nor is a device that failed a request. Where no target is known, one that another test named explains it."""
+    attempts = [one for repeat in measurements for one in history(repeat) if one.fault == "io_error"]
+    named = {one.host for one in attempts if one.target or one.failed_targets}
+    for attempt in attempts:
+        host = run.hosts[attempt.hosts[0]]
+        for target in (attempt.target,) if attempt.target else attempt.failed_targets or (None,):
+            if not target and host.name in named:
+                continue
+            who = f"{host.name} {target}" if target else f"{host.name}: one of its targets"
+            yield Finding(
+                kind="io_error",
+                severity="fail",
+                host=host.name,
+                target=target,
+                stage=attempt.stage,
+                test=attempt.test,
+                part=identity(host, target),
+                command=attempt.command,
+                raw=attempt.raw,
+                check=CHECK,
+                message=f"{who} had an I/O error in {attempt.stage} {attempt.test}: {attempt.reason}.",
+            )

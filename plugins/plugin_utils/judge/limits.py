@@ -20,7 +20,7 @@ from .likeness import identity, link_speed, nic_speed
 from .links import link_of, suspect_of
 from .matrix import culprits
 from .paths import both_ways
-from .selection import WINDOW_METRICS, criteria_for, is_of_link, label, selects
+from .selection import WINDOW_METRICS, criteria_for, hides_errors, is_of_link, label, selects
 from .subjects import Subject
 from .suspects import Bound, Outcome, Suspect
 
@@ -81,6 +81,12 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
             why = "a cache was measured" if subject.distrusted == "cached" else "the rate is above the link's speed"
             message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because {why}."
             applied.findings.append(_unchecked(criterion, case, message))
+        elif criterion.metric == "errors" and hides_errors(case):
+            message = (
+                f"{words.subject(case)}: {label(criterion)} cannot be checked, because {case.tool} retries failed "
+                "requests without counting them. Set shakedown_s3.tool to fio, which stops at the first."
+            )
+            applied.findings.append(_unchecked(criterion, case, message, affects=case.members))
         else:
             kept += bounds
     if names := [name for case in no_speed for name in case.hosts if not nic_speed(hosts[name])]:

@@ -12,6 +12,7 @@ import jmespath
 from ..model.host import Host
 from ..model.measurement import Case
 from ..settings.rules import Criterion
+from ..tools.registry import TOOLS
 
 WINDOW_METRICS = ("first_full_s", "nightly_s", "weekly_s", "restore_s", "peak_bytes")
 RESULT_FIELDS = {"metrics", "marks"}
@@ -41,6 +42,11 @@ def metrics_of(case: Case) -> tuple[str, ...]:
         case "backup", _:
             return _MODE
     return ("bytes_per_s", "duration_s", "bytes")
+
+
+def hides_errors(case: Case) -> bool:
+    """Whether requests may have failed although the tool counted none."""
+    return case.tool in TOOLS and TOOLS[case.tool].retries
 
 
 def criteria_for(hosts: Mapping[str, Host], case: Case) -> list[Criterion]:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Rates that fell during a test or never settled, and repeats that disagree."""
+"""Rates that fell, stopped or never settled during a test, and repeats that disagree."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from ..model import words
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
+from .stalls import check_stalls
 from .subjects import Subject
 from .suspects import seconds
 
@@ -23,7 +24,8 @@ _IN_PHASES = ("verify", "fast_clone", "delete", "list", "latency")
 def check_steadiness(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
     found = [finding for subject in subjects for finding in _check(hosts, subject)]
     by_disk = {(finding.host, finding.kind) for finding in found if finding.target}
-    return (one for one in found if one.stage != "aggregate" or (one.host, one.kind) not in by_disk)
+    yield from check_stalls(hosts, subjects)
+    yield from (one for one in found if one.stage != "aggregate" or (one.host, one.kind) not in by_disk)
 
 
 def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:

@@ -54,6 +54,26 @@ class Job:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Rest:
+    """A second or more in which a disk moved next to nothing."""
+
+    started: float
+    seconds: float
+    after_bytes: float  # What it had read and written since the step began.
+    others_bytes: float = 0  # The same for the step's other disks together.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device:
+    """One of a step's disks, with its longest rests."""
+
+    name: str
+    read_bytes: float
+    written_bytes: float
+    rests: tuple[Rest, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
     """How a step went. A sample is (time, CPU busy, CPU total, memory share, disk read, written, received, sent)."""
 
@@ -69,6 +89,7 @@ class Outcome:
     error: str | None = None
     cpu_s: float | None = None
     samples: tuple[tuple[float | None, ...], ...] = ()
+    devices: tuple[Device, ...] = ()
 
     @property
     def seconds(self) -> float:

@@ -67,26 +67,38 @@ class Load:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Pause:
+    """A second or more in which a disk moved next to nothing, although its work was not done."""
+
+    target: str | None
+    at: float  # Seconds after the measurement's start.
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Measurement(Case):
     """One attempt at a case. Only one that is `ok` has metrics; the others have a reason."""
 
     status: str  # ok, failed, invalid or skipped
     reason: str | None = None
     # unreachable, held, interrupted, missing, missing_tool, unsupported, late, hung, no_space, no_direct_io,
-    # blocked_port or corruption
+    # blocked_port, io_error or corruption
     fault: str | None = None
     culprit: str | None = None  # The host where it went wrong, when it takes several.
+    failed_targets: tuple[str, ...] = ()  # In stage aggregate, those that had the I/O error, where the output tells.
     started: float | None = None
     ended: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     # The headline by sender, by S3 endpoint, or in stage aggregate by target if each has disks of its own.
     parts: dict[str, float] = field(default_factory=dict)
-    marks: tuple[str, ...] = ()  # cached, zeros, compressible, uneven, brief, timed_by_runner or single_threaded
+    # cached, zeros, compressible, uneven, brief, timed_by_runner, single_threaded or retries
+    marks: tuple[str, ...] = ()
     # Bytes that the tool says it read and wrote while `load` was sampled, to hold against the device's counters.
     claimed_bytes: float | None = None
     claimed_read_bytes: float | None = None  # The reads among them, where the same command ran write tests too.
     load: dict[str, Load] = field(default_factory=dict)
     series: tuple[float, ...] = ()  # Bytes per second by the host's counters, in equal slices from start to end.
+    pauses: tuple[Pause, ...] | None = None  # None if the disks were not watched.
     command: tuple[str, ...] = ()
     raw: str | None = None
     stdin: str | None = None  # What the command read, such as a job file.

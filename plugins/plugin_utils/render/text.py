@@ -24,6 +24,7 @@ MARKS = {
     "uneven": "the workers did not all run together, so their sum overstates",
     "brief": "took under a second",
     "timed_by_runner": "timed from outside the tool",
+    "retries": "the tool retries failed requests without counting them",
     "single_threaded": "the tool used one core",
 }
 DOUBTS = {"cached": "cached", "above_link": "above link speed"}

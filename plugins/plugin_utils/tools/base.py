@@ -22,6 +22,20 @@ class Reading:
     metrics: dict[str, float]
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """Work that a tool does in one folder without a break."""
+
+    test: str
+    read_bytes: float
+    written_bytes: float
+    seconds: float | None = None  # Given if it ends at one moment in all folders, however far each has got.
+
+    @property
+    def bytes(self) -> float:
+        return self.read_bytes + self.written_bytes
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """What a tool makes of one host's part in a case."""
@@ -34,6 +48,7 @@ class Result:
     interval: tuple[float, float] | None = None  # On the host's clock, where the tool knows better than the runner.
     parts: dict[str, float] = field(default_factory=dict)
     by_folder: tuple[float, ...] = ()  # Bytes per second in each of the work's folders.
+    stretches: tuple[tuple[Stretch, ...], ...] = ()  # For each folder, in order, if the tool takes breaks.
     sampled: bool = True  # False if the step ran other tests too, so that its samples do not show this one's rate.
 
 
@@ -58,6 +73,7 @@ class Tool:
     candidates: ClassVar[dict[str, tuple[str, ...]]]  # For each system that it runs on, where to look for it.
     probes: ClassVar[tuple[tuple[str, ...], ...]] = (("--version",),)
     rank: ClassVar[int] = 0  # For `tool: auto`, the lowest that a host has wins.
+    retries: ClassVar[bool] = False  # It repeats a failed request without a word, so its `errors` of 0 proves nothing.
     repeats_data: ClassVar[bool] = False  # What it writes can be compressed to nothing.
 
     def parse(self, output: str) -> list[Reading]:
@@ -71,6 +87,10 @@ class Tool:
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         """The case's metrics, from an action's steps that all ended by themselves. Raises RefusalError."""
         raise NotImplementedError
+
+    def failed_folders(self, case: Case, outcome: Outcome) -> set[int]:
+        """Which of the work's folders had an I/O error, if the tool's messages name no file."""
+        return set()
 
     def unfit(self, host: Host, stage: str) -> str | None:
         """Why the program that the host has cannot run this stage."""

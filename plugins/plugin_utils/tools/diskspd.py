@@ -42,14 +42,33 @@ _WRITE_PERCENT = {"read": 0, "random_read": 0, "write": 100, "random_write": 100
 _WINDOWS_ERRORS = {  # DiskSpd gives only the number.
     "2": ("the file is missing", None),
     "5": ("access is denied", None),
+    "21": ("the device is not ready", "io_error"),
+    "23": ("the data failed its CRC", "io_error"),
+    "25": ("the drive cannot find an area", "io_error"),
+    "27": ("the drive cannot find a sector", "io_error"),
+    "29": ("the device cannot be written", "io_error"),
+    "30": ("the device cannot be read", "io_error"),
     "87": ("the volume refuses unbuffered requests of this size", "no_direct_io"),
     "112": ("the volume is full", "no_space"),
+    "323": ("the data failed its checksum", "io_error"),
+    "433": ("the device is gone", "io_error"),
+    "483": ("the device had a hardware error", "io_error"),
+    "1117": ("the device had an I/O error", "io_error"),
+    "1127": ("the disk failed even after retries", "io_error"),
+    "1167": ("the device is not connected", "io_error"),
+    "1392": ("the file is corrupt", "io_error"),
+    "1393": ("the volume is corrupt", "io_error"),
 }
 
 # DiskSpd runs by time, so it cannot promise to write a whole file, and its -c leaves blocks that were never written.
-# The path travels in the environment, so that nothing in it is read as code.
+# The path travels in the environment, so that nothing in it is read as code. A failure is told as DiskSpd tells
+# it, with Windows' number, because the words depend on the host's language.
 _FILL = (
     "$ErrorActionPreference = 'Stop'; "
+    "trap { $cause = $_.Exception.GetBaseException(); "
+    "$code = if ($cause.HResult -shr 16 -eq 0x80070000 -shr 16) { $cause.HResult -band 0xFFFF } else { 0 }; "
+    "[Console]::Error.WriteLine(('{0}: {1} (error code: {2})' -f $env:SHAKEDOWN_FILE, $cause.Message, $code)); "
+    "exit 1 }; "
     "$random = [Security.Cryptography.RandomNumberGenerator]::Create(); "
     "$buffer = New-Object byte[] 4MB; "
     "$file = [IO.File]::Open($env:SHAKEDOWN_FILE, 'Create', 'Write'); "
@@ -97,10 +116,13 @@ class Diskspd(DiskTool):
         _require_whole_transfers(document, output, ())
         return [Reading("total", _metrics(span)) for span in document.findall("TimeSpan")]
 
-    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
-        (outcome,) = outcomes
+    def check(self, outcome: Outcome) -> None:
         if outcome.exit_code != 0:
             raise _failure(outcome)
+
+    def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        (outcome,) = outcomes
+        self.check(outcome)
         document = _document(outcome.stdout)
         _require_whole_transfers(document, outcome.stderr, outcome.argv)
         span = document.findall("TimeSpan")[0]

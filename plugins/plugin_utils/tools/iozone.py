@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -15,14 +15,14 @@ from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
 from ..settings.places import join
-from .base import Action, DiskTool, DiskWork, Reading, Result, expected_seconds, patience, require_success
+from .base import Action, DiskTool, DiskWork, Reading, Result, Stretch, expected_seconds, patience, require_success
 
 _KIB = 1024
 _MOST_WORKERS = 256
 _LARGEST_RECORD = 16 * _KIB * _KIB
 _PAUSE = 3  # It sleeps and syncs between phases.
 _LONGEST_PAUSE = 8  # Twice what it takes on a busy host.
-_PHASES = {
+_PHASES = {  # In the order in which they run.
     "write": "initial writers",
     "read": "readers",
     "random_read": "random readers",
@@ -102,20 +102,57 @@ class Iozone(DiskTool):
             raise RefusalError(f"iozone printed no figure for {_PHASES[case.test]}")
         metrics = phases[_PHASES[case.test]]
         marks = ["compressible", *([] if "-I" in outcome.argv else ["cached"])]
-        # The sum of the workers' own rates overstates when they did not run together. iozone's parent then reads lower.
-        if metrics["bytes_per_s"] > 2 * metrics["parent_bytes_per_s"]:
-            marks.append("uneven")
-        wanted = ("bytes_per_s", "iops", "parent_bytes_per_s")
-        result = Result(metrics={name: metrics[name] for name in wanted}, marks=tuple(marks), sampled=False)
         shares = _shares(output, case.params.get("targets", 1))
         _require_plausible_time(list(shares.values()), outcome)
+        if _is_uneven(shares[_PHASES[case.test]], metrics["parent_bytes_per_s"]):
+            marks.append("uneven")
+        wanted = ("bytes_per_s", "iops", "parent_bytes_per_s")
         every = [share for phase in shares.values() for share in phase]
-        return replace(
-            result,
+        result = Result(
+            metrics={name: metrics[name] for name in wanted},
+            marks=tuple(marks),
+            sampled=False,
             claimed_bytes=sum(share.moved for share in every),
             claimed_read_bytes=sum(share.moved for share in every if not share.writes),
-            by_folder=tuple(share.rate for share in shares[_PHASES[case.test]]) if _WORKER.search(output) else (),
         )
+        if not _WORKER.search(output):
+            return result
+        by_folder = tuple(share.rate for share in shares[_PHASES[case.test]])
+        stretches = tuple(tuple(_stretches(shares, number)) for number in range(len(by_folder)))
+        return replace(result, by_folder=by_folder, stretches=stretches)
+
+    def failed_folders(self, case: Case, outcome: Outcome) -> set[int]:
+        """A worker that failed is listed with nothing done. So is one that finished no request in time."""
+        since_error = outcome.stdout[max(outcome.stdout.find("\nError "), 0) :]
+        result = _RESULT.search(since_error)
+        if not result:
+            return set()
+        idle = [number for number, (done, _) in enumerate(_WORKER.findall(result["details"])) if not float(done)]
+        folders = {number % case.params["targets"] for number in idle}
+        errors = since_error[: result.start()].count("\nError ")
+        return folders if errors and (len(idle) == errors or len(folders) == 1) else set()
+
+
+def _stretches(shares: dict[str, list[_Share]], folder: int) -> Iterator[Stretch]:
+    for test, name in _PHASES.items():
+        if name not in shares:
+            continue
+        share, seconds = shares[name][folder], min(each.timed / each.rate for each in shares[name] if each.rate)
+        if share.writes:  # Every writer flushes its file when the first one finishes, and then goes on.
+            yield from (Stretch(test, 0, share.timed, seconds), Stretch(test, 0, share.moved - share.timed))
+        else:
+            yield Stretch(test, share.moved, 0, seconds)
+
+
+def _is_uneven(phase: Sequence[_Share], parents_rate: float) -> bool:
+    """The sum of the workers' own rates overstates when they did not run together. iozone's parent then reads lower
+    than the wait for the slowest folder explains."""
+    return parents_rate < 0.5 * sum(share.timed for share in phase) / _seconds(phase)
+
+
+def _seconds(phase: Sequence[_Share]) -> float:
+    """Until the slowest folder is done, if it keeps its rate."""
+    return max(share.moved / share.rate if share.rate else math.inf for share in phase)
 
 
 def _shares(output: str, folders: int) -> dict[str, list[_Share]]:
@@ -153,7 +190,7 @@ def _require_plausible_time(phases: Sequence[Sequence[_Share]], outcome: Outcome
     if outcome.started is None:
         return
     least = sum(max(share.timed / share.rate for share in phase if share.rate) for phase in phases)
-    expected = sum(max(share.moved / share.rate if share.rate else math.inf for share in phase) for phase in phases)
+    expected = sum(map(_seconds, phases))
     most = 2 * expected + _LONGEST_PAUSE * (len(phases) + 1)
     if not 0.9 * least <= outcome.seconds <= most:
         claimed = least if outcome.seconds < least else expected

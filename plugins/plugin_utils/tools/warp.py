@@ -50,6 +50,7 @@ class Warp(S3Tool):
     probes = (("--version",), ("--help",))
     s3_tests = ("put", "get", "delete", "list", "mixed")
     shortest_s3_test = 6
+    retries = True  # Its S3 library tries up to ten times, and no flag turns that off.
 
     def version(self, host: Host) -> str:
         match = re.search(r" version v?(\d+\.\d+\.\d+)", self.probed(host))
@@ -225,7 +226,7 @@ def _result(test: str, totals: _Totals) -> Result:
     moved = {url.split("://")[-1]: part[unit] for url, part in totals["throughput_by_host"].items()}
     parts = {endpoint: metrics[f"{unit}_per_s"] * amount / sum(moved.values()) for endpoint, amount in moved.items()}
     started, ended = interval = _interval(totals)
-    marks = ("brief",) if ended - started < 1 else ()
+    marks = ("retries", *(["brief"] if ended - started < 1 else []))
     return Result(metrics=metrics, interval=interval, parts=parts, marks=marks, sampled=test not in ("list", "mixed"))
 
 

@@ -38,7 +38,7 @@ def refusals(run):
         ({"stage": "s3", "test": "get", "min": "1.5GB/s", "where": "host != null"}, "fail"),
         ({"stage": "s3", "test": "get", "min": "60%"}, "fail"),
         ({"stage": "s3", "test": "get", "metric": "latency_p99_s", "max": "200ms"}, "pass"),
-        ({"stage": "s3", "metric": "errors", "max": 0}, "pass"),
+        ({"stage": "s3", "metric": "errors", "max": 0}, "incomplete"),
         (WRITE | {"min": "1MB/s", "where": "metrics.iops < `0`"}, "incomplete"),
         (WRITE | {"min": "1MB/s", "where": "contains(peer, 'x')"}, "incomplete"),
         ({"stage": "job", "min": "1TB/s"}, "pass"),

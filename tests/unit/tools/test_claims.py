@@ -33,6 +33,10 @@ def test_iozone_claims_whole_files_for_writers_and_what_readers_got_to():
     assert result.claimed_bytes == result.claimed_read_bytes + 2 * 128 * MIB
 
 
+def test_waiting_for_a_slow_disk_does_not_make_iozones_workers_uneven():
+    assert "uneven" not in TOOLS["iozone"].measure(case("write", targets=2), [exited(ONE_SLOW_DISK)]).marks
+
+
 def test_without_its_list_of_workers_iozone_still_has_a_claim():
     result = iozone(re.sub(r".*Child\[.*\n", "", ONE_SLOW_DISK))
     assert (result.claimed_bytes, result.by_folder) == (pytest.approx(iozone().claimed_bytes, rel=0.02), ())

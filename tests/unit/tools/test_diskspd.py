@@ -95,7 +95,8 @@ def test_failed_and_interrupted_runs_are_refused():
         (r"Error opening file: D:\x [5]", "access is denied", None),
         ("t[2] error during write error code: 87)", "refuses unbuffered", "no_direct_io"),
         ("error during overlapped IO operation (error code: 112)", "is full", "no_space"),
-        ("t[5] error during read error code: 1117)", "exit code 1.*1117", None),
+        ("t[5] error during read error code: 1117)", "had an I/O error.*1117", "io_error"),
+        ("t[5] error during read error code: 1450)", "exit code 1.*1450", None),
     ],
 )
 def test_windows_error_numbers_are_explained(stderr, meaning, fault):

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from ...judge.selection import hides_errors
 from ...model import words
 from ...model.report import Figure
 from .. import charts
@@ -35,6 +36,8 @@ def s3(evidence: Evidence) -> Section:
         each if len(clients) <= _OPEN_ROWS else Fold("Each client", [each]),
     ]
     lead = "A total adds up clients that ran at the same time. Percentiles are never averaged across clients."
+    for tool in dict.fromkeys(figure.tool for figure in pictured if hides_errors(evidence.typical(figure))):
+        lead += f" Requests may have failed: {tool} retries them, and counts only those that fail every time."
     return Section("s3", "S3", lead, blocks)
 
 
@@ -78,6 +81,8 @@ def _rates(evidence: Evidence, figure: Figure) -> list[Cell | str]:
 
 def _errors(evidence: Evidence, figure: Figure) -> str:
     counts = [item.metrics["errors"] for item in evidence.repeats(figure) if "errors" in item.metrics]
+    if counts and not any(counts) and hides_errors(evidence.typical(figure)):
+        return "not known"
     return words.number(sum(counts)) if counts else ""
 
 
