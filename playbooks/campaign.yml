@@ -59,9 +59,11 @@
           ansible.builtin.import_tasks: tasks/conclude.yml
           tags: [always]
 
-- name: Refuse to pass a campaign that had no hosts
+- name: Refuse a campaign that had no hosts, or that failed with no host to blame
   hosts: all:localhost
   gather_facts: false
+  # Ansible charges a failed task to a host. Below zero, this stops it with exit code 2 and charges nobody.
+  max_fail_percentage: "{{ -1 if '__shakedown_refused' in groups else omit }}"
   tasks:
     - name: Say which groups a campaign needs  # noqa: run-once[task]
       ansible.builtin.fail:

@@ -13,6 +13,7 @@
 - name: Read the verdict  # noqa: run-once[task]
   shakedown.fleet.conduct:
     step: summarize
+    require_sign_off: "{{ __shakedown_run.require_sign_off }}"
   run_once: true
   register: __shakedown_result
 

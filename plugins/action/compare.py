@@ -8,8 +8,7 @@ from typing import Any
 
 from ..plugin_utils.ansible_io.action import Action, Result
 from ..plugin_utils.compare.runs import compare
-from ..plugin_utils.journal.folder import require_intact
-from ..plugin_utils.journal.records import read_run
+from ..plugin_utils.conduct.saved import open_saved
 from ..plugin_utils.judge.verdict import judge
 from ..plugin_utils.render.terminal import comparison_summary
 from ..plugin_utils.render.write import write_comparison
@@ -23,9 +22,8 @@ class ActionModule(Action):
     def act(self, **arguments: Any) -> Result:
         settings = load_part(CompareSettings, self.own_variables())
         folders = [Path(run).expanduser().absolute() for run in settings.runs]
-        for folder in folders:
-            require_intact(folder)
-        comparison = compare([judge(read_run(folder)) for folder in folders], settings)
+        saved = [open_saved(folder) for folder in folders]
+        comparison = compare([judge(one.run) for one in saved], settings)
         output = Path(settings.output).expanduser().absolute()
         output.mkdir(parents=True, exist_ok=True)
         write_comparison(comparison, output)
@@ -34,5 +32,5 @@ class ActionModule(Action):
             "changed": True,
             "regressions": list(comparison.regressions),
             "regressed": comparison.regressed,
-            "shakedown": {"show": text},
+            "shakedown": {"show": text, "warnings": [warning for one in saved for warning in one.warnings]},
         }

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..plugin_utils.ansible_io.action import Action, Result, for_callback
+from ..plugin_utils.ansible_io.unused import unused_settings
 from ..plugin_utils.conduct import opening
 from ..plugin_utils.conduct.conductor import Conductor
+from ..plugin_utils.conduct.ending import for_play
 from ..plugin_utils.conduct.opening import Request, Survey
-from ..plugin_utils.conduct.publish import failing
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.records import read_run
 from ..plugin_utils.model.host import Host
@@ -30,6 +31,7 @@ class ActionModule(Action):
         "stage": {"choices": list(STAGES)},
         "folder": {"type": "str"},
         "only_installs": {"type": "bool"},
+        "require_sign_off": {"type": "bool"},
     }
 
     def act(self, **arguments: Any) -> Result:
@@ -43,7 +45,12 @@ class ActionModule(Action):
         run_tags, skip_tags = self.variables["ansible_run_tags"], self.variables["ansible_skip_tags"]
         chosen = selected(stages, run_tags, skip_tags)
         only_installs = not chosen and "install" in run_tags
-        return {"stages": stages if only_installs else chosen, "only_installs": only_installs}
+        warnings = unused_settings(self.variables, self._loader)  # Here, since they may explain why preflight fails.
+        return {
+            "stages": stages if only_installs else chosen,
+            "only_installs": only_installs,
+            "shakedown": {"warnings": warnings},
+        }
 
     def _preflight(self, stages: list[str], only_installs: bool = False) -> Result:
         request, is_real = self._request(stages), not self._task.check_mode
@@ -62,13 +69,15 @@ class ActionModule(Action):
         return result | {"shakedown": shown}
 
     def _open(self, stages: list[str]) -> Result:
-        plan = opening.prepare(self._request(stages))
+        unused = tuple(unused_settings(self.variables, self._loader))
+        plan = opening.prepare(replace(self._request(stages), unused_settings=unused))
         opening.begin(plan, self.session.controller)
         return for_callback(plan.folder, plan.records, opens=True, warnings=plan.warnings) | {
             "folder": str(plan.folder),
             "id": plan.fleet.run.header.id,
             "stages": plan.stages,
             "resumes": len(plan.fleet.run.sittings) > 1,
+            "require_sign_off": any(host.settings.require_sign_off for host in plan.fleet.hosts.values()),
             "minio": opening.store_layout(plan),
         }
 
@@ -90,9 +99,9 @@ class ActionModule(Action):
         ended = replace(sitting, ended=time.time(), interrupted=self.session.is_interrupted)
         return for_callback(folder, [ended], closes=True)
 
-    def _summarize(self) -> Result:
-        summary = self.session.summary
-        return {"summary": summary, "failing": failing(summary, list(self.variables["ansible_play_hosts"]))}
+    def _summarize(self, require_sign_off: bool = False) -> Result:
+        result = for_play(self.session.ending, self.variables["ansible_play_hosts"], require_sign_off=require_sign_off)
+        return result | {"shakedown": {"refusal": result["refusal"]}}
 
     def _dropped(self, name: str) -> Survey:
         """A host that failed an earlier task still belongs to the fleet, and must not go missing from its verdict."""
@@ -111,4 +120,5 @@ class ActionModule(Action):
             },
             inventory={str(group): list(map(str, names)) for group, names in self.variables["groups"].items()},
             is_limited=bool(self.variables.get("ansible_limit")),
+            given=self.given_rules(),
         )

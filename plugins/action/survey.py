@@ -15,7 +15,7 @@ from ..plugin_utils.errors import SettingsError, ShakedownError
 from ..plugin_utils.model.codec import decode, encode
 from ..plugin_utils.model.host import Clock, Facts, Host
 from ..plugin_utils.plan import survey, tooling
-from ..plugin_utils.settings.load import load_settings
+from ..plugin_utils.settings.load import load_rule_changes, load_settings
 from ..plugin_utils.tools.registry import TOOLS
 
 
@@ -27,7 +27,8 @@ class ActionModule(HostAction):
 
     def act(self, **arguments: Any) -> Result:
         try:
-            settings = load_settings(self.own_variables())
+            variables = self.own_variables()
+            settings = load_settings(variables)
             host = Host(name=self.host, groups=tuple(map(str, self.variables["group_names"])), settings=settings)
             stages = tooling.needs(
                 host, arguments["stages"], chains=bool(self.variables["groups"].get("backup_sources"))
@@ -38,7 +39,8 @@ class ActionModule(HostAction):
         host = survey.with_tools(host, arguments["tried"], has_minio_source=self._has_minio_source())
         install = tuple(tool.name for tool in tooling.to_install(host, stages))
         problems = tuple(f"{self.host}: {problem}" for problem in survey.misnamed_programs(host, stages))
-        return self._result(Survey(host=host, install=install, problems=problems))
+        named = tuple(load_rule_changes(variables))
+        return self._result(Survey(host=host, install=install, problems=problems, named=named))
 
     def _described(self, host: Host, stages: list[str]) -> Host:
         connects_to = self._templar.template(self.variables.get("ansible_host", self.host))

@@ -44,6 +44,9 @@ options:
   only_installs:
     description: Whether the play ends once the tools are installed, for V(preflight).
     type: bool
+  require_sign_off:
+    description: Whether a run that is not fit for sign-off is refused, for V(summarize).
+    type: bool
 """
 
 EXAMPLES = r"""

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,12 +11,15 @@ from typing import Any, ClassVar
 
 from ansible import constants
 from ansible.plugins.action import ActionBase
+from ansible.utils.vars import load_extra_vars
 
 from ..conduct.opening import Survey
+from ..conduct.rules import Given, given_by
 from ..conduct.session import Session
 from ..errors import SettingsError, ShakedownError
 from ..journal.records import Record, to_line
 from ..model.codec import decode
+from ..settings.load import PREFIX
 from .variables import own_variables
 
 Result = dict[str, Any]
@@ -48,6 +52,19 @@ class Action(ActionBase):
 
     def own_variables(self, variables: Mapping[str, Any] | None = None) -> dict[str, object]:
         return own_variables(self.variables if variables is None else variables, self._templar)
+
+    def given_rules(self) -> Given:
+        """A host that is in the inventory gets the rules of its own groups, and any other those of this task."""
+        inventory = set(self.variables["groups"]["all"])
+
+        @functools.cache
+        def of(host: str | None) -> Mapping[str, Any]:
+            return given_by(self.own_variables(self.variables["hostvars"][host] if host else None))
+
+        overrides = {
+            str(name).removeprefix(f"{PREFIX}_") for name in load_extra_vars(self._loader) if name.startswith(PREFIX)
+        }
+        return Given(lambda host: of(host if host in inventory else None), overrides)
 
     def surveyed(self, host: str | None = None) -> Survey:
         variables = self.variables["hostvars"][host] if host else self.variables

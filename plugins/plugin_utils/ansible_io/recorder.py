@@ -15,7 +15,8 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..conduct.publish import digest, publish
+from ..conduct.ending import ending_of
+from ..conduct.publish import publish
 from ..conduct.session import Session
 from ..journal.folder import PENDING, append
 from ..render.terminal import summary
@@ -45,6 +46,8 @@ class Recorder:
                 self._display.warning(warning)
             if message.get("show"):
                 self._display.display(message["show"])
+            if message.get("refusal"):
+                self._results.append(message["refusal"])
             if message.get("progress"):
                 self._show_progress(message["progress"])
             if message.get("closes"):
@@ -70,7 +73,7 @@ class Recorder:
             report = publish(folder)
             self._results.append(f"{summary(report)}\nReport: {folder / 'report.html'}")
             self._release_interrupts()
-            self._session.summary = digest(report, folder)
+            self._session.ending = ending_of(report, folder)
 
     @contextmanager
     def _reporting_failure(self) -> Iterator[None]:

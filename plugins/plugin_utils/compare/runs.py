@@ -12,6 +12,7 @@ from ..errors import SettingsError, ShakedownError
 from ..model import words
 from ..model.comparison import Comparison, Contender, Row, Unranked
 from ..model.report import Report
+from ..render.sections.rules import alerts
 from ..settings.compare import CompareSettings
 from ..settings.kinds import suggest
 from . import scores
@@ -57,7 +58,10 @@ def compare(reports: Sequence[Report], settings: CompareSettings) -> Comparison:
         regressed=bool(regressions),
         regressions=regressions,
     )
-    return replace(comparison, summary=_summary(comparison), notes=tuple(_notes(comparison, settings)))
+    alerted = [
+        f"{entry.name}: {alert}" for entry, report in zip(entries, reports, strict=True) for alert in alerts(report)
+    ]
+    return replace(comparison, summary=_summary(comparison), notes=(*alerted, *_notes(comparison, settings)))
 
 
 def _names(reports: Sequence[Report]) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import SettingsError, ShakedownError
 from ..journal import folder as run_folder
-from ..journal.records import JOURNAL, Record, apply, read_run
+from ..journal.records import JOURNAL, Record, apply
 from ..judge.criteria import unmatched
 from ..model.codec import encode
 from ..model.host import Host
@@ -24,8 +24,9 @@ from ..plan.outline import expected_seconds, outline, rehearse
 from ..plan.stages import STAGES
 from ..settings.schema import RunSettings
 from ..version import VERSION
-from . import agenda, resuming
-from .session import is_abandoned, is_conducting
+from . import agenda, resuming, rules
+from .saved import Saved, open_saved
+from .session import is_abandoned
 from .state import Desk, State
 
 
@@ -36,6 +37,7 @@ class Survey:
     host: Host | None = None
     problems: tuple[str, ...] = ()
     install: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()  # The rules that its variables set, if only to their defaults.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +47,8 @@ class Request:
     surveys: dict[str, Survey]
     inventory: dict[str, list[str]]  # Hosts by group, whatever the limit.
     is_limited: bool = False
+    given: rules.Given = field(default_factory=rules.Given)  # For hosts with a survey, that says more.
+    unused_settings: tuple[str, ...] = ()
 
 
 @dataclass(kw_only=True)
@@ -53,6 +57,7 @@ class Opening:
     fleet: Fleet
     cases: list[Case]
     records: list[Record] = field(default_factory=list)
+    remarks: tuple[str, ...] = ()  # Warnings that are no notices.
 
     @property
     def stages(self) -> list[str]:
@@ -62,29 +67,33 @@ class Opening:
 
     @property
     def warnings(self) -> list[str]:
-        return [record.message for record in self.records if isinstance(record, Notice) and record.severity == "warn"]
+        noticed = [one.message for one in self.records if isinstance(one, Notice) and one.severity == "warn"]
+        return [*self.remarks, *noticed]
 
 
 def prepare(request: Request) -> Opening:
     """Plan the sitting and write nothing. Raises SettingsError with every problem that there is."""
     folder = run_folder.locate(request.settings)
-    run, records = _saved_or_new(folder, request.settings)
+    saved, records = _saved_or_new(folder, request.settings)
+    run, given = saved.run, _given(request)
     found = {name: _free_of_dead_holds(survey.host) for name, survey in request.surveys.items() if survey.host}
     problems = [problem for survey in request.surveys.values() for problem in survey.problems]
     for name in found.keys() & run.hosts.keys():
         problems += resuming.method_changes(run.hosts[name], found[name])
     retest = resuming.to_retest(run, list(found)) if request.is_limited else ()
-    fleet = Fleet(run, {name: resuming.with_known_facts(host, run.hosts.get(name)) for name, host in found.items()})
+    known = {name: resuming.with_known_facts(host, run.hosts.get(name)) for name, host in found.items()}
+    fleet = Fleet(run, rules.carried_over(run, known, given))
+    change = rules.revision(run, fleet.hosts, by="resume")
 
     def add(*more: Record) -> None:
         records.extend(more)
         for record in more:
             apply(run, record)
 
-    add(_sitting(request, fleet, retest), *fleet.hosts.values())
+    add(_sitting(request, fleet, retest), *saved.notices, *([change] if change else []), *fleet.hosts.values())
     if unplannable := list(preflight.settings_problems(fleet, request.stages, request.inventory)):
         raise SettingsError(*problems, *unplannable, *preflight.target_problems(fleet, request.stages))
-    add(*(change for stage in request.stages for change in resuming.plan_changes(fleet, stage)))
+    add(*(record for stage in request.stages for record in resuming.plan_changes(fleet, stage)))
     cases = [run.cases[key] for stage in request.stages for key in agenda.due(fleet, stage)]
     # A job that is still under way has its files on the disks, and takes them with it.
     busy = flight.tracks.keys() if (flight := Desk(folder).state().flight) else ()
@@ -92,7 +101,8 @@ def prepare(request: Request) -> Opening:
     if problems := problems or unmatched(run, list(run.cases.values())):
         raise SettingsError(*problems)
     add(*notices(fleet, cases))
-    return Opening(folder=folder, fleet=fleet, cases=cases, records=records)
+    remarks = (*saved.warnings, *rules.overruled(fleet.hosts, given), *rules.loosened(change, run.hosts))
+    return Opening(folder=folder, fleet=fleet, cases=cases, records=records, remarks=remarks)
 
 
 def require_surveyed(request: Request) -> None:
@@ -137,25 +147,35 @@ def store_layout(opening: Opening) -> dict[str, object]:
     return {"hosts": [node.host for node in layout.nodes], "lifetime": round(lifetime), **encode(layout)}
 
 
-def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Run, list[Record]]:
+def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Saved, list[Record]]:
     if settings.resume and not settings.run:
         raise SettingsError("shakedown_resume is set without shakedown_run: name the run to continue")
     if settings.resume and (folder / JOURNAL).exists():
-        run_folder.require_intact(folder)
-        if (controller := Desk(folder).state().controller) and is_conducting(controller):
-            raise ShakedownError(f"{folder} is in use by process {controller}: wait for that campaign to end")
-        return read_run(folder), []
+        saved = open_saved(folder)
+        if saved.conductor:
+            raise ShakedownError(f"{folder} is in use by process {saved.conductor}: wait for that campaign to end")
+        return saved, []
     if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise SettingsError(f"{folder} exists already: choose another shakedown_run, or set shakedown_resume=true")
     header = Header(format=FORMAT, name=folder.name, id=secrets.token_hex(4), version=VERSION, started=time.time())
-    return Run(header=header), [header]
+    return Saved(run=Run(header=header)), [header]
+
+
+def _given(request: Request) -> rules.Given:
+    surveyed = {name: rules.stated(one.host, one.named) for name, one in request.surveys.items() if one.host}
+    return replace(request.given, of=lambda name: surveyed[name] if name in surveyed else request.given.of(name))
 
 
 def _sitting(request: Request, fleet: Fleet, retest: tuple[str, ...]) -> Sitting:
     members = dict.fromkeys(name for group in GROUPS for name in request.inventory.get(group, ()))
     left_out = tuple(name for name in members if name not in request.surveys)
     return Sitting(
-        started=time.time(), stages=request.stages, hosts=tuple(fleet.hosts), left_out=left_out, retest=retest
+        started=time.time(),
+        stages=request.stages,
+        hosts=tuple(fleet.hosts),
+        left_out=left_out,
+        retest=retest,
+        unused_settings=request.unused_settings,
     )
 
 

@@ -3,48 +3,49 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from ..journal.folder import seal
-from ..journal.records import read_run
+from ..errors import ShakedownError
+from ..journal.folder import locked, seal, seal_reports
+from ..journal.records import apply, read_run, to_line
 from ..judge.verdict import judge
 from ..model.report import Report
+from ..model.run import Run
 from ..render.write import write_reports
+from . import rules
+from .saved import open_saved
 
-_MOST_LISTED = 20
+
+def publish(folder: Path) -> Report:
+    """At the end of a sitting, by the command that wrote the journal."""
+    with locked(folder):
+        seal(folder)
+        return _write_sealed(read_run(folder), folder)
 
 
-def publish(folder: Path, rules_for: Callable[[str], Mapping[str, Any]] = lambda host: {}) -> Report:
-    """`rules_for` gives the criteria, waivers and such that replace the ones a host was run with."""
-    run = read_run(folder)
-    run.hosts = {
-        name: replace(host, settings=replace(host.settings, **rules_for(name))) for name, host in run.hosts.items()
-    }
+def publish_again(folder: Path, given: rules.Given) -> tuple[Report, list[str]]:
+    """Judge a saved run under the rules that are given, which go on its record. Also returns warnings."""
+    with locked(folder):
+        saved = open_saved(folder)
+        run = saved.run
+        hosts = rules.carried_over(run, run.hosts, given)
+        change = rules.revision(run, hosts, by="report")
+        warnings = [*saved.warnings, *rules.overruled(hosts, given)]
+        if saved.conductor:  # The journal and the seal are that process's to write.
+            if change:
+                raise ShakedownError(
+                    f"{folder} is in use by process {saved.conductor}: change its rules once that campaign has ended"
+                )
+            write_reports(report := judge(run), folder)
+            return report, warnings
+        if change:
+            apply(run, change)
+        seal(folder, "".join(to_line(record) for record in (*saved.notices, change) if record))
+        return _write_sealed(run, folder), warnings
+
+
+def _write_sealed(run: Run, folder: Path) -> Report:
     report = judge(run)
     write_reports(report, folder)
-    seal(folder)
+    seal_reports(folder)
     return report
-
-
-def failing(summary: Mapping[str, Any], hosts: Sequence[str]) -> list[str]:
-    """Which of a play's hosts Ansible should count as failed: those that did not pass, and at least one."""
-    if summary["verdict"] == "pass":
-        return []
-    return [name for name in hosts if name in summary["not_passed"]] or list(hosts[:1])
-
-
-def digest(report: Report, folder: Path) -> dict[str, Any]:
-    """A summary that stays small for any fleet, for `set_stats`."""
-    return {
-        "run": report.run,
-        "verdict": report.verdict,
-        "fit_for_sign_off": report.fit_for_sign_off,
-        "report": str(folder / "report.html"),
-        "hosts": dict(Counter(host.verdict for host in report.hosts.values())),
-        "findings": dict(Counter(finding.severity for finding in report.findings)),
-        "not_passed": [name for name, host in report.hosts.items() if host.verdict != "pass"][:_MOST_LISTED],
-    }

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ShakedownError
+from ..model.codec import decode, encode
+from .ending import Ending
 
 # Workers are forked, so they inherit this. It works when no disk has room for a file.
 _FAILURE = "_SHAKEDOWN_CALLBACK_FAILURE"
@@ -58,12 +60,12 @@ class Session:
         return dict(self._read("keys")) if self._folder.is_dir() else {}
 
     @property
-    def summary(self) -> dict[str, Any]:
-        return dict(self._read("summary"))
+    def ending(self) -> Ending:
+        return decode(Ending, self._read("ending"))
 
-    @summary.setter
-    def summary(self, value: dict[str, Any]) -> None:
-        self._write("summary", value)
+    @ending.setter
+    def ending(self, value: Ending) -> None:
+        self._write("ending", encode(value))
 
     def _write(self, name: str, value: object) -> None:
         (self._folder / name).write_text(json.dumps(value))

@@ -3,10 +3,13 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ShakedownError
@@ -15,6 +18,16 @@ from .records import JOURNAL
 
 CHECKSUMS = "SHA256SUMS"
 PENDING = ".pending"  # The work in progress. It is gone once a campaign has ended.
+REPORTS = ("report.json", "junit.xml", "measurements.csv", "method.yml", "report.md", "report.html")
+_RAW = "raw/"
+
+
+@dataclass(frozen=True)
+class Seal:
+    """How far a folder's checksums reach. All that they list is unchanged."""
+
+    is_whole: bool  # They cover all of the journal and the raw output.
+    foreign: tuple[str, ...] = ()  # Files that someone put beside the run's own.
 
 
 def locate(settings: RunSettings) -> Path:
@@ -46,28 +59,74 @@ def write_atomically(path: Path, text: str) -> None:
     draft.replace(path)
 
 
-def seal(folder: Path) -> None:
-    """Write the checksums, in the form that `sha256sum --check` reads."""
-    write_atomically(
-        folder / CHECKSUMS, "".join(f"{_digest(folder / name)}  {name}\n" for name in sorted(_files(folder)))
-    )
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One command at a time writes the reports and the checksums, where the file system can lock a folder."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
-def require_intact(folder: Path) -> None:
-    """Refuse a folder whose files have changed or gone since it was sealed. One in progress has no seal yet."""
-    if (folder / PENDING).is_dir() or not (folder / JOURNAL).exists():
-        return
+def seal(folder: Path, lines: str = "") -> None:
+    """Add any lines to the journal, then checksum it and the raw output, in the form that `sha256sum --check` reads.
+
+    The reports are left to `seal_reports`, so that a command that dies while it writes them spoils no seal.
+    """
+    digests = {name: digest for name, digest in _listed(folder).items() if name not in REPORTS}
+    digests |= {name: _digest(folder / name) for name in _files(folder) if name.startswith(_RAW)}
+    if lines:
+        append(folder, lines)
+    _write_listed(folder, digests | {JOURNAL: _digest(folder / JOURNAL)})
+
+
+def seal_reports(folder: Path) -> None:
+    _write_listed(folder, _listed(folder) | {name: _digest(folder / name) for name in REPORTS})
+
+
+def require_intact(folder: Path) -> Seal:
+    """Refuse a folder that differs from its checksums in any way that a sitting under way does not explain."""
+    is_pending = (folder / PENDING).is_dir()
+    if not (folder / JOURNAL).exists() or (is_pending and not (folder / CHECKSUMS).exists()):
+        return Seal(is_whole=False)
     if not (folder / CHECKSUMS).exists():
         raise ShakedownError(f"{folder} has lost its {CHECKSUMS}: restore it from a copy")
-    listed = dict(line.split("  ", 1)[::-1] for line in (folder / CHECKSUMS).read_text().splitlines() if "  " in line)
-    present = set(_files(folder))
-    faults = [f"{name} is missing" for name in listed if name not in present]
-    faults += [f"{name} has changed" for name in listed if name in present and _digest(folder / name) != listed[name]]
+    listed, present = _listed(folder), set(_files(folder))
+    added = sorted(present - listed.keys() - {JOURNAL, *REPORTS})
+    new_output = [name for name in added if name.startswith(_RAW)]
+    goes_on = is_pending and _goes_on_after(folder / JOURNAL, listed.get(JOURNAL))
+    fixed = [name for name in listed if not (goes_on and name in (JOURNAL, *REPORTS))]
+    faults = [f"{name} is missing" for name in fixed if name not in present]
+    faults += [f"{name} has changed" for name in fixed if name in present and _digest(folder / name) != listed[name]]
     faults += [] if JOURNAL in listed else [f"{JOURNAL} is not listed"]
+    faults += [] if is_pending else [f"{name} was added" for name in new_output]
     if faults:
         raise ShakedownError(
             f"{folder} does not match its {CHECKSUMS}: {'; '.join(faults[:5])}: restore it from a copy"
         )
+    return Seal(not goes_on and not new_output, tuple(name for name in added if not name.startswith(_RAW)))
+
+
+def _goes_on_after(journal: Path, digest: str | None) -> bool:
+    """Whether the journal is the one that was sealed, followed by the start of another sitting."""
+    so_far = hashlib.sha256()
+    with journal.open("rb") as lines:
+        for line in lines:
+            if so_far.hexdigest() == digest:
+                return line.startswith(b'{"record":"sitting"') or not line.endswith(b"\n")
+            so_far.update(line)
+    return False
+
+
+def _listed(folder: Path) -> dict[str, str]:
+    lines = (folder / CHECKSUMS).read_text(errors="replace").splitlines() if (folder / CHECKSUMS).exists() else []
+    return {name: digest for digest, _, name in (line.partition("  ") for line in lines) if name}
+
+
+def _write_listed(folder: Path, digests: Mapping[str, str]) -> None:
+    write_atomically(folder / CHECKSUMS, "".join(f"{digests[name]}  {name}\n" for name in sorted(digests)))
 
 
 def _files(folder: Path) -> Iterator[str]:

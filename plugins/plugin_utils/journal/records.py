@@ -16,6 +16,7 @@ from ..model.job import Receipt
 from ..model.json_text import from_json
 from ..model.measurement import Case, Measurement
 from ..model.report import FORMAT
+from ..model.rules import Revision, with_rules
 from ..model.run import Header, Notice, Run, Sitting
 from ..model.sightings import Sighting
 
@@ -35,7 +36,7 @@ class Withdrawal:
     case: Case
 
 
-Record = Withdrawal | Header | Sitting | Host | After | Notice | Case | Measurement | Receipt
+Record = Withdrawal | Header | Sitting | Host | After | Notice | Case | Measurement | Receipt | Revision
 
 _CLASSES: dict[str, type[Record]] = {
     "run": Header,
@@ -47,6 +48,7 @@ _CLASSES: dict[str, type[Record]] = {
     "withdrawal": Withdrawal,
     "measurement": Measurement,
     "receipt": Receipt,
+    "rules": Revision,
 }
 _NAMES = {cls: name for name, cls in _CLASSES.items()}
 
@@ -99,6 +101,9 @@ def apply(run: Run, record: Record) -> None:
             run.notices.append(record)
         case Receipt():
             run.receipts.append(record)
+        case Revision():
+            run.revisions.append(record)
+            run.hosts |= {name: with_rules(run.hosts[name], edit.after) for edit in record.edits for name in edit.hosts}
 
 
 def _records(lines: Iterable[bytes], path: Path) -> Iterable[Record]:

@@ -28,6 +28,7 @@ from .suspects import Bound, Outcome, Suspect
 @dataclass
 class Applied(Outcome):
     hosts: dict[Criterion, dict[str | None, None]] = field(default_factory=dict)  # Whom each criterion was held to.
+    parts: dict[Criterion, set[tuple[str | None, ...]]] = field(default_factory=dict)  # What it could check.
 
 
 def check_limits(hosts: Mapping[str, Host], subjects: Iterable[Subject]) -> Applied:
@@ -52,6 +53,7 @@ def check_windows(hosts: Mapping[str, Host], windows: Iterable[Window], applied:
             results = {"metrics": metrics}.copy
             if criterion.metric in metrics and selects(criterion, hosts, case, results):
                 applied.hosts.setdefault(criterion, {})[window.host] = None
+                applied.parts.setdefault(criterion, set()).add((window.host, window.target))
                 applied.findings += _window_findings(hosts[window.host], case, criterion, metrics[criterion.metric])
 
 
@@ -92,6 +94,8 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
     if names := [name for case in no_speed for name in case.hosts if not nic_speed(hosts[name])]:
         names = list(dict.fromkeys(names))
         applied.findings.append(_unchecked(criterion, None, without_speed(criterion, names), affects=tuple(names)))
+    checked = (bound.subject.typical for bound in (*broken, *kept))
+    applied.parts[criterion] = {(case.host, case.target, case.peer) for case in checked}
     _blame(hosts, criterion, sorted(broken, key=_level), kept, applied)
 
 

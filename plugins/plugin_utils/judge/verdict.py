@@ -10,7 +10,7 @@ from typing import Any
 
 from ..model.codec import in_bulk
 from ..model.report import Finding, HostReport, Report
-from ..model.run import Run
+from ..model.run import SEAL_LOST, UNUSED_SETTINGS, Run
 from ..plan.method import method_of
 from ..sizing.answers import size_up
 from ..sizing.findings import findings as sizing_findings
@@ -27,6 +27,7 @@ from .limits import check_limits, check_unsupported, check_windows
 from .links import check_links
 from .paths import check_paths
 from .peers import uncompared
+from .rules import in_force
 from .steadiness import check_steadiness
 from .store import check_store
 from .subjects import gather
@@ -71,6 +72,8 @@ def _report(run: Run, earlier: Earlier) -> Report:
     )
     found += retested(run, earlier, found, subjects)
     unfit = tuple(unfit_because(run, any(finding.inconclusive for finding in found)))
+    if any(notice.kind == SEAL_LOST for notice in run.notices):
+        unfit += ("The run folder lost its checksums after the run had ended.",)
     ends = [one.ended or one.started for one in run.sittings] + [one.ended or 0 for one in measurements]
     return Report(
         run=run.header.name,
@@ -83,6 +86,7 @@ def _report(run: Run, earlier: Earlier) -> Report:
         unfit_because=unfit,
         not_tested=tuple(not_tested(run, measurements)),
         method=method_of(run),
+        rules=in_force(run, applied.parts),
         hosts=_hosts(run, found),
         findings=condense(found),
         checks=checklist(measurements, subjects, applied, found),
@@ -117,6 +121,8 @@ def _hosts(run: Run, findings: Sequence[Finding]) -> dict[str, HostReport]:
 
 def _from_the_run(run: Run) -> Iterator[Finding]:
     yield from (Finding(**vars(notice)) for notice in run.notices)
+    for message in run.sittings[-1].unused_settings if run.sittings else ():
+        yield Finding(kind=UNUSED_SETTINGS, severity="warn", message=message)
     latest = {(receipt.host, receipt.kind, receipt.what): receipt for receipt in run.receipts}
     for receipt in (receipt for receipt in latest.values() if not receipt.removed):
         why = f" ({receipt.detail})" if receipt.detail else ""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from .host import Facts
 from .job import Receipt
 from .measurement import Measurement, Params
+from .rules import RulesInForce
 from .sizing import Sizing
 
 FORMAT = 1
@@ -103,6 +104,7 @@ class Report:
     unfit_because: tuple[str, ...] = ()
     not_tested: tuple[str, ...] = ()
     method: Method
+    rules: RulesInForce = field(default_factory=RulesInForce)
     hosts: dict[str, HostReport]
     findings: tuple[Finding, ...]  # The worst first.
     checks: tuple[Check, ...]

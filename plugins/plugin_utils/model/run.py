@@ -9,9 +9,15 @@ from dataclasses import dataclass, field, replace
 from .host import Facts, Host
 from .job import Receipt
 from .measurement import Case, Measurement
+from .rules import Revision
 from .sightings import Sighting, replaced_since
 
 Replaced = dict[tuple[str, int], set[str]]  # By host and sitting, the targets whose disks have since been replaced.
+
+# Kinds of finding about the record itself.
+UNSEALED = "unsealed"
+SEAL_LOST = "seal_lost"
+UNUSED_SETTINGS = "unused_settings"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +38,7 @@ class Sitting:
     hosts: tuple[str, ...]
     left_out: tuple[str, ...] = ()  # Hosts of the campaign's groups that --limit left out.
     retest: tuple[str, ...] = ()  # Hosts whose figures from earlier sittings are to be replaced.
+    unused_settings: tuple[str, ...] = ()  # A warning for each file or group whose settings reached no host.
     ended: float | None = None
     interrupted: bool = False
 
@@ -58,6 +65,7 @@ class Run:
     cases: dict[Hashable, Case] = field(default_factory=dict)
     attempts: dict[Hashable, list[Measurement]] = field(default_factory=dict)
     receipts: list[Receipt] = field(default_factory=list)
+    revisions: list[Revision] = field(default_factory=list)
 
     def latest(self, case: Case) -> Measurement | None:
         attempts = self.attempts.get(case.key)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ..model import words
 from ..model.report import Report
 from .results import Result, caveats, name_of, results, standing_receipt
+from .sections.rules import alerts, criteria_lines
 from .text import EMULATION, VERDICTS, finding_line, moment, part_name, printable, sign_off, spaced, tally
 
 _LIMIT = 100
@@ -31,6 +32,7 @@ def to_markdown(report: Report) -> str:
     columns = ("Stage", "Test", "Tool", "Parameters", "Parts", "Median", "Worst", "Worst part")
     sections = {
         "Findings": _bullets([finding_line(finding) for finding in report.findings]),
+        "Criteria": _bullets(criteria_lines(report)),
         "Hosts": _table(("Host", "Verdict"), [(name, host.verdict) for name, host in hosts]),
         "Backup window": _bullets(windows),
         "Not tested": _bullets(report.not_tested),
@@ -40,6 +42,7 @@ def to_markdown(report: Report) -> str:
     blocks = [
         f"# {escape(report.run)}: {report.verdict.upper()}",
         escape(f"{tally(report)}. {sign_off(report)}"),
+        *map(escape, alerts(report)),
         escape(f"Started {moment(report.started)}, profile {report.profile}, method {report.method.fingerprint}."),
         *(f"## {title}\n\n{body}" for title, body in sections.items() if body),
         *([EMULATION] if any(figure.stage == "backup" for figure in report.figures) else []),

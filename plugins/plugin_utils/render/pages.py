@@ -11,7 +11,7 @@ import jinja2
 from ..model.comparison import Comparison
 from ..model.report import Report
 from .evidence import Evidence
-from .sections import backup, comparison, cover, defects, hardware, parts, record, s3, sizing
+from .sections import backup, comparison, cover, defects, hardware, parts, record, rules, s3, sizing
 from .text import printable
 
 _REPORT_SECTIONS = (
@@ -27,6 +27,7 @@ _REPORT_SECTIONS = (
     record.results,
     record.gaps,
     hardware.hardware,
+    rules.rules,
     record.method_used,
     record.cleanup,
     defects.defects,
@@ -39,7 +40,11 @@ def report_page(report: Report) -> str:
     evidence = Evidence(report)
     first = cover.cover(evidence)
     sections = [section for build in _REPORT_SECTIONS if (section := build(evidence))]
-    return _templates().get_template("report.html").render(report=report, cover=first, sections=sections)
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(report=report, cover=first, rules=rules.brief(report), sections=sections)
+    )
 
 
 def comparison_page(compared: Comparison) -> str:

@@ -9,6 +9,7 @@ from ..model.codec import in_bulk
 from ..model.comparison import Comparison, Row
 from ..model.report import Report
 from .results import Result, doubts, grouped, headlines, name_of, results, varied
+from .sections.rules import alerts, criteria_lines
 from .text import finding_line, printable, ratio, shorten, sign_off, tally, test_name
 
 _ROWS = 30
@@ -22,8 +23,11 @@ def summary(report: Report) -> str:
     rows = [_row(report, result, setting) for result, setting in headlines(results(report))]
     table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))
     findings = [finding_line(finding) for finding in report.findings if finding.severity != "info"]
+    checked = [f"Criteria: {'; '.join(lines)}."] if (lines := criteria_lines(report)) else []
     verdict = [f"Verdict: {report.verdict.upper()} ({tally(report)})", sign_off(report)]
-    return _blocks(table or ["Nothing was measured."], _first(findings, _FINDINGS), verdict)
+    return _blocks(
+        table or ["Nothing was measured."], _first(findings, _FINDINGS), [*checked, *alerts(report), *verdict]
+    )
 
 
 def comparison_summary(comparison: Comparison) -> str:

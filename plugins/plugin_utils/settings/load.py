@@ -14,7 +14,7 @@ from ..errors import SettingsError
 from .compare import CompareSettings
 from .kinds import fields_by_key, section, suggest
 from .profiles import PROFILES
-from .schema import CleanupSettings, DownloadsSettings, Rules, Settings
+from .schema import CleanupSettings, DownloadsSettings, Rules, Settings, Target
 
 PREFIX = "shakedown"
 VARIABLES = fields_by_key(Settings, CompareSettings, CleanupSettings, DownloadsSettings)
@@ -46,6 +46,10 @@ def load_rule_changes(variables: Mapping[str, object]) -> dict[str, Any]:
     given, problems = _given(Rules, variables)
     rules = _read(Rules, given, problems)
     return {key: getattr(rules, key) for key in given}
+
+
+def load_targets(variables: Mapping[str, object]) -> tuple[Target, ...]:
+    return load_settings({"targets": variables.get("targets")}).targets
 
 
 def load_secrets(variables: Mapping[str, object]) -> dict[str, str]:

@@ -52,11 +52,12 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
-    """Where the run is kept."""
+    """Where the run is kept, and how the command ends."""
 
     results_dir: str = setting(TEXT, "On the controller, relative to where the command was typed.", "results")
     run: str | None = setting(scalar("text", _run_name), "The run's folder name. Default: a UTC timestamp.", None)
     resume: bool = setting(FLAG, "Continue the run of that name, keeping what it has finished.", False)
+    require_sign_off: bool = setting(FLAG, "Exit non-zero unless the run is also fit for sign-off.", False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +72,12 @@ class Rules:
     )
     peer_tolerance: float = setting(SHARE, "How far below the median of like hardware a part may be.", 0.1)
     workload: Workload | None = setting(section(Workload), "The backups that a repository must take.", None)
+    link_speed: float | None = setting(
+        LINK_SPEED,
+        "The speed of the link under test. Default: what the NIC reports. For a bond or team, give the sum of its "
+        "active ports: a pair of hosts is held to one port's share unless the bond spreads their streams.",
+        None,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,12 +102,6 @@ class Settings(Rules, RunSettings):
     )
     address: str | None = setting(
         scalar("address", places.address), "The address to test. Default: the one Ansible connects to.", None
-    )
-    link_speed: float | None = setting(
-        LINK_SPEED,
-        "The speed of that link. Default: what the NIC reports. For a bond or team, give the sum of its active ports: "
-        "a pair of hosts is held to one port's share unless the bond spreads their streams.",
-        None,
     )
     repository: str | None = setting(TEXT, "The repository that a backup source sends to. Default: each one.", None)
     disk: DiskSettings = setting(section(DiskSettings), "Each target by itself.")

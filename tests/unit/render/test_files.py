@@ -175,7 +175,7 @@ def test_summary_stays_short():
     report = faulty()
     figures = tuple(replace(figure, test=f"{figure.test}{at}") for at, figure in enumerate(report.figures))
     text = terminal.summary(replace(report, figures=figures, findings=report.findings * 500))
-    assert len(text.splitlines()) <= 45
+    assert len(text.splitlines()) <= 50
     assert "more in the report" in text
 
 

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What Ansible is told of a report: a summary, the hosts to count as failed, and whether to exit with 0."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..judge.peers import some
+from ..model.report import Report
+
+_MOST_LISTED = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ending:
+    summary: dict[str, Any]  # For `set_stats`. It stays small for any fleet.
+    not_passed: tuple[str, ...]
+    unfit_because: tuple[str, ...]
+
+
+def ending_of(report: Report, folder: Path) -> Ending:
+    not_passed = [name for name, host in report.hosts.items() if host.verdict != "pass"]
+    summary = {
+        "run": report.run,
+        "verdict": report.verdict,
+        "fit_for_sign_off": report.fit_for_sign_off,
+        "report": str(folder / "report.html"),
+        "hosts": dict(Counter(host.verdict for host in report.hosts.values())),
+        "findings": dict(Counter(finding.severity for finding in report.findings)),
+        "not_passed": not_passed[:_MOST_LISTED],
+    }
+    return Ending(summary=summary, not_passed=tuple(not_passed), unfit_because=report.unfit_because)
+
+
+def for_play(ending: Ending, hosts: Collection[str], *, require_sign_off: bool) -> dict[str, Any]:
+    """`failing` are the play's hosts that did not pass. `refusal` says why the command fails, where they do not."""
+    verdict, in_play = ending.summary["verdict"], set(hosts)
+    failing = [name for name in ending.not_passed if name in in_play] if verdict != "pass" else []
+    reasons = []
+    if verdict != "pass" and not failing:
+        cause = f"{some(ending.not_passed)}, outside this play" if ending.not_passed else "the run as a whole"
+        reasons.append(f"The verdict is {verdict}, because of {cause}.")
+    if require_sign_off and not ending.summary["fit_for_sign_off"]:
+        reasons += ["shakedown_require_sign_off is set, and the run is not fit for sign-off.", *ending.unfit_because]
+    refusal = " ".join([*reasons, f"See {ending.summary['report']}"]) if reasons else ""
+    return {"summary": ending.summary, "failing": failing, "refusal": refusal}

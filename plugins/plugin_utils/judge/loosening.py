@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How two sets of rules differ, and which differences may let a part pass that did not. In doubt, they may."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ..model import words
+from ..model.rules import HostRules
+from ..settings.rules import Criterion, Limit, Waiver, Workload
+from .selection import label
+
+# How to say each key of a workload, and whether more of it is easier to meet.
+_WORKLOAD: dict[str, tuple[Callable[[Any], str], bool]] = {
+    "size": (words.size, False),
+    "change_rate": (words.percent, False),
+    "retention": (words.number, False),
+    "reduction": (words.number, True),
+    "window": (words.duration, True),
+    "restore_time": (words.duration, True),
+}
+
+
+class Shift(NamedTuple):
+    rule: str
+    message: str
+    loosens: bool
+
+
+def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iterator[Shift]:
+    """`nic_speed` is what the host's NIC reports, which stands wherever no speed is declared."""
+    yield from _criteria(before.criteria, after.criteria)
+    yield from _waivers(before.waivers, after.waivers)
+    if (old := before.peer_tolerance) != (new := after.peer_tolerance):
+        yield Shift("peer_tolerance", _moved("Peer tolerance", old, new, words.percent), new > old)
+    yield from _workload(before.workload, after.workload)
+    if before.link_speed != after.link_speed:
+        message = _moved("Declared link speed", before.link_speed, after.link_speed, words.bit_rate)
+        yield Shift("link_speed", message, (after.link_speed or 0) < (before.link_speed or nic_speed or 0))
+    yield from _targets(before, after)
+    for group in sorted({*before.groups} ^ {*after.groups}):
+        has_left = group in before.groups
+        yield Shift("groups", f"{'Left' if has_left else 'Joined'} the group {group}", has_left)
+
+
+def waiver_label(waiver: Waiver) -> str:
+    """A waiver much as it was typed."""
+    return "{" + ", ".join(f"{name}: {value}" for name, value in vars(waiver).items() if value) + "}"
+
+
+def _criteria(before: Sequence[Criterion], after: Sequence[Criterion]) -> Iterator[Shift]:
+    added = [one for one in dict.fromkeys(after) if one not in before]
+    for old in (one for one in dict.fromkeys(before) if one not in after):
+        loosens = not _is_implied(old, after)
+        if new := next((one for one in added if replace(one, min=old.min, max=old.max) == old), None):
+            added.remove(new)
+            limits = ", ".join(f"{name}: {limit}" for name, limit in (("min", new.min), ("max", new.max)) if limit)
+            yield Shift("criteria", f"Criterion {label(old)} {'eased' if loosens else 'changed'} to {limits}", loosens)
+        else:
+            yield Shift("criteria", f"Criterion {label(old)} dropped", loosens)
+    yield from (Shift("criteria", f"Criterion {label(new)} added", False) for new in added)
+
+
+def _is_implied(old: Criterion, criteria: Sequence[Criterion]) -> bool:
+    """Whether whatever meets the criteria also meets the old one."""
+    covering = [
+        one
+        for one in criteria
+        if (one.stage, one.metric, one.where) == (old.stage, old.metric, old.where)
+        and all(getattr(one, name) in (None, getattr(old, name)) for name in ("test", "class_", "group"))
+    ]
+    keeps_lower = not old.lower or any(_is_at_least(one.lower, old.lower) for one in covering)
+    return keeps_lower and (not old.upper or any(_is_at_least(old.upper, one.upper) for one in covering))
+
+
+def _is_at_least(first: Limit | None, second: Limit | None) -> bool:
+    return bool(first and second and first.of_link == second.of_link and first.value >= second.value)
+
+
+def _waivers(before: Sequence[Waiver], after: Sequence[Waiver]) -> Iterator[Shift]:
+    for new in (one for one in after if one not in before):
+        is_reworded = any(replace(old, reason=new.reason) == new for old in before)
+        yield Shift("waivers", f"Waiver {waiver_label(new)} added", not is_reworded)
+    yield from (Shift("waivers", f"Waiver {waiver_label(old)} dropped", False) for old in before if old not in after)
+
+
+def _workload(before: Workload | None, after: Workload | None) -> Iterator[Shift]:
+    if before and after:
+        for name, (say, more_is_easier) in _WORKLOAD.items():
+            if (old := getattr(before, name)) != (new := getattr(after, name)):
+                loosens = new is None or (old is not None and (new > old) == more_is_easier)
+                yield Shift("workload", _moved(f"Workload {name}", old, new, say), loosens)
+    elif before or after:
+        yield Shift("workload", f"Workload {'dropped' if before else 'added'}", bool(before))
+
+
+def _targets(before: HostRules, after: HostRules) -> Iterator[Shift]:
+    for path in before.classes | after.classes:
+        if (was := before.classes.get(path)) != (now := after.classes.get(path)):
+            # Any new class takes a target away from its peers.
+            yield Shift("class", f"Class of {path} changed from {was or 'none'} to {now or 'none'}", True)
+    for path in before.caches | after.caches:
+        if (old := before.caches.get(path)) != (new := after.caches.get(path)):
+            yield Shift("cache", _moved(f"Cache of {path}", old, new, words.size), (new or 0) < (old or 0))
+
+
+def _moved(what: str, old: float | None, new: float | None, say: Callable[[Any], str]) -> str:
+    if old is None:
+        return f"{what} set to {say(new)}"
+    if new is None:
+        return f"{what} of {say(old)} dropped"
+    return f"{what} {'raised' if new > old else 'lowered'} from {say(old)} to {say(new)}"

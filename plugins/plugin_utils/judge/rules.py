@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The report's account of the rules: what was in force, on which hosts, and how it changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
+from typing import TypeVar
+
+from ..model.host import Host
+from ..model.rules import (
+    EVERY_HOST,
+    Change,
+    CriterionInForce,
+    Difference,
+    Revision,
+    RulesInForce,
+    TargetInForce,
+    ValueInForce,
+    WaiverInForce,
+    WorkloadInForce,
+)
+from ..model.run import Run
+from ..settings.rules import Criterion
+from ..settings.schema import Settings
+from .loosening import shifts
+from .selection import label
+
+_Rule = TypeVar("_Rule", bound=Hashable)
+
+
+def in_force(run: Run, checked: Mapping[Criterion, Sized]) -> RulesInForce:
+    """`checked` holds the parts that each criterion was held to."""
+
+    def holders(rules: Callable[[Settings], Iterable[_Rule | None]]) -> Iterator[tuple[_Rule, tuple[str, ...]]]:
+        pairs = ((rule, name) for name, host in run.hosts.items() for rule in rules(host.settings) if rule is not None)
+        return _with_hosts(pairs, run.hosts)
+
+    declared = holders(
+        lambda own: ((one.path, one.class_, one.cache) for one in own.targets if one.class_ or one.cache)
+    )
+    return RulesInForce(
+        criteria=tuple(
+            CriterionInForce(criterion=one, label=label(one), hosts=hosts, parts=len(checked.get(one, ())))
+            for one, hosts in holders(lambda own: own.criteria)
+        ),
+        waivers=tuple(WaiverInForce(waiver=one, hosts=hosts) for one, hosts in holders(lambda own: own.waivers)),
+        peer_tolerance=tuple(
+            ValueInForce(value=one, hosts=hosts) for one, hosts in holders(lambda own: [own.peer_tolerance])
+        ),
+        workload=tuple(
+            WorkloadInForce(workload=one, hosts=hosts) for one, hosts in holders(lambda own: [own.workload])
+        ),
+        link_speed=tuple(ValueInForce(value=one, hosts=hosts) for one, hosts in holders(lambda own: [own.link_speed])),
+        targets=tuple(
+            TargetInForce(path=path, class_=class_, cache=cache, hosts=hosts)
+            for (path, class_, cache), hosts in declared
+        ),
+        changes=tuple(described(revision, run.hosts) for revision in run.revisions),
+    )
+
+
+def described(revision: Revision, hosts: Mapping[str, Host]) -> Change:
+    reported = {name: host.facts.nic.speed for name, host in hosts.items() if host.facts.nic}
+    pairs = (
+        (shift, name)
+        for edit in revision.edits
+        for name in edit.hosts
+        for shift in shifts(edit.before, edit.after, reported.get(name))
+    )
+    loosened: list[Difference] = []
+    other: list[Difference] = []
+    for shift, names in _with_hosts(pairs, hosts):
+        (loosened if shift.loosens else other).append(Difference(rule=shift.rule, message=shift.message, hosts=names))
+    return Change(
+        when=revision.when,
+        by=revision.by,
+        verdict_before=revision.verdict_before,
+        loosened=tuple(loosened),
+        other=tuple(other),
+    )
+
+
+def _with_hosts(pairs: Iterable[tuple[_Rule, str]], everyone: Sized) -> Iterator[tuple[_Rule, tuple[str, ...]]]:
+    found: dict[_Rule, dict[str, None]] = {}
+    for rule, name in pairs:
+        found.setdefault(rule, {})[name] = None
+    return ((rule, EVERY_HOST if len(names) == len(everyone) else tuple(names)) for rule, names in found.items())

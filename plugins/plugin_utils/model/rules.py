@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a run is judged by: for one host, as the journal records a change, and as the report shows it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from ..settings.rules import Criterion, Waiver, Workload
+from ..settings.schema import Rules
+from .host import Host
+
+EVERY_HOST = ("all",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostRules(Rules):
+    """All that the user says about a host that bears on its verdict, and not on how it is measured."""
+
+    classes: dict[str, str] = field(default_factory=dict)  # By target.
+    caches: dict[str, int] = field(default_factory=dict)
+    groups: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = field(default=(), compare=False)  # As in `Host`.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    hosts: tuple[str, ...]
+    before: HostRules
+    after: HostRules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """One command's change of rules."""
+
+    when: float
+    by: str  # resume or report
+    verdict_before: str
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CriterionInForce:
+    criterion: Criterion
+    label: str  # As in `checks`.
+    hosts: tuple[str, ...]  # Here and below, ["all"] stands for every host of the run.
+    parts: int  # The targets, hosts, links and totals that it checked.
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaiverInForce:
+    waiver: Waiver
+    hosts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkloadInForce:
+    workload: Workload
+    hosts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueInForce:
+    value: float
+    hosts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetInForce:
+    path: str
+    class_: str | None
+    cache: int | None
+    hosts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    rule: str  # criteria, waivers, peer_tolerance, workload, link_speed, class, cache or groups
+    message: str
+    hosts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    when: float
+    by: str
+    verdict_before: str
+    loosened: tuple[Difference, ...]  # These may let a part pass that did not.
+    other: tuple[Difference, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RulesInForce:
+    criteria: tuple[CriterionInForce, ...] = ()
+    waivers: tuple[WaiverInForce, ...] = ()
+    peer_tolerance: tuple[ValueInForce, ...] = ()
+    workload: tuple[WorkloadInForce, ...] = ()
+    link_speed: tuple[ValueInForce, ...] = ()
+    targets: tuple[TargetInForce, ...] = ()
+    changes: tuple[Change, ...] = ()  # The oldest first.
+
+
+def rules_of(host: Host) -> HostRules:
+    targets = host.settings.targets
+    return HostRules(
+        **{name: getattr(host.settings, name) for name in Rules.__dataclass_fields__},
+        classes={target.path: target.class_ for target in targets if target.class_},
+        caches={target.path: target.cache for target in targets if target.cache},
+        groups=tuple(sorted(host.groups)),
+        overrides=host.overrides,
+    )
+
+
+def with_rules(host: Host, rules: HostRules) -> Host:
+    """Its groups stay: those come from the inventory alone."""
+    targets = tuple(
+        replace(target, class_=rules.classes.get(target.path), cache=rules.caches.get(target.path))
+        for target in host.settings.targets
+    )
+    settings = {name: getattr(rules, name) for name in Rules.__dataclass_fields__}
+    return replace(host, settings=replace(host.settings, targets=targets, **settings), overrides=rules.overrides)

@@ -1,0 +1,126 @@
+"""A seal that exists is checked, and a folder without one is never passed off as intact."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from unittest import mock
+
+import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct import publish
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.saved import open_saved
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.state import Desk, State
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import ShakedownError
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import CHECKSUMS, PENDING, append, seal
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import JOURNAL, read_run, to_line
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
+
+from tests.support.fleets import hosts
+from tests.support.saved import finished, reported
+from tests.unit.conduct.runner import Crash, Site
+
+OUTPUT = "raw/repo01/job/step.txt"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "run" / OUTPUT).parent.mkdir(parents=True)
+    (tmp_path / "run" / OUTPUT).write_text("360 MB/s")
+    return finished(tmp_path / "run", profile="acceptance", criteria=[{"stage": "disk", "min": "1MB/s"}])
+
+
+def doubts(report):
+    return [finding.kind for finding in report.findings if "seal" in finding.kind]
+
+
+def alter(path):
+    path.write_text(path.read_text().replace("repo01", "repo09").replace("360", "900"))
+
+
+def begin_resume(folder, controller=None):
+    Desk(folder).save(State(controller=controller))
+    append(folder, to_line(replace(read_run(folder).sittings[0], started=2e9, ended=None)))
+
+
+@pytest.mark.parametrize("name", [JOURNAL, OUTPUT, "report.html"])
+def test_a_pending_folder_does_not_turn_the_checksums_off(folder, name):
+    (folder / PENDING).mkdir()
+    assert open_saved(folder).notices == ()
+    alter(folder / name)
+    with pytest.raises(ShakedownError, match=f"{name} has changed"):
+        open_saved(folder)
+
+
+def test_a_measurement_added_to_the_journal_is_refused(folder):
+    (folder / PENDING).mkdir()
+    append(folder, to_line(read_run(folder).measurements()[0]))
+    with pytest.raises(ShakedownError, match=f"{JOURNAL} has changed"):
+        open_saved(folder)
+
+
+def test_a_finished_run_that_lost_its_seal_says_so_for_good(folder):
+    (folder / PENDING).mkdir()
+    (folder / CHECKSUMS).unlink()
+    assert doubts(judge(open_saved(folder).run)) == ["seal_lost"]
+    reported(folder)
+    (folder / PENDING).rmdir()
+    journal = (folder / JOURNAL).read_bytes()
+    report, _ = reported(folder)
+    assert doubts(report) == ["seal_lost"]
+    assert "lost its checksums" in " ".join(report.unfit_because)
+    assert (folder / JOURNAL).read_bytes() == journal
+    assert "found unsealed" in (folder / "report.html").read_text().partition("<h2>Hosts")[0]
+
+
+@pytest.mark.parametrize("name", [JOURNAL, OUTPUT])
+def test_after_a_killed_resume_the_earlier_seal_still_counts(folder, name):
+    begin_resume(folder)
+    assert doubts(judge(open_saved(folder).run)) == ["unsealed"]
+    alter(folder / name)
+    with pytest.raises(ShakedownError, match=f"{name} has changed"):
+        open_saved(folder)
+
+
+def test_a_killed_run_resumes_and_passes_but_says_so(tmp_path):
+    site = Site(tmp_path, hosts(2, "disk_hosts"), ["disk"])
+    site.crash_at = 4
+    with pytest.raises(Crash):
+        site.conduct()
+    site.record([replace(site.conduct(resume=True).sittings[-1], ended=site.now)])
+    report = publish.publish(site.folder)
+    assert (report.verdict, doubts(report)) == ("pass", ["unsealed"])
+
+
+def test_added_output_is_refused(folder):
+    (folder / OUTPUT).with_name("more.txt").touch()
+    with pytest.raises(ShakedownError, match=r"more\.txt was added"):
+        open_saved(folder)
+
+
+def test_a_users_own_file_is_named_and_never_sealed(folder):
+    (folder / "signed.pdf").touch()
+    for _ in range(2):
+        assert "no checksum covers signed.pdf" in reported(folder)[1][0]
+    checked = subprocess.run(["sha256sum", "--check", CHECKSUMS], cwd=folder, capture_output=True, check=True)
+    assert len(checked.stdout.splitlines()) == 8
+
+
+def test_a_live_run_gets_reports_and_nothing_else(folder):
+    with subprocess.Popen([sys.executable, "-c", "print(flush=True); input()", "ansible"], stdin=-1, stdout=-1) as live:
+        live.stdout.readline()
+        begin_resume(folder, live.pid)
+        record = [(folder / name).read_bytes() for name in (JOURNAL, CHECKSUMS)]
+        reported(folder)
+        with pytest.raises(ShakedownError, match="is in use"):
+            reported(folder, peer_tolerance="90%")
+        live.communicate(b"\n")
+    assert "The run is still going" in (folder / "report.md").read_text()
+    assert [(folder / name).read_bytes() for name in (JOURNAL, CHECKSUMS)] == record
+    seal(folder)
+    assert doubts(reported(folder)[0]) == []
+
+
+def test_a_report_that_dies_half_way_spoils_no_seal(folder):
+    with mock.patch.object(publish, "seal_reports", side_effect=Crash), pytest.raises(Crash):
+        reported(folder, peer_tolerance="90%")
+    report, _ = reported(folder)
+    assert (doubts(report), len(report.rules.changes)) == ([], 1)
