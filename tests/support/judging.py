@@ -52,7 +52,23 @@ def doctor(run, which, **changes):
 
 
 def scale(run, factor, **which):
-    return doctor(run, which, metrics=lambda one: one.metrics | {"bytes_per_s": one.metrics["bytes_per_s"] * factor})
+    """Make a part really run at `factor` of its speed: the tool and the host's counters both say so."""
+    return doctor(
+        run,
+        which,
+        metrics=lambda one: one.metrics | {"bytes_per_s": one.metrics["bytes_per_s"] * factor},
+        claimed_bytes=lambda one: one.claimed_bytes and one.claimed_bytes * factor,
+        load=lambda one: counted(one, factor),
+    )
+
+
+def counted(measurement, factor):
+    """Its loads, with `factor` times the bytes."""
+    names = ("disk_read_bytes", "disk_write_bytes", "received_bytes", "sent_bytes")
+    return {
+        host: replace(load, **{name: getattr(load, name) * factor for name in names if getattr(load, name)})
+        for host, load in measurement.load.items()
+    }
 
 
 def refit(run, name, *, nic=None, settings=None, facts=None, **changes):

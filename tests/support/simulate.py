@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,7 +38,7 @@ class Fault:
 
     Kinds: slow_disk, slow_host (all its disks), controller, slow_nic, slow_sender, slow_receiver, slow_path,
     negotiated (the NIC reports its lower speed), cached, falling, hiccup (a disk's first attempts only), dead,
-    corruption.
+    corruption, lagging (a disk, only while all work together), other_model (a disk of another name).
     """
 
     kind: str
@@ -61,16 +62,19 @@ def simulate(
     name="simulated",
     prefix="repo",
     again=None,
+    spread=0.0,
+    heavy_tails=False,
 ):
     """Hosts are repo01, repo02... with targets /mnt/disk1... `variables` lack the `shakedown_` prefix.
 
     `noise` is each reading's relative standard deviation, and `speed` scales the storage. Given the judge's `again`,
-    each stage ends by measuring what that asks for.
+    each stage ends by measuring what that asks for. Each disk and NIC is up to `spread` off the nominal speed. With
+    `heavy_tails` the noise is Student's t with 3 degrees of freedom, and `noise` its scale.
     """
     given = {"repeats": repeats, "targets": [f"/mnt/disk{disk + 1}" for disk in range(disks)]}
     settings = load_settings(given | ({"job": JOB} if "job" in stages else {}) | (variables or {}))
     names = [f"{prefix}{index + 1:0{max(2, len(str(hosts)))}}" for index in range(hosts)]
-    fleet = _Fleet(names, settings, random.Random(seed), noise, speed, faults)
+    fleet = _Fleet(names, settings, random.Random(seed), noise, speed, faults, spread, heavy_tails)
     run = Run(header=Header(format=FORMAT, name=name, id=f"{seed:08x}", version="1.0.0", started=STARTED))
     run.hosts = {host: fleet.host(host, stages) for host in names}
     for stage in stages:
@@ -99,14 +103,18 @@ def write_journal(run, folder):
 
 
 class _Fleet:
-    def __init__(self, names, settings, chance, noise, speed, faults):
+    def __init__(self, names, settings, chance, noise, speed, faults, spread, heavy_tails):
         self.names, self.settings, self.chance, self.noise, self.speed = names, settings, chance, noise, speed
         self.paths = [target.path for target in settings.targets]
         self.clients = tuple(names[:8])
         self.now = STARTED
+        self.heavy_tails = heavy_tails
+        parts = [(name, path) for name in names for path in (None, *self.paths)]
+        self.units = {part: chance.uniform(1 - spread, 1 + spread) if spread else 1.0 for part in parts}
+        self.best_unit = 1 + spread
         self.faults = {}
         for fault in faults:
-            on_disk = fault.kind in ("slow_disk", "cached", "falling", "hiccup", "corruption")
+            on_disk = fault.kind in ("slow_disk", "cached", "falling", "hiccup", "corruption", "lagging", "other_model")
             part = self.paths[fault.disk - 1] if on_disk else None if fault.peer is None else names[fault.peer]
             self.faults[fault.kind, names[fault.host], part] = fault.factor
 
@@ -138,7 +146,7 @@ class _Fleet:
     def volume(self, host, index, path):
         disk = Disk(
             name=f"sd{chr(98 + index % 25)}",
-            model="EXAMPLE-20T",
+            model="OTHER-20T" if ("other_model", host, path) in self.faults else "EXAMPLE-20T",
             serial=f"SN-{host.upper()}-{index + 1}",
             firmware="A101",
             rotational=True,
@@ -227,16 +235,23 @@ class _Fleet:
             return case.result(status="failed", fault="unreachable", culprit=dead, reason="No route to host", **common)
         if case.test == "verify" and ("corruption", case.host, case.target) in self.faults:
             return case.result(status="failed", fault="corruption", reason="verify: bad magic header", **common)
-        outcome = getattr(self, case.stage)(case, max(0.05, self.chance.gauss(1, self.noise)), seconds, attempt)
+        outcome = getattr(self, case.stage)(case, self.luck(), seconds, attempt)
         command = (case.tool, f"--test={case.test}", *(f"--{key}={value}" for key, value in case.params.items()))
         raw = f"raw/{case.host or 'total'}/{case.stage}-{case.test}-{self.now - STARTED:.0f}.txt"
         return case.result(status="ok", command=command, raw=raw, **outcome, **common)
+
+    def luck(self):
+        if not self.heavy_tails:
+            return max(0.05, self.chance.gauss(1, self.noise))
+        student = self.chance.gauss(0, 1) / math.sqrt(self.chance.gammavariate(1.5, 2) / 3)
+        return min(max(0.05, 1 + self.noise * student), 3)
 
     def series(self, rate, late=1.0):
         return tuple(round(rate * (1 if at < 4 else late) * self.chance.uniform(0.98, 1.02)) for at in range(12))
 
     def health(self, host, path):
-        return self.speed * self.factor("slow_host", host) * self.factor("slow_disk", host, path)
+        own = self.units[host, path] * self.factor("slow_disk", host, path) * self.factor("other_model", host, path)
+        return self.speed * self.factor("slow_host", host) * own
 
     def storage(self, case, rate, seconds, read_share, ios=1):
         late = self.factor("falling", case.host, case.target)
@@ -258,13 +273,17 @@ class _Fleet:
         return self.storage(case, rate, seconds, case.test == "read") | {"marks": marks}
 
     def aggregate(self, case, luck, seconds, attempt):
-        rate = DISK[case.test] * sum(self.health(case.host, path) for path in self.paths)
-        return self.storage(
-            case, 0.96 * rate * self.factor("controller", case.host) * luck, seconds, "read" in case.test
-        )
+        each = 0.96 * DISK[case.test] * self.factor("controller", case.host) * luck
+        parts = {
+            path: each * self.health(case.host, path) * self.factor("lagging", case.host, path) * self.luck()
+            for path in self.paths
+        }
+        total = each * sum(self.health(case.host, path) * self.factor("lagging", case.host, path) for path in parts)
+        return self.storage(case, total, seconds, "read" in case.test) | {"parts": parts}
 
     def nic(self, host, direction):
-        return LINK * self.factor("negotiated", host) * self.factor("slow_nic", host) * self.factor(direction, host)
+        speed = LINK * self.factor("negotiated", host) * self.units[host, None] / self.best_unit
+        return speed * self.factor("slow_nic", host) * self.factor(direction, host)
 
     def network(self, case, luck, seconds, attempt):
         if case.test == "latency":

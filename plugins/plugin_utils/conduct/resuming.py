@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..journal.records import Withdrawal
+from ..judge.findings import DOUBTFUL, concerned
 from ..judge.verdict import judge
 from ..model.codec import encode
 from ..model.host import Host
@@ -37,15 +38,16 @@ def with_known_facts(host: Host, earlier: Host | None) -> Host:
 
 
 def to_retest(run: Run, hosts: Sequence[str]) -> tuple[str, ...]:
-    """Resuming a finished run with --limit tests the hosts again that failed, or whose figures were distrusted."""
+    """Resuming a finished run with --limit tests the hosts again that failed, or whose figures left a doubt."""
     if not run.sittings or not run.sittings[-1].ended or run.sittings[-1].interrupted:
         return ()
     report = judge(run)
-    distrusted = {figure.host for figure in report.figures if figure.distrusted and not figure.params.get("cached")}
+    doubted = {figure.host for figure in report.figures if figure.distrusted and not figure.params.get("cached")}
+    doubted |= {name for one in report.findings if one.kind in DOUBTFUL and one.inconclusive for name in concerned(one)}
     return tuple(
         name
         for name, host in report.hosts.items()
-        if name in hosts and (host.verdict == "fail" or (host.verdict == "incomplete" and name in distrusted))
+        if name in hosts and (host.verdict == "fail" or (host.verdict == "incomplete" and name in doubted))
     )
 
 

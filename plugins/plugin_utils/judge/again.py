@@ -10,8 +10,9 @@ from ..model.measurement import Case, Measurement
 from ..model.run import Run
 from .disks import check_storage
 from .limits import check_limits
+from .link_speed import check_link_speeds
 from .links import check_links
-from .subjects import Subject, gather, history, tries
+from .subjects import Subject, gather, history, is_disturbed, tries
 from .suspects import is_long
 
 MOST_SPREAD_TRIES = 2
@@ -21,17 +22,27 @@ _BUILDS_ON = {"aggregate": ("disk",), "backup": ("disk", "network")}
 
 
 def again(run: Run, stage: str) -> list[tuple[Case, str]]:
-    """Cases with their cause, `suspect` or `spread`. Record their attempts and ask again, until none is left."""
+    """Cases with the cause for each. Record their attempts and ask again, until none is left."""
     if stage == "job":  # The user's own backups take hours, and are theirs to repeat.
         return []
     stages = (stage, *_BUILDS_ON.get(stage, ()))
     cases = {key: case for key, case in run.cases.items() if case.stage in stages and key in run.attempts}
     subjects = gather(run.hosts, replace(run, cases=cases).measurements())
     own = [subject for subject in subjects if subject.typical.stage == stage]
-    outcomes = (check_storage(run.hosts, subjects), check_links(run.hosts, subjects), check_limits(run.hosts, own))
-    suspects = [repeat for outcome in outcomes for suspect in outcome.suspects for repeat in suspect.rechecks(stage)]
+    links = check_links(run.hosts, subjects)
+    outcome = check_storage(run.hosts, subjects)
+    outcome += links
+    outcome += check_limits(run.hosts, subjects)
+    outcome += check_link_speeds(run.hosts, subjects, links.blamed())
+    suspects = [repeat for suspect in outcome.suspects for repeat in suspect.rechecks(stage)]
+    disturbed = [
+        repeat
+        for subject in own
+        for repeat in subject.repeats
+        if is_disturbed(run.hosts, repeat) and not tries(repeat, "other_load")
+    ]
     wanted: dict[Hashable, str] = {}
-    for cause, repeats in (("suspect", suspects), ("spread", _strays(own))):
+    for cause, repeats in (("other_load", disturbed), ("suspect", suspects), ("spread", _strays(own))):
         for repeat in repeats:
             if len(history(repeat)) < _MOST_ATTEMPTS:
                 wanted.setdefault(_measured_with(repeat), cause)

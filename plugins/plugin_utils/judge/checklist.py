@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..model.measurement import Measurement
-from ..model.report import Check, Finding
-from . import gaps, paths, peers, trust
+from ..model.report import Check, Finding, Unjudged
+from . import gaps, link_speed, paths, peers, trust
 from .findings import RESULTS, concerned, result_of
 from .limits import Applied
 from .selection import label
@@ -18,13 +18,19 @@ _Key = tuple[str | None, str | None, str]  # Host, stage and name.
 
 
 def checklist(
-    measurements: Sequence[Measurement], subjects: Sequence[Subject], applied: Applied, findings: Iterable[Finding]
+    measurements: Sequence[Measurement],
+    subjects: Sequence[Subject],
+    applied: Applied,
+    findings: Iterable[Finding],
+    unjudged: Iterable[Unjudged],
 ) -> tuple[Check, ...]:
     results = dict.fromkeys(_made(measurements, subjects, applied), ("pass", ""))
     for subject in subjects:
         if subject.like and not subject.peers:
             key = (subject.typical.host, subject.typical.stage, peers.CHECK)
             results.setdefault(key, ("skipped", "no comparison was possible"))
+    for part in unjudged:
+        results[part.host, None, f"{part.name} was held to something"] = "skipped", f"{part.reason} {part.cure}"
     gap_stages: dict[str, dict[str | None, None]] = {}
     for case in (one for one in measurements if one.status != "ok" and one.fault != "unsupported"):
         for name in case.hosts:
@@ -47,7 +53,9 @@ def _made(measurements: Sequence[Measurement], subjects: Sequence[Subject], appl
     yield from ((name, stage, gaps.CHECK) for name, stage in attendance(measurements))
     for subject in subjects:
         case = subject.typical
-        names = [trust.CHECK, *([peers.CHECK] if subject.peers else [])]
+        names = [] if subject.unverified else [trust.CHECK]
+        names += [peers.CHECK] if subject.peers else []
+        names += [link_speed.CHECK] if case.peer and subject.is_held and subject.required is None else []
         names += [paths.CHECK] if "path_mtu" in case.metrics else []
         names += [gaps.READ_BACK] if (case.stage, case.test) == ("backup", "verify") else []
         yield from ((host, case.stage, name) for host in (case.host, case.peer) if host for name in names)

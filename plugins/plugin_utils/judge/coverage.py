@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from ..model import words
 from ..model.measurement import STAGE_GROUPS, Measurement
+from ..model.report import Unjudged
 from ..model.run import Run
 from ..settings.load import load_settings
 from ..settings.schema import Settings
+from .counters import has_counters, is_of_storage
 from .peers import some
 from .subjects import attendance
 
@@ -33,12 +35,15 @@ def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
         yield f"Test {test} on {some(list(parts))}: {reason}"
     if _is_sampled(run):
         yield "Some links: shakedown_network.rounds samples the mesh."
+    yield from _without_counters(run, measurements)
     yield from _without_smart(run)
 
 
-def unfit_because(run: Run, verdict_is_incomplete: bool) -> Iterator[str]:
+def unfit_because(run: Run, unjudged: Sequence[Unjudged], verdict_is_incomplete: bool) -> Iterator[str]:
     if verdict_is_incomplete:
         yield "Some of the evidence is missing or cannot be trusted."
+    if unjudged:
+        yield f"{words.plural(len(unjudged), 'part')} {'was' if len(unjudged) == 1 else 'were'} held to nothing."
     if others := sorted({host.settings.profile for host in run.hosts.values()} - {"acceptance"}):
         yield f"The profile is {' and '.join(others)}, not acceptance."
     full = load_settings({"profile": "acceptance"})
@@ -86,6 +91,13 @@ def _why_not(run: Run, stage: str) -> str:
     if not members:
         return f"not planned, because no host is in {STAGE_GROUPS[stage]}"
     return "it takes two hosts" if (stage, members) == ("network", 1) else "nothing was planned for it"
+
+
+def _without_counters(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
+    storage = (one for one in measurements if one.status == "ok" and is_of_storage(one) and one.test != "fast_clone")
+    parts = dict.fromkeys(words.subject(one) for one in storage if not has_counters(run.hosts[str(one.host)], one))
+    if parts:
+        yield f"Caches and other load on {some(list(parts))}: there are no device counters to check the tools against."
 
 
 def _without_smart(run: Run) -> Iterator[str]:

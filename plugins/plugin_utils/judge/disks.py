@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Name the slow disk, or the controller or host behind several."""
+"""Name the slow disk, or the host behind several."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from statistics import median
 
-from ..model import words
 from ..model.host import Host
-from ..model.report import Finding
-from .likeness import disk_like, storage_like
+from .aggregate import check_aggregates
+from .apart import check_apart
 from .peers import against_peers, compare, median_of_others, some, weigh
+from .roles import Role, Target, roles
 from .subjects import Subject
 from .suspects import Bound, Outcome, Suspect
 
-WELL_UNDER = 0.7  # Of the disks' sum.
 # These time metadata, checksums or a file's fragments more than the disk.
 _NOT_COMPARED = ("verify", "fast_clone", "fast_clone_restore")
 
@@ -21,25 +21,38 @@ _NOT_COMPARED = ("verify", "fast_clone", "fast_clone_restore")
 def check_storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Outcome:
     singles = [one for one in subjects if one.typical.target and one.typical.test not in _NOT_COMPARED]
     totals = [one for one in subjects if one.typical.stage == "aggregate"]
-    outcome = _disks(hosts, singles)
+    if not singles and not totals:
+        return Outcome()
+    by_target = roles(hosts)
+    _describe(by_target, singles)
+    outcome = _slow_disks(hosts, singles)
+    blamed = outcome.blamed()
+    outcome += check_apart(hosts, [one for one in singles if not blamed & {one.part, (one.typical.host, None)}])
     # What all disks do together says nothing new where one of them is slow, or was not really measured.
-    explained = {host for host, _ in outcome.blamed()}
+    explained = {name for finding in outcome.failures() for name in finding.affects or [finding.host]}
     explained |= {one.typical.host for one in singles if one.distrusted and one.typical.stage == "disk"}
-    _aggregates(hosts, [one for one in totals if one.typical.host not in explained], singles, outcome)
-    named = {finding.host for finding in outcome.findings if finding.kind in ("slow_controller", "slow_host")}
-    outcome.findings += _under_sum(hosts, [one for one in totals if one.typical.host not in named], singles, explained)
+    outcome += check_aggregates(hosts, by_target, totals, singles, explained)
     return outcome
 
 
-def _disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> Outcome:
-    likes: dict[tuple[str, str], str] = {}
+def _describe(by_target: Mapping[Target, Role], singles: Sequence[Subject]) -> None:
+    rates: dict[object, list[float]] = {}
     for subject in singles:
-        name, path = part = _part(subject)
-        subject.like = likes.get(part) or likes.setdefault(part, disk_like(hosts[name], path))
+        role = by_target[subject.part]
+        subject.like, subject.hardware, subject.role = role.peers, role.hardware, (role.group, role.expected)
+        rates.setdefault((subject.like, subject.method), []).append(subject.median)
+    # A faster disk among a host's numbered ones is there on purpose. A slower one has to answer for it.
+    for subject in singles:
+        neighbours = by_target[subject.part].neighbours
+        if neighbours and subject.median < median(rates.get((neighbours, subject.method), [0])):
+            subject.like = neighbours
+
+
+def _slow_disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> Outcome:
     comparison = compare(hosts, singles, median_of_others)
-    short: dict[tuple[str, str], list[Bound]] = {}
+    short: dict[Target, list[Bound]] = {}
     for bound in comparison.short:
-        short.setdefault(_part(bound.subject), []).append(bound)
+        short.setdefault(bound.subject.part, []).append(bound)
     suspects = {part: Suspect(bounds, comparison.beyond_noise(bounds)) for part, bounds in short.items()}
     slow = {part for part, suspect in suspects.items() if suspect.beyond_noise}
     outcome = Outcome(comparison.cleared(hosts), list(suspects.values()))
@@ -48,7 +61,7 @@ def _disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> Outcome:
         whole_host = len(paths) > 1 and all((name, other) in slow for other in paths)
         for bound in sorted(suspect.broken, key=lambda bound: not bound.confirmed):
             subject = bound.subject
-            told = f"{subject.test} is {against_peers(subject)}.{bound.readings()}"
+            told = f"{subject.test} is {against_peers(subject)}.{bound.readings()}{_if_unlike(subject)}"
             if whole_host:
                 message = f"{name} is slow on all its {len(paths)} targets ({some(paths)}). On {path}, {told}"
                 fields = {**weigh("slow_host", message, True), "target": None}
@@ -58,55 +71,7 @@ def _disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> Outcome:
     return outcome
 
 
-def _aggregates(
-    hosts: Mapping[str, Host], totals: Sequence[Subject], singles: Sequence[Subject], outcome: Outcome
-) -> None:
-    likes = {name: storage_like(hosts[name]) for name in {_part(subject)[0] for subject in totals}}
-    for subject in totals:
-        subject.like = likes[_part(subject)[0]]
-    comparison = compare(hosts, totals, median_of_others)
-    outcome.findings += comparison.cleared(hosts)
-    fine_alone = {(one.typical.host, one.typical.test) for one in singles if one.peers and one.typical.stage == "disk"}
-    short: dict[str, list[Bound]] = {}
-    for bound in comparison.short:
-        short.setdefault(_part(bound.subject)[0], []).append(bound)
-    for name, bounds in short.items():
-        suspect = Suspect(bounds, comparison.beyond_noise(bounds))
-        outcome.suspects.append(suspect)
-        paths = [target.path for target in hosts[name].settings.targets]
-        kind, who, hint = "slow_host", name, ""
-        if len(paths) == 1:
-            kind, who = "slow_disk", f"{name} {paths[0]}"
-        elif any((name, bound.subject.typical.test) in fine_alone for bound in bounds):
-            kind, hint = "slow_controller", " Its disks are fine alone, which points at the controller or the bus."
-        for bound in bounds:
-            message = f"{who}: {bound.subject.test} is {against_peers(bound.subject)}.{bound.readings()}{hint}"
-            fields = weigh(kind, message, suspect.beyond_noise)
-            target = paths[0] if len(paths) == 1 else None
-            outcome.findings.append(bound.subject.finding(hosts, target=target, required=bound.limit, **fields))
-
-
-def _under_sum(
-    hosts: Mapping[str, Host], totals: Sequence[Subject], singles: Sequence[Subject], uneven: set[str | None]
-) -> Iterator[Finding]:
-    alone = {(*_part(one), one.typical.test): one for one in singles if one.typical.stage == "disk"}
-    for total in totals:
-        name = _part(total)[0]
-        targets = hosts[name].settings.targets
-        disks = [alone.get((name, target.path, total.typical.test)) for target in targets]
-        rates = [disk.median for disk in disks if disk and not disk.distrusted]
-        if len(rates) < max(2, len(targets)) or total.distrusted or any(target.shared for target in targets):
-            continue
-        # Work of a fixed size ends with the slowest disk.
-        expected = min(rates) * len(rates) if name in uneven else sum(rates)
-        if total.median < WELL_UNDER * expected:
-            message = (
-                f"{name}: its {len(rates)} targets {total.typical.test} {words.rate(total.median)} together, "
-                f"{words.percent(total.median / sum(rates))} of the {words.rate(sum(rates))} that they add up to "
-                "alone. That points at the controller or the bus, or at targets that share a device."
-            )
-            yield total.finding(hosts, kind="controller_limit", severity="warn", message=message)
-
-
-def _part(subject: Subject) -> tuple[str, str]:
-    return subject.typical.host or "", subject.typical.target or ""
+def _if_unlike(subject: Subject) -> str:
+    if subject.hardware == subject.like:
+        return ""
+    return f" It is {subject.hardware}, and they are {subject.like}. If that is on purpose, give it a class."

@@ -16,7 +16,7 @@ MOST_OF_A_KIND = 20  # Warnings and notes. Failures are never folded.
 _SEVERITIES = ("fail", "warn", "info")
 _NEVER_WAIVED = ("corruption", "io_error")
 # Missing evidence cannot be waived. Doubtful evidence can, by a waiver that names its kind.
-_WAIVED_BY_NAME = ("cache_measured", "above_link")
+DOUBTFUL = ("cache_measured", "above_link", "other_load", "far_apart", "under_link_speed")
 
 
 def result_of(finding: Finding) -> str:
@@ -60,7 +60,7 @@ def condense(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 def _covers(waiver: Waiver, finding: Finding) -> bool:
     if finding.severity != "fail" or finding.kind in _NEVER_WAIVED:
         return False
-    if finding.inconclusive and waiver.kind not in _WAIVED_BY_NAME:
+    if finding.inconclusive and waiver.kind not in DOUBTFUL:
         return False
     ends = [(finding.host, finding.peer), *([(finding.peer, finding.host)] if finding.peer else [])]
     return any(waiver.host in (None, host) and waiver.peer in (None, peer) for host, peer in ends) and all(

@@ -10,8 +10,7 @@ from ..model import words
 from ..model.host import Facts, Host
 from ..model.report import Finding
 from ..model.run import Run
-from .likeness import family, has_virtual_nic, identity, nic_identity, nic_speed
-from .peers import FEWEST
+from .likeness import FEWEST, family, has_virtual_nic, identity, nic_identity, nic_speed
 
 CHECK = "hardware is sound"
 

@@ -3,19 +3,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..model import words
-from ..model.host import Host
+from ..model.host import Host, Nic
 from ..model.measurement import STAGE_GROUPS, Case
 
+FEWEST = 3  # To compare. Of two that differ, either may be the odd one.
 _OUR_GROUPS = {*STAGE_GROUPS.values(), "s3_servers", "backup_sources", "all", "ungrouped"}
 _VIRTUAL_DRIVERS = {"veth", "virtio_net", "vmxnet3", "hv_netvsc", "vif", "tun", "bridge"}
+_Speed = Callable[[Host], float | None]
+
+
+def own_groups(host: Host) -> tuple[str, ...]:
+    """The user's own groups say what a host is. Ours only say what is done with it."""
+    return tuple(sorted(set(host.groups) - _OUR_GROUPS))
 
 
 def family(host: Host) -> tuple[str, ...]:
-    """The user's own groups say what a host is. Ours only say what is done with it."""
-    return tuple(sorted(set(host.groups) - _OUR_GROUPS or host.groups))
+    return own_groups(host) or tuple(sorted(host.groups))
 
 
 def disk_like(host: Host, path: str) -> str:
@@ -27,13 +33,8 @@ def disk_like(host: Host, path: str) -> str:
         models = sorted(f"{disk.model}{_about(disk.size)}" for disk in volume.disks)
         return " + ".join(_times(models.count(model), model) for model in dict.fromkeys(models))
     kind = f"{volume.fs_type or 'storage'}{_about(volume.size)}" if volume else "storage"
-    own = sorted(set(host.groups) - _OUR_GROUPS)
+    own = own_groups(host)
     return f"{kind} in {', '.join(own)}" if own else kind
-
-
-def storage_like(host: Host) -> str:
-    likes = sorted(disk_like(host, target.path) for target in host.settings.targets)
-    return " + ".join(_times(likes.count(like), like) for like in dict.fromkeys(likes))
 
 
 def is_loopback(address: str | None) -> bool:
@@ -53,11 +54,51 @@ def has_nominal_speed(host: Host) -> bool:
     return has_virtual_nic(host) and not host.settings.link_speed
 
 
-def link_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
+def top_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
     """The most that a case's links can carry, if that is known for all of them."""
-    speeds = [nic_speed(hosts[name]) for name in case.members or (case.host,) if name]
-    ends = [sum(filter(None, speeds)) if all(speeds) else None, *([nic_speed(hosts[case.peer])] if case.peer else [])]
+    return _slower_end(hosts, case, nic_speed, nic_speed)
+
+
+def link_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
+    """What a case's links should carry. Most bonds keep all that goes to one partner on one port."""
+    if not case.peer:
+        return top_speed(hosts, case)
+    return _slower_end(hosts, case, _pair_speed, nic_speed if len(case.members) > 1 else _pair_speed)
+
+
+def declared_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
+    """What shakedown_link_speed promises for a case. Of a bond, one port: the switch too chooses the ports."""
+    if any(has_nominal_speed(hosts[name]) for name in case.hosts):
+        return None
+    speed = _slower_end(hosts, case, _port_speed, _port_speed)
+    promised = [_port_speed(hosts[name]) or 0 for name in case.hosts if hosts[name].settings.link_speed]
+    return speed if speed and promised and min(promised) <= speed else None
+
+
+def _slower_end(hosts: Mapping[str, Host], case: Case, sending: _Speed, receiving: _Speed) -> float | None:
+    speeds = [sending(hosts[name]) for name in case.members or (case.host,) if name]
+    ends = [sum(filter(None, speeds)) if all(speeds) else None, *([receiving(hosts[case.peer])] if case.peer else [])]
     return min(filter(None, ends)) if all(ends) else None
+
+
+def _pair_speed(host: Host) -> float | None:
+    return nic_speed(host) if host.facts.nic and host.facts.nic.spreads else _port_speed(host)
+
+
+def _port_speed(host: Host) -> float | None:
+    speed, nic = nic_speed(host), host.facts.nic
+    if not speed or not nic:
+        return speed
+    # A declared speed may be that of one port already.
+    if nic.speed and host.settings.link_speed:
+        return min(speed, max(speed, nic.speed) / _ports(nic))
+    return speed / _ports(nic)
+
+
+def _ports(nic: Nic) -> int:
+    """Runs of release 1.0.0 name a bond's members, and do not count them."""
+    mode, _, members = (nic.bond or "").partition(": ")
+    return max(nic.ports, len(members.split(", ")) if mode.startswith(("802.3ad", "balance-")) else 1)
 
 
 def identity(host: Host, path: str | None) -> str | None:

@@ -24,6 +24,12 @@ from .selection import WINDOW_METRICS, criteria_for, hides_errors, is_of_link, l
 from .subjects import Subject
 from .suspects import Bound, Outcome, Suspect
 
+_DOUBTS = {
+    "cached": "a cache was measured.",
+    "above_link": "the rate is above the link's speed.",
+    "other_load": "something else was using it.",
+}
+
 
 @dataclass
 class Applied(Outcome):
@@ -45,7 +51,10 @@ def check_limits(hosts: Mapping[str, Host], subjects: Iterable[Subject]) -> Appl
     return applied
 
 
-def check_windows(hosts: Mapping[str, Host], windows: Iterable[Window], applied: Applied) -> None:
+def check_windows(
+    hosts: Mapping[str, Host], subjects: Iterable[Subject], windows: Iterable[Window], applied: Applied
+) -> None:
+    sources = {(*one.part, one.typical.test): one for one in subjects if one.typical.stage == "backup"}
     for window in windows:
         case = Case(stage="backup", test=window.test, tool="", host=window.host, target=window.target)
         metrics = {name: value for name in WINDOW_METRICS if (value := getattr(window, name)) is not None}
@@ -55,6 +64,12 @@ def check_windows(hosts: Mapping[str, Host], windows: Iterable[Window], applied:
                 applied.hosts.setdefault(criterion, {})[window.host] = None
                 applied.parts.setdefault(criterion, set()).add((window.host, window.target))
                 applied.findings += _window_findings(hosts[window.host], case, criterion, metrics[criterion.metric])
+                source = sources.get((window.host, window.target, window.test))
+                if source and _asks_for_speed(criterion):
+                    source.is_held = not source.unverified
+                    if source.unverified:
+                        message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because "
+                        applied.findings.append(_unchecked(criterion, case, f"{message}{_doubt(source)}"))
 
 
 def check_unsupported(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> Iterator[Finding]:
@@ -77,12 +92,14 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
         bounds = [Bound(subject, criterion.metric, _scaled(limit, speed), upper) for limit, upper in _limits(criterion)]
         if criterion.metric == subject.metric and not bounds[0].upper:
             subject.required = max(subject.required or 0, bounds[0].limit)
-        if bound := next((bound for bound in bounds if bound.breaks(_value(subject, bound.metric))), None):
+        bound = next((bound for bound in bounds if bound.breaks(_value(subject, bound.metric))), None)
+        # A cache can only flatter a part, so a miss stands. Other load can only harm it.
+        if bound and subject.distrusted != "other_load":
             broken.append(bound)
-        elif subject.distrusted:
-            why = "a cache was measured" if subject.distrusted == "cached" else "the rate is above the link's speed"
-            message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because {why}."
+        elif why := _doubt(subject):
+            message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because {why}"
             applied.findings.append(_unchecked(criterion, case, message))
+            continue
         elif criterion.metric == "errors" and hides_errors(case):
             message = (
                 f"{words.subject(case)}: {label(criterion)} cannot be checked, because {case.tool} retries failed "
@@ -91,12 +108,26 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
             applied.findings.append(_unchecked(criterion, case, message, affects=case.members))
         else:
             kept += bounds
+        subject.is_held |= _asks_for_speed(criterion)
     if names := [name for case in no_speed for name in case.hosts if not nic_speed(hosts[name])]:
         names = list(dict.fromkeys(names))
         applied.findings.append(_unchecked(criterion, None, without_speed(criterion, names), affects=tuple(names)))
     checked = (bound.subject.typical for bound in (*broken, *kept))
     applied.parts[criterion] = {(case.host, case.target, case.peer) for case in checked}
     _blame(hosts, criterion, sorted(broken, key=_level), kept, applied)
+
+
+def _doubt(subject: Subject) -> str | None:
+    if subject.unverified:
+        return f"there are no counters to tell the storage from a cache. {subject.unverified}"
+    return _DOUBTS.get(subject.distrusted or "")
+
+
+def _asks_for_speed(criterion: Criterion) -> bool:
+    """A limit on errors or on space says nothing of how fast a part is."""
+    if criterion.metric.endswith(("_per_s", "iops")):
+        return bool(criterion.lower and criterion.lower.value)
+    return criterion.metric.endswith("_s") and bool(criterion.upper)
 
 
 def _blame(

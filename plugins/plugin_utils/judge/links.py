@@ -3,34 +3,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import median, median_high
 
 from ..model import words
 from ..model.host import Host
-from ..model.report import Finding
-from .likeness import has_nominal_speed, link_speed
+from .apart import check_apart
+from .likeness import is_loopback, link_speed
 from .matrix import Culprit, Link, culprits
 from .peers import against_peers, compare, ratio, weigh
 from .subjects import Subject
 from .suspects import Bound, Outcome, Suspect
 
-WELL_UNDER = 0.8  # Of the link's speed. TCP reaches about 0.94.
 WITNESSES = 2  # Links that are measured again to confirm that a host is slow.
 
 
 def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Outcome:
     outcome = Outcome()
     for test in ("throughput", "source_link"):
-        blamed = outcome.blamed()
-        links = [
-            subject
-            for subject in subjects
-            if subject.typical.test == test and subject.typical.peer
-            if not blamed & {link_of(subject), *((name, None) for name in link_of(subject))}
-        ]
-        _compare(hosts, links, outcome)
-        outcome.findings += _under_speed(hosts, links)
+        links = [subject for subject in subjects if subject.typical.test == test and subject.typical.peer]
+        _compare(hosts, _unblamed(links, outcome), outcome)
+        # Loopback's rate is that of the CPU, and of whatever else the machine does.
+        wired = [one for one in _unblamed(links, outcome) if not is_loopback(hosts[link_of(one)[1]].facts.address)]
+        outcome += check_apart(hosts, wired)
     return outcome
 
 
@@ -45,6 +40,15 @@ def suspect_of(
     if not culprit.peer and culprit.host not in cleared:
         broken = sorted(broken, key=lambda bound: not bound.confirmed)[:WITNESSES]
     return Suspect(broken, beyond_noise, 1 if culprit.peer else WITNESSES)
+
+
+def _unblamed(links: Sequence[Subject], outcome: Outcome) -> list[Subject]:
+    blamed = outcome.blamed()
+
+    def is_blamed(sender: str, receiver: str) -> bool:
+        return bool(blamed & {(sender, receiver), (receiver, sender), (sender, None), (receiver, None)})
+
+    return [subject for subject in links if not is_blamed(*link_of(subject))]
 
 
 def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Outcome) -> None:
@@ -79,28 +83,3 @@ def _healthy_median(group: Sequence[Subject], tolerance: float) -> list[float]:
     least = median_high(best.values()) * (1 - tolerance)
     healthy = [one.median for one in group if all(best[end] >= least for end in enumerate(link_of(one)))]
     return [median(healthy)] * len(group)
-
-
-def _under_speed(hosts: Mapping[str, Host], links: Sequence[Subject]) -> Iterator[Finding]:
-    """Links that are all slow together have no odd one out."""
-    groups: dict[float, list[Subject]] = {}
-    for subject in links:
-        speed = link_speed(hosts, subject.typical)
-        if speed and not any(has_nominal_speed(hosts[name]) for name in link_of(subject)):
-            groups.setdefault(speed, []).append(subject)
-    for speed, group in groups.items():
-        slowest = min(group, key=lambda subject: subject.median)
-        usual = slowest.peer_median or slowest.median
-        if usual < WELL_UNDER * speed:
-            which = (
-                f"The {len(group):,} links typically reach"
-                if slowest.peers
-                else f"{words.subject(slowest.typical)} reaches"
-            )
-            message = (
-                f"{which} {words.bit_rate(usual)}, {words.percent(usual / speed)} of the NICs' "
-                f"{words.bit_rate(speed)}. Look at the switch, the MTU and the number of streams."
-            )
-            yield slowest.finding(
-                hosts, kind="under_link_speed", severity="warn", host=None, peer=None, measured=usual, message=message
-            )

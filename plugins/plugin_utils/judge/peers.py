@@ -12,11 +12,11 @@ from statistics import NormalDist, fmean, median, median_low, stdev
 from ..model import words
 from ..model.host import Host
 from ..model.report import Finding
+from .likeness import FEWEST
 from .subjects import Subject
 from .suspects import Bound
 
 CHECK = "as fast as like hardware"
-FEWEST = 3  # Of two that differ, either may be the odd one.
 FALSE_ALARMS = 0.002  # The chance that noise alone gets any part of one stage blamed.
 _STEADY_READINGS = 4
 _STEADY_SCATTER = 0.01
@@ -44,6 +44,8 @@ class Comparison:
         gaps = [gap for subject in subjects for gap in _gaps(subject)]
         behind_median = min(subject.peers * len(subject.repeats) for subject in subjects)
         allowance = self.noise[subjects[0].typical.stage] * math.sqrt(1 / len(gaps) + _OF_A_MEDIAN / behind_median)
+        # Sound units differ too, by up to half of what is tolerated.
+        allowance += max(1 - bound.limit / (bound.subject.peer_median or 1) for bound in bounds) / 2
         # Not the mean: a busy moment takes one reading far down, and none far up.
         return median_low(gaps) > allowance or all(map(_is_steady, subjects))
 
@@ -55,10 +57,8 @@ def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: R
     """Subjects are peers when their `like`, test, tool and parameters are the same."""
     groups: dict[object, list[Subject]] = {}
     for subject in subjects:
-        case = subject.typical
         if not subject.distrusted:
-            key = (subject.like, case.stage, case.test, case.tool, tuple(sorted(case.params.items())))
-            groups.setdefault(key, []).append(subject)
+            groups.setdefault((subject.like, subject.method), []).append(subject)
     short: list[Bound] = []
     kept: list[Bound] = []
     steps: dict[str, list[float]] = {}
@@ -127,7 +127,7 @@ def _log(value: float) -> float:
 
 
 def _readings(subject: Subject) -> list[float]:
-    return [_log(attempt.metrics.get(subject.metric, 0)) for attempt in subject.attempts()]
+    return [_log(reading) for reading in subject.readings]
 
 
 def _gaps(subject: Subject) -> list[float]:

@@ -13,7 +13,8 @@ from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.modes import IOS_PER_BLOCK
 from ..model.report import Finding
-from .subjects import Subject, is_cached
+from .counters import is_cached
+from .subjects import Subject
 from .suspects import seconds
 
 SHORTEST_S = 2

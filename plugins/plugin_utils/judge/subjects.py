@@ -12,12 +12,12 @@ from ..model import words
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
 from ..model.report import Figure, Finding
-from .likeness import has_nominal_speed, identity, is_loopback, link_speed, nic_identity
+from .counters import OTHER_LOAD, is_cached, other_load, unverified
+from .likeness import has_nominal_speed, identity, is_loopback, nic_identity, top_speed
 
 SETTLED = 0.1  # How far a repeat may be from the median.
-CACHED_BELOW = 0.5  # The share of the claimed bytes that must reach the device.
 ABOVE_LINK = 1.05  # Leaves room for a shaper's burst and for timing.
-_LEAST_CLAIM = 8e6
+_COMPRESSIBLE = {"zeros", "compressible"}
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -27,12 +27,24 @@ class Subject:
     index: int  # Of `typical`, among all measurements.
     metric: str
     median: float
-    distrusted: str | None
+    readings: list[float]  # Of every attempt.
+    method: Hashable  # Equal for parts that were tested alike.
+    distrusted: str | None  # cached, above_link or other_load
+    unverified: str | None = None  # The cure, if it may be a cache's figure and there are no counters to tell.
     # What the checks learn about it:
-    like: str | None = None
+    like: str | None = None  # The hardware that it is compared with.
+    hardware: str | None = None  # What it is itself.
+    role: Hashable = None  # Equal for parts that are there for the same purpose.
+    is_held: bool = False  # To a speed, by a criterion or by what was declared.
+    keeps_up: bool | None = None  # Whether all of a host's disks together do about what they add up to.
     peers: int = 0
     peer_median: float | None = None
     required: float | None = None
+
+    @property
+    def part(self) -> tuple[str, str]:
+        """Its host and target."""
+        return self.typical.host or "", self.typical.target or ""
 
     def values(self, metric: str | None = None) -> list[float]:
         name = metric or self.metric
@@ -72,6 +84,7 @@ class Subject:
             peer_median=self.peer_median,
             required=self.required,
             distrusted=self.distrusted,
+            unverified=bool(self.unverified),
         )
 
     def say(self, value: float, metric: str | None = None) -> str:
@@ -102,7 +115,15 @@ def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> li
     for index, measurement in enumerate(measurements):
         if measurement.status == "ok" and measurement.metrics:
             grouped.setdefault(measurement.subject, []).append((index, measurement))
-    return [_subject(hosts, repeats) for repeats in grouped.values()]
+    subjects = [_subject(hosts, repeats) for repeats in grouped.values()]
+    # A read test is of the data that the write test left.
+    compressible = {(one.part, one.typical.stage) for one in subjects if _COMPRESSIBLE & set(one.typical.marks)}
+    for subject in subjects:
+        case = subject.typical
+        if case.host and not subject.distrusted:
+            is_compressible = (subject.part, case.stage) in compressible
+            subject.unverified = unverified(hosts[case.host], case, is_compressible=is_compressible)
+    return subjects
 
 
 def attendance(cases: Iterable[Case]) -> dict[tuple[str, str], None]:
@@ -123,20 +144,8 @@ def tries(repeat: Measurement, cause: str) -> int:
     return sum(attempt.cause == cause for attempt in history(repeat))
 
 
-def device_share(measurement: Measurement) -> float | None:
-    """How much of what the tool claims the device's own counters saw."""
-    load, claimed = measurement.load.get(measurement.host or ""), measurement.claimed_bytes
-    if not measurement.target and measurement.stage != "aggregate":
-        return None
-    if not load or not claimed or claimed < _LEAST_CLAIM or None in (load.disk_read_bytes, load.disk_write_bytes):
-        return None
-    return ((load.disk_read_bytes or 0) + (load.disk_write_bytes or 0)) / claimed
-
-
-def is_cached(measurement: Measurement) -> bool:
-    share = device_share(measurement)
-    declared = "cached" in measurement.marks or bool(measurement.params.get("cached"))
-    return declared or (share is not None and share < CACHED_BELOW)
+def is_disturbed(hosts: Mapping[str, Host], measurement: Measurement) -> bool:
+    return other_load(hosts, measurement)[0] > OTHER_LOAD
 
 
 def crosses_link(hosts: Mapping[str, Host], case: Case) -> bool:
@@ -158,10 +167,27 @@ def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) 
     repeats = [repeat for _, repeat in indexed]
     middle = median(repeat.metrics[metric] for repeat in repeats)
     index, typical = min(indexed, key=lambda entry: abs(entry[1].metrics[metric] - middle))
-    distrusted = "cached" if any(map(is_cached, repeats)) else None
-    if metric == "bytes_per_s" and crosses_link(hosts, typical):
+    attempts = (attempt for repeat in repeats for attempt in history(repeat) if attempt.status == "ok")
+    return Subject(
+        repeats=repeats,
+        typical=typical,
+        index=index,
+        metric=metric,
+        median=middle,
+        readings=[one.metrics.get(metric, 0) for one in attempts if not is_disturbed(hosts, one)] or [middle],
+        method=(typical.stage, typical.test, typical.tool, tuple(sorted(typical.params.items()))),
+        distrusted=_distrust(hosts, repeats, typical),
+    )
+
+
+def _distrust(hosts: Mapping[str, Host], repeats: Sequence[Measurement], typical: Measurement) -> str | None:
+    if "bytes_per_s" in typical.metrics and crosses_link(hosts, typical):
         # A mixed S3 test sends and receives at once.
-        speed = (link_speed(hosts, typical) or 0) * (2 if (typical.stage, typical.test) == ("s3", "mixed") else 1)
-        nominal = any(has_nominal_speed(hosts[name]) for name in typical.hosts)
-        distrusted = "above_link" if speed and not nominal and middle > ABOVE_LINK * speed else None
-    return Subject(repeats=repeats, typical=typical, index=index, metric=metric, median=middle, distrusted=distrusted)
+        speed = (top_speed(hosts, typical) or 0) * (2 if (typical.stage, typical.test) == ("s3", "mixed") else 1)
+        is_nominal = any(has_nominal_speed(hosts[name]) for name in typical.hosts)
+        if speed and not is_nominal and typical.metrics["bytes_per_s"] > ABOVE_LINK * speed:
+            return "above_link"
+    elif any(map(is_cached, repeats)):
+        return "cached"
+    disturbed = sum(is_disturbed(hosts, repeat) for repeat in repeats)
+    return "other_load" if 2 * disturbed >= len(repeats) else None

@@ -5,15 +5,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from ..model import words
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
-from .subjects import Subject, history, tries
+from .subjects import SETTLED, Subject, history, tries
 
 BUDGET_S = 600  # Of measuring, for one suspect in one round. Its worst test is always measured.
 MOST_TRIES = 3
+ENOUGH_READINGS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,15 +87,37 @@ class Suspect:
         return list(_within_budget(wanted))
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """Parts whose rates have to be known better, because nothing says which of them is wrong."""
+
+    subjects: Sequence[Subject]
+
+    def rechecks(self, stage: str) -> list[Measurement]:
+        return [
+            min(subject.repeats, key=lambda repeat: tries(repeat, "suspect"))
+            for subject in self.subjects
+            if subject.typical.stage == stage and not is_well_measured(subject)
+        ]
+
+
 @dataclass
 class Outcome:
     """What a check found, and whom it would like measured again."""
 
     findings: list[Finding] = field(default_factory=list)
-    suspects: list[Suspect] = field(default_factory=list)
+    suspects: list[Suspect | Doubt] = field(default_factory=list)
+
+    def __iadd__(self, other: Outcome) -> Self:
+        self.findings += other.findings
+        self.suspects += other.suspects
+        return self
+
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "fail"]
 
     def blamed(self) -> set[tuple[str | None, str | None]]:
-        return {(one.host, one.target or one.peer) for one in self.findings if one.severity == "fail"}
+        return {(one.host, one.target or one.peer) for one in self.failures() if one.host}
 
 
 def seconds(measurement: Measurement) -> float:
@@ -102,6 +126,15 @@ def seconds(measurement: Measurement) -> float:
 
 def is_long(measurement: Measurement) -> bool:
     return seconds(measurement) > BUDGET_S
+
+
+def is_well_measured(subject: Subject) -> bool:
+    """Three readings that agree, or four. Of a long test, two."""
+    readings = subject.readings
+    if is_long(subject.typical):
+        return len(readings) > 1
+    agree = min(readings) >= (1 - SETTLED) * max(readings)
+    return len(readings) >= (ENOUGH_READINGS if agree else ENOUGH_READINGS + 1)
 
 
 def _within_budget(wanted: Iterable[Measurement]) -> Iterator[Measurement]:

@@ -9,11 +9,13 @@ from ..model import words
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
+from ..tools.base import LinkTool
+from ..tools.registry import TOOLS
+from .counters import CACHE_TIMES, CACHED_BELOW, device_share, is_cached
 from .likeness import nic_speed
-from .subjects import ABOVE_LINK, CACHED_BELOW, Subject, device_share, is_cached
+from .subjects import ABOVE_LINK, Subject
 
 CHECK = "figures can be trusted"
-CACHE_TIMES = 2  # The working set that a declared cache calls for.
 COMPRESSES = 1.5  # Zeros over incompressible data.
 BUSY = 0.9  # Of all cores, or of the one that a single-threaded tool has.
 
@@ -27,6 +29,12 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
             yield _cached(hosts, subject)
         if subject.distrusted == "above_link":
             yield from _above_link(hosts, subject)
+        if subject.unverified:
+            message = (
+                f"{words.subject(case)}: the host has no counters for it, so {subject.test} at "
+                f"{subject.say(subject.median)} may be a cache's figure, and meets no criterion. {subject.unverified}"
+            )
+            yield subject.finding(hosts, kind="no_counters", severity="warn", message=message)
         if "brief" in case.marks and case.host:
             message = f"{words.subject(case)}: {subject.test} took under a second. Raise shakedown_s3.objects."
             yield subject.finding(hosts, kind="too_brief", severity="warn", message=message)
@@ -83,7 +91,7 @@ def _small_working_set(hosts: Mapping[str, Host], subject: Subject) -> Iterator[
 def _out_of_cpu(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
     case = subject.typical
     for name in case.load:
-        if spent := _spent(case, name):
+        if spent := own_limit(hosts[name], case):
             message = (
                 f"{name}: {subject.test} {spent}, so the figure may be the limit of {case.tool}, not of the hardware."
             )
@@ -91,12 +99,25 @@ def _out_of_cpu(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding
             yield subject.finding(hosts, kind="out_of_cpu", severity="warn", message=message, **named)
 
 
-def _spent(case: Measurement, name: str) -> str | None:
-    load = case.load[name]
+def own_limit(host: Host, case: Measurement) -> str | None:
+    """How the test itself ran out of CPU on one of its hosts, if it did."""
+    load = case.load[host.name]
     if (load.cpu or 0) >= BUSY:
         return f"kept the CPUs {words.percent(load.cpu or 0)} busy"
-    one_core = "single_threaded" in case.marks or case.stage == "disk"
-    return "used all of the one core that it can use" if one_core and (load.cores or 0) >= BUSY else None
+    cores = _usable_cores(host, case)
+    if cores and (load.cores or 0) >= BUSY * cores:
+        return f"used all of the {'one core' if cores == 1 else f'{cores} cores'} that it can use"
+    return None
+
+
+def _usable_cores(host: Host, case: Measurement) -> int | None:
+    """By one process of the tool, where that is known."""
+    if "single_threaded" in case.marks or case.stage == "disk":
+        return 1
+    tool = TOOLS.get(case.tool)
+    if isinstance(tool, LinkTool) and tool.name in host.facts.programs and tool.is_single_threaded(host):
+        return 1
+    return case.params.get("streams") if case.peer else None
 
 
 def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:

@@ -24,7 +24,9 @@ from .hardware import check_hardware
 from .history import Earlier, before_retests, check_history, retested
 from .likeness import nic_speed
 from .limits import check_limits, check_unsupported, check_windows
+from .link_speed import check_link_speeds
 from .links import check_links
+from .other_load import check_other_load, excuse
 from .paths import check_paths
 from .peers import uncompared
 from .rules import in_force
@@ -32,6 +34,7 @@ from .steadiness import check_steadiness
 from .store import check_store
 from .subjects import gather
 from .trust import check_trust
+from .unjudged import unjudged
 
 
 @in_bulk()
@@ -46,23 +49,24 @@ def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report
 def _report(run: Run, earlier: Earlier) -> Report:
     hosts, measurements = run.hosts, run.measurements()
     subjects = gather(hosts, measurements)
-    by_peers = [*check_storage(hosts, subjects).findings, *check_links(hosts, subjects).findings]
+    storage, links = check_storage(hosts, subjects), check_links(hosts, subjects)
     applied = check_limits(hosts, subjects)
+    speeds = check_link_speeds(hosts, subjects, links.blamed())
     figures = tuple(subject.figure() for subject in subjects)
     sizing = size_up(run, [figure for figure in figures if not figure.distrusted or figure.params.get("cached")])
-    check_windows(hosts, sizing.windows, applied)
+    check_windows(hosts, subjects, sizing.windows, applied)
     found = waive(
         hosts,
         [
             *check_gaps(run, measurements),
-            *by_peers,
-            *applied.findings,
+            *excuse(hosts, subjects, [*storage.findings, *links.findings, *speeds.findings, *applied.findings]),
             *check_unsupported(hosts, measurements),
             *idle_criteria(run, measurements, set(applied.hosts)),
             *check_paths(hosts, subjects),
             *check_hardware(run),
             *check_history(run, measurements),
             *check_trust(hosts, subjects),
+            *check_other_load(hosts, subjects),
             *check_steadiness(hosts, subjects),
             *sizing_findings(sizing),
             *check_store(hosts, subjects),
@@ -71,7 +75,8 @@ def _report(run: Run, earlier: Earlier) -> Report:
         ],
     )
     found += retested(run, earlier, found, subjects)
-    unfit = tuple(unfit_because(run, any(finding.inconclusive for finding in found)))
+    not_judged = unjudged(hosts, subjects)
+    unfit = tuple(unfit_because(run, not_judged, any(finding.inconclusive for finding in found)))
     if any(notice.kind == SEAL_LOST for notice in run.notices):
         unfit += ("The run folder lost its checksums after the run had ended.",)
     ends = [one.ended or one.started for one in run.sittings] + [one.ended or 0 for one in measurements]
@@ -85,11 +90,12 @@ def _report(run: Run, earlier: Earlier) -> Report:
         fit_for_sign_off=not unfit,
         unfit_because=unfit,
         not_tested=tuple(not_tested(run, measurements)),
+        unjudged=not_judged,
         method=method_of(run),
         rules=in_force(run, applied.parts),
         hosts=_hosts(run, found),
         findings=condense(found),
-        checks=checklist(measurements, subjects, applied, found),
+        checks=checklist(measurements, subjects, applied, found, not_judged),
         figures=figures,
         sizing=sizing,
         receipt=tuple(run.receipts),

@@ -104,5 +104,5 @@ class Measurement(Case):
     stdin: str | None = None  # What the command read, such as a job file.
     sitting: int = 1
     attempt: int = 1
-    cause: str | None = None  # Why it was measured again: retry, suspect, spread, resume or retest.
+    cause: str | None = None  # Why it was measured again: retry, suspect, spread, other_load, resume or retest.
     earlier: tuple[Measurement, ...] = ()  # In a report, the attempts that this one replaced.

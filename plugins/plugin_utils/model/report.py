@@ -35,7 +35,8 @@ class Figure:
     peers: int = 0
     peer_median: float | None = None
     required: float | None = None  # The highest minimum that a criterion sets for the headline.
-    distrusted: str | None = None  # cached or above_link: it is not what the part can do.
+    distrusted: str | None = None  # cached, above_link or other_load: it is not what the part can do.
+    unverified: bool = False  # No device counters vouch for it, and a cache or compression may have flattered it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,19 @@ class Check:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unjudged:
+    """A part that was measured, and held to nothing."""
+
+    part: str  # target, aggregate, link, store or job
+    name: str
+    host: str | None = None
+    target: str | None = None
+    affects: tuple[str, ...] = ()  # The hosts whose pass does not cover it.
+    reason: str
+    cure: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class HostReport:
     verdict: str
     groups: tuple[str, ...]
@@ -103,6 +117,7 @@ class Report:
     fit_for_sign_off: bool
     unfit_because: tuple[str, ...] = ()
     not_tested: tuple[str, ...] = ()
+    unjudged: tuple[Unjudged, ...] = ()
     method: Method
     rules: RulesInForce = field(default_factory=RulesInForce)
     hosts: dict[str, HostReport]

@@ -33,7 +33,8 @@ def _is_storage(host: Host, volume: Volume) -> bool:
 
 
 def _earlier(fleet: Fleet, host: Host) -> list[Volume]:
-    return [volume for facts in fleet.run.before.get(host.name, ()) for volume in facts.volumes]
+    surveys = [one.facts for one in fleet.run.sightings.get(host.name, ()) if not one.is_after]
+    return [volume for facts in surveys for volume in facts.volumes]
 
 
 def _was_beneath(volume: Volume, earlier: list[Volume]) -> bool:

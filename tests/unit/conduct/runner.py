@@ -69,6 +69,16 @@ def printed(step, rate):
     return {"iperf3": 2.6, "": step.deadline, "backup": 30}.get(program, 0.1), {"stdout": "{}"}
 
 
+def counted(step, outcome):
+    """The disk's counters bear dd out, where a host has them."""
+    if not step.disks or step.argv[:1] != ("dd",):
+        return outcome
+    size = int(option(step, "count")) * int(option(step, "bs"))
+    moved = (size, 0) if option(step, "of") == "/dev/null" else (0, size)
+    samples = ((outcome.started, 0, 0, 0, 0, 0, None, None), (outcome.ended, 0, 1, 0, *moved, None, None))
+    return replace(outcome, samples=samples)
+
+
 class Site:
     """Tests replace the first five methods to bring about faults."""
 
@@ -173,7 +183,7 @@ class Site:
             elif all(outcomes[need].succeeded for need in step.needs):
                 seconds, output = printed(step, self.rate(host, step))
                 outcome = replace(outcome, end="exited", exit_code=0, ended=start + seconds, **output)
-                outcome = self.alter(host, step, outcome)
+                outcome = self.alter(host, step, counted(step, outcome))
             outcomes[step.id] = outcome
         return Running(order.job, list(outcomes.values()))
 

@@ -26,7 +26,7 @@ def disk(serial, **fields):
 
 
 def site_of(folder, **volume):
-    fleet = hosts(2, "disk_hosts", "backup_repositories", **METHOD)
+    fleet = hosts(2, "disk_hosts", "backup_repositories", volume={"counter": "sda"}, **METHOD)
     site = Sittings(folder, fleet, ["disk", "aggregate", "backup"])
     site.change_volume("h2", A, **volume)
     return site

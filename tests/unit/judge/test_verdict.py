@@ -13,6 +13,8 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.run import N
 from tests.support.judging import doctor, fleet, judged, named, not_passed, only
 from tests.support.simulate import Fault, write_journal
 
+SOME_DISK_SPEED = {"stage": "disk", "min": "1MB/s"}
+
 
 def test_a_dead_host_is_one_finding_and_its_partners_pass():
     report = judged(fleet("disk network", Fault("dead", 1)))
@@ -80,13 +82,14 @@ def test_only_a_retest_clears_corruption_on_a_disk_that_was_never_surveyed(cause
     ],
 )
 def test_only_the_whole_acceptance_profile_is_fit_for_sign_off(variables, why):
-    report = judged(fleet("disk aggregate s3", hosts=1, repeats=3, variables={"profile": "acceptance"} | variables))
+    variables = {"profile": "acceptance", "criteria": [SOME_DISK_SPEED, {"stage": "s3", "min": "1kB/s"}]} | variables
+    report = judged(fleet("disk aggregate s3", hosts=1, repeats=3, variables=variables))
     assert report.fit_for_sign_off == (why is None)
     assert [why in reason for reason in report.unfit_because] == [True] * bool(why)
 
 
 def test_what_tags_and_limit_left_out_is_said_and_rules_out_sign_off():
-    run = fleet("disk", hosts=1, repeats=3, variables={"profile": "acceptance"})
+    run = fleet("disk", hosts=1, repeats=3, variables={"profile": "acceptance", "criteria": [SOME_DISK_SPEED]})
     run.sittings[0] = replace(run.sittings[0], stages=("disk", "s3"), left_out=("repo09",))
     report = judged(run)
     assert report.verdict == "pass"

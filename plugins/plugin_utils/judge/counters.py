@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a tool claims, held against the counters of the device or NIC."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..model import words
+from ..model.host import Host
+from ..model.measurement import Measurement
+from .likeness import is_loopback
+
+CACHED_BELOW = 0.5  # The share of the claimed bytes that must reach the device.
+CACHE_TIMES = 2  # The working set that a cache calls for.
+OTHER_LOAD = 0.3  # Traffic beyond the claim, as a share of it, that metadata and headers cannot explain.
+_LEAST_CLAIM = 8e6
+_WIRE_BYTES = 1.06  # For each byte of data, with the headers of 1,500-byte packets.
+_MOST_COPIES = 3
+
+
+def is_of_storage(measurement: Measurement) -> bool:
+    return bool(measurement.target) or measurement.stage == "aggregate"
+
+
+def has_counters(host: Host, measurement: Measurement) -> bool:
+    if load := measurement.load.get(host.name):
+        return load.disk_read_bytes is not None and load.disk_write_bytes is not None
+    return all(volume.counter for volume in host.facts.volumes if measurement.target in (None, volume.path))
+
+
+def unverified(host: Host, measurement: Measurement, *, is_compressible: bool) -> str | None:
+    """Without counters, only incompressible data that outgrows every cache shows the storage. Gives the cure."""
+    if not is_of_storage(measurement) or measurement.test == "fast_clone" or has_counters(host, measurement):
+        return None
+    if is_compressible:
+        return f"Set shakedown_{measurement.stage}.tool to fio, whose data does not compress."
+    targets = [target for target in host.settings.targets if measurement.target in (None, target.path)]
+    caches = [target.cache or _own_cache(host, target.path) for target in targets]
+    if not all(caches):
+        return "Give the target its cache size in shakedown_targets, and test with twice that."
+    least = CACHE_TIMES * max(filter(None, caches), default=0)
+    if measurement.params.get("size", 0) < least:
+        return f"Raise shakedown_{measurement.stage}.size to {words.size(least)}, or give the target its cache size."
+    return None
+
+
+def _own_cache(host: Host, path: str) -> int | None:
+    """Local storage cannot cache more than the host's memory. A server's is not known."""
+    volume = host.volume(path)
+    is_local = volume and (volume.disks or volume.fs_type == "zfs")
+    return host.facts.memory if is_local else None
+
+
+def device_share(measurement: Measurement) -> float | None:
+    """How much of what the tool claims the device's own counters saw."""
+    load, claimed = measurement.load.get(measurement.host or ""), measurement.claimed_bytes
+    if not is_of_storage(measurement) or not load or not claimed or claimed < _LEAST_CLAIM:
+        return None
+    if load.disk_read_bytes is None or load.disk_write_bytes is None:
+        return None
+    return (load.disk_read_bytes + load.disk_write_bytes) / claimed
+
+
+def is_cached(measurement: Measurement) -> bool:
+    share = device_share(measurement)
+    declared = "cached" in measurement.marks or bool(measurement.params.get("cached"))
+    return declared or (share is not None and share < CACHED_BELOW)
+
+
+def other_load(hosts: Mapping[str, Host], measurement: Measurement) -> tuple[float, str | None]:
+    """The traffic that was not the test's own, as a share of the test's, and the host whose counters saw it."""
+    if measurement.peer:
+        return _other_traffic(hosts, measurement)
+    share = device_share(measurement)
+    if not share or share <= 1 or not measurement.host:
+        return 0.0, None
+    return max(share / _copies(hosts[measurement.host], measurement) - 1, 0), measurement.host
+
+
+def _copies(host: Host, measurement: Measurement) -> int:
+    """How often the file system itself may write each byte: to a journal, a mirror or parity."""
+    load = measurement.load[host.name]
+    if (load.disk_write_bytes or 0) < 0.1 * (load.disk_read_bytes or 0):
+        return 1
+    volumes = [volume for volume in host.facts.volumes if measurement.target in (None, volume.path)]
+    if any(volume.fs_type in ("zfs", "btrfs") for volume in volumes):
+        return _MOST_COPIES
+    return 2 if any("data=journal" in (volume.options or "") for volume in volumes) else 1
+
+
+def _other_traffic(hosts: Mapping[str, Host], measurement: Measurement) -> tuple[float, str | None]:
+    receiver = hosts[str(measurement.peer)]
+    claimed = measurement.metrics.get("bytes_per_s", 0) * measurement.params.get("duration", 0)
+    if not claimed or is_loopback(receiver.facts.address):
+        return 0.0, None
+    packet = (receiver.facts.nic.mtu if receiver.facts.nic else None) or 1500
+    own = claimed * _WIRE_BYTES + measurement.metrics.get("retransmits", 0) * packet
+    excess, where = 0.0, None
+    for name, load in measurement.load.items():
+        moved = load.received_bytes if name == receiver.name else load.sent_bytes
+        if moved and moved / own - 1 > excess:
+            excess, where = moved / own - 1, name
+    return excess, where

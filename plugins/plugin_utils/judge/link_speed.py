@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Hold links to their speed. Links that are all slow together have no odd one out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..model import words
+from ..model.host import Host
+from ..model.report import Finding
+from .likeness import declared_speed, has_nominal_speed, link_speed
+from .links import link_of, suspect_of
+from .matrix import culprits
+from .subjects import Subject
+from .suspects import Bound, Outcome, Suspect
+from .trust import own_limit
+
+CHECK = "links reach their declared speed"
+LEAST = 0.7  # Of a declared speed.
+WELL_UNDER = 0.8  # Of any link's speed. TCP reaches about 0.94.
+
+
+def check_link_speeds(
+    hosts: Mapping[str, Host], subjects: Sequence[Subject], blamed: set[tuple[str | None, str | None]]
+) -> Outcome:
+    """This comes after the criteria, which overrule it, and after the peers, whose culprits are `blamed`."""
+    links = [one for one in subjects if one.typical.peer and one.metric == "bytes_per_s" and not one.distrusted]
+    with_criteria = {one.typical.host for one in links if one.required is not None}
+    outcome = Outcome()
+    for test in dict.fromkeys(one.typical.test for one in links):
+        own = [one for one in links if one.typical.test == test]
+        bounds = [bound for one in own if not _is_overruled(one, with_criteria) and (bound := _bound(hosts, one))]
+        named = blamed | outcome.blamed()
+        found = _blame(hosts, [bound for bound in bounds if not _is_named(bound.subject, named)])
+        outcome += found
+        if not found.failures():
+            pairs = [one for one in own if one.typical.host and not _is_named(one, named)]
+            outcome.findings += _well_under(hosts, pairs)
+    return outcome
+
+
+def _is_overruled(subject: Subject, with_criteria: set[str | None]) -> bool:
+    """What a criterion allows a sender's links also holds for its other tests of them."""
+    case = subject.typical
+    if subject.required is not None or case.test == "throughput":
+        return subject.required is not None
+    return with_criteria.issuperset(case.members or [case.host])
+
+
+def _bound(hosts: Mapping[str, Host], subject: Subject) -> Bound | None:
+    speed = declared_speed(hosts, subject.typical)
+    if not speed:
+        return None
+    subject.is_held = True
+    return Bound(subject, subject.metric, LEAST * speed)
+
+
+def _is_named(subject: Subject, named: set[tuple[str | None, str | None]]) -> bool:
+    case = subject.typical
+    paths = [(sender, case.peer) for sender in case.members or [case.host]]
+    return bool(named & {*paths, *(path[::-1] for path in paths), *((name, None) for name in case.hosts)})
+
+
+def _blame(hosts: Mapping[str, Host], bounds: Sequence[Bound]) -> Outcome:
+    kept = [bound for bound in bounds if not bound.breaks(bound.subject.median)]
+    short = sorted((bound for bound in bounds if bound.breaks(bound.subject.median)), key=_level)
+    outcome = Outcome([finding for bound in kept if not bound.subject.peers for finding in bound.cleared(hosts)])
+    cleared = {name for bound in kept for one in bound.cleared(hosts) for name in (one.host, one.peer)}
+    links = {link_of(bound.subject): bound for bound in reversed(short) if bound.subject.typical.host}
+    levels = {link: _level(bound) for link, bound in links.items()}
+    for culprit in culprits(levels, (link_of(bound.subject) for bound in kept)):
+        own = [links[link] for link in culprit.links]
+        outcome.suspects.append(suspect_of(culprit, own, cleared))
+        shown = next((bound for bound in own if not _own_limit(hosts, bound)), own[0])
+        extent = "" if len(own) == 1 else f" on {len(own)} links, such as {words.subject(shown.subject.typical)}"
+        outcome.findings.append(_too_slow(hosts, shown, f"{culprit}{extent}", host=culprit.host, peer=culprit.peer))
+    for bound in (bound for bound in short if not bound.subject.typical.host):
+        case = bound.subject.typical
+        outcome.suspects.append(Suspect([bound]))
+        outcome.findings.append(_too_slow(hosts, bound, words.subject(case), host=case.peer, peer=None))
+    return outcome
+
+
+def _level(bound: Bound) -> float:
+    return bound.subject.median / bound.limit
+
+
+def _own_limit(hosts: Mapping[str, Host], bound: Bound) -> str | None:
+    case = bound.subject.typical
+    return next((f"on {name} it {spent}" for name in case.load if (spent := own_limit(hosts[name], case))), None)
+
+
+def _too_slow(hosts: Mapping[str, Host], bound: Bound, who: str, **named: Any) -> Finding:
+    subject, speed = bound.subject, bound.limit / LEAST
+    limit = _own_limit(hosts, bound)
+    if limit:
+        cure = f"The test itself may be the limit, since {limit}: raise shakedown_network.processes or .streams."
+    else:
+        cure = "Look at the cable, the switch and the MTU. If this rate is expected, say so in shakedown_criteria."
+    message = (
+        f"Under the declared speed: {who}: {subject.say(subject.median)}, {words.percent(subject.median / speed)} of "
+        f"{words.bit_rate(speed)}, where {words.percent(LEAST)} is the least.{bound.readings()} {cure}"
+    )
+    fields = {"severity": "fail", "inconclusive": bool(limit), "required": bound.limit, "check": CHECK}
+    return subject.finding(hosts, kind="under_link_speed", message=message, **fields, **named)
+
+
+def _well_under(hosts: Mapping[str, Host], links: Sequence[Subject]) -> Iterator[Finding]:
+    groups: dict[float, list[Subject]] = {}
+    for subject in links:
+        speed = link_speed(hosts, subject.typical)
+        if speed and not any(has_nominal_speed(hosts[name]) for name in link_of(subject)):
+            groups.setdefault(speed, []).append(subject)
+    for speed, group in groups.items():
+        slowest = min(group, key=lambda subject: subject.median)
+        usual = slowest.peer_median or slowest.median
+        if usual < WELL_UNDER * speed:
+            which = (
+                f"The {len(group):,} links typically reach"
+                if slowest.peers
+                else f"{words.subject(slowest.typical)} reaches"
+            )
+            message = (
+                f"{which} {words.bit_rate(usual)}, {words.percent(usual / speed)} of the NICs' "
+                f"{words.bit_rate(speed)}. Look at the switch, the MTU and the number of streams."
+            )
+            yield slowest.finding(
+                hosts, kind="under_link_speed", severity="warn", host=None, peer=None, measured=usual, message=message
+            )

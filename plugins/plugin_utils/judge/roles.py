@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What each target is there for, so that other hardware in its place is still held to something."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..model.host import Host
+from .likeness import FEWEST, disk_like, own_groups
+
+Target = tuple[str, str]  # A host and a path.
+_Layout = dict[str, str]  # The hardware at each path of one host.
+
+
+@dataclass(frozen=True)
+class Role:
+    hardware: str  # What the target is.
+    expected: str  # What its group has in that place.
+    group: tuple[str, ...]
+    peers: str  # Its own hardware or, with too few of that, what was expected.
+    neighbours: str | None = None  # On a host with no like, what its other numbered targets are.
+
+
+def roles(hosts: Mapping[str, Host]) -> dict[Target, Role]:
+    surveyed = [host for host in hosts.values() if host.facts.volumes or not host.unreachable]
+    layouts = {host.name: _layout(host) for host in surveyed if host.settings.targets}
+    counts = Counter(hardware for layout in layouts.values() for hardware in layout.values())
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for name in layouts:
+        groups.setdefault(_group(hosts[name]), []).append(name)
+    found: dict[Target, Role] = {}
+    for group, names in groups.items():
+        usual = _usual([layouts[name] for name in names])
+        for name in names:
+            layout = layouts[name]
+            declared = {target.path for target in hosts[name].settings.targets if target.class_}
+            replaced = _replaced(layout, usual, declared)
+            for path, hardware in layout.items():
+                expected = replaced.get(path, hardware)
+                is_rare = counts[hardware] < FEWEST and path not in declared
+                found[name, path] = Role(
+                    hardware=hardware,
+                    expected=expected,
+                    group=group,
+                    peers=expected if is_rare and counts[expected] > counts[hardware] else hardware,
+                    neighbours=_neighbours(layout, path) if is_rare and len(names) == 1 else None,
+                )
+    return found
+
+
+def _layout(host: Host) -> _Layout:
+    return {target.path: disk_like(host, target.path) for target in host.settings.targets}
+
+
+def _group(host: Host) -> tuple[str, ...]:
+    """A source's disks hold the data to protect, so they are not what a repository's are."""
+    is_source = "backup_sources" in host.groups and "backup_repositories" not in host.groups
+    return (*own_groups(host), *(["backup_sources"] if is_source else []))
+
+
+def _usual(layouts: Sequence[_Layout]) -> _Layout:
+    """A host with the most common set of hardware, in whatever order it is mounted."""
+    sets = [tuple(sorted(layout.values())) for layout in layouts]
+    return layouts[sets.index(Counter(sets).most_common(1)[0][0])]
+
+
+def _replaced(layout: _Layout, usual: _Layout, declared: set[str]) -> dict[str, str]:
+    """The paths that hold other hardware in place of some that the host lacks, each with what it lacks."""
+    has, wanted = Counter(layout.values()), Counter(usual.values())
+    surplus, lacking = has - wanted, wanted - has
+    same_path = [(path, usual[path]) for path in layout if path in usual]
+    any_path = [(path, hardware) for path in layout if usual.get(path) != layout[path] for hardware in lacking]
+    replaced: dict[str, str] = {}
+    for path, missing in (*same_path, *any_path):
+        if path not in replaced and path not in declared and surplus[layout[path]] > 0 and lacking[missing] > 0:
+            replaced[path] = missing
+            surplus[layout[path]] -= 1
+            lacking[missing] -= 1
+    return replaced
+
+
+def _neighbours(layout: _Layout, path: str) -> str | None:
+    """The hardware of /mnt/disk1, /mnt/disk2 and so on, if there are enough of one kind."""
+    stem = re.sub(r"\d+", "", path)
+    beside = Counter(hardware for other, hardware in layout.items() if re.sub(r"\d+", "", other) == stem)
+    hardware, count = beside.most_common(1)[0]
+    return hardware if count >= FEWEST else None

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Links against the speed that was declared."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.judging import doctor, fleet, judged, refit, scale
+from tests.support.simulate import LINK
+
+
+def links_at(share, hosts=4, **variables):
+    run = fleet("network", hosts=hosts, variables={"link_speed": "10Gbit"} | variables)
+    return scale(run, share / 0.94, tool="iperf3")
+
+
+@pytest.mark.parametrize("hosts", [2, 4])
+@pytest.mark.parametrize(("share", "verdict"), [(0.24, "fail"), (0.69, "fail"), (0.71, "pass")])
+def test_under_seventy_percent_fails(hosts, share, verdict):
+    report = judged(links_at(share, hosts))
+    assert {host.verdict for host in report.hosts.values()} == {verdict}
+    assert {finding.kind for finding in report.findings if finding.severity != "info"} == {"under_link_speed"}
+
+
+def test_a_criterion_overrules_it():
+    criteria = [{"stage": "network", "test": "throughput", "min": "20%"}]
+    assert judged(links_at(0.24, criteria=criteria)).verdict == "pass"
+
+
+def test_a_test_that_ran_out_of_cpu_blames_no_link():
+    def busy(one):
+        return {name: replace(load, cpu=0.97) for name, load in one.load.items()}
+
+    report = judged(doctor(links_at(0.24), {"tool": "iperf3"}, load=busy))
+    assert report.verdict == "incomplete"
+    assert "The test itself may be the limit" in report.findings[0].message
+
+
+@pytest.mark.parametrize("declared", ["10Gbit", "20Gbit"])
+@pytest.mark.parametrize(("share", "verdict"), [(0.94, "pass"), (0.5, "fail")])
+def test_a_bond_is_held_to_one_port(declared, share, verdict):
+    run = links_at(share, link_speed=declared)
+    for name in list(run.hosts):
+        refit(run, name, nic={"speed": 2 * LINK, "ports": 2, "bond": "802.3ad: eth0, eth1"})
+    assert judged(run).verdict == verdict

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Parts that were measured and held to nothing."""
+
+from __future__ import annotations
+
+import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.markdown import to_markdown
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.terminal import summary
+
+from tests.support.judging import fleet, judged, scale
+
+
+def names(report):
+    return [part.name for part in report.unjudged]
+
+
+def test_a_lone_disk_passes_at_any_speed_but_cannot_be_signed_for():
+    report = judged(
+        fleet("disk aggregate", hosts=1, disks=1, speed=0.01, repeats=3, variables={"profile": "acceptance"})
+    )
+    assert (report.verdict, names(report)) == ("pass", ["repo01 /mnt/disk1"])
+    assert report.unfit_because == ("1 part was held to nothing.",)
+
+
+@pytest.mark.parametrize(
+    ("stages", "hosts", "unjudged", "cure"),
+    [
+        ("disk", 1, ["repo01 /mnt/disk1", "repo01 /mnt/disk2"], {"criteria": [{"stage": "disk", "min": "1MB/s"}]}),
+        ("network", 2, ["repo01's link", "repo02's link"], {"link_speed": "10Gbit"}),
+        ("s3", 4, ["the object store"], {"criteria": [{"stage": "s3", "test": "put", "min": "1MB/s"}]}),
+        ("job", 1, ["repo01's backup job"], {"criteria": [{"stage": "job", "min": "1MB/s"}]}),
+    ],
+)
+def test_each_kind_of_part_is_listed_until_its_cure_is_taken(stages, hosts, unjudged, cure):
+    report = judged(fleet(stages, hosts=hosts))
+    assert names(report) == unjudged
+    assert all(f"shakedown_{next(iter(cure))}" in part.cure for part in report.unjudged)
+    assert names(judged(fleet(stages, hosts=hosts, variables=cure))) == []
+
+
+def test_enough_peers_are_something_to_be_held_to():
+    assert names(judged(fleet("disk aggregate network backup"))) == []
+
+
+def test_a_criterion_that_asks_for_no_speed_holds_nothing():
+    criteria = [{"stage": "s3", "test": "put", "metric": "bytes_per_s", "max": "1TB/s"}]
+    assert names(judged(fleet("s3"), criteria=criteria)) == ["the object store"]
+
+
+def test_peers_that_are_all_far_under_their_nics_prove_nothing():
+    assert len(judged(scale(fleet("network"), 0.24, tool="iperf3")).unjudged) == 4
+
+
+def test_every_report_gives_the_cure_and_nothing_unjudged_is_green():
+    report = judged(fleet("disk", hosts=1))
+    page = report_page(report)
+    for text in (page[: page.index("<nav")], summary(report), to_markdown(report)):
+        assert "Add a min for stage disk to shakedown_criteria." in text
+    assert 'class="verdict warn"' in page
+    assert '<li class="pass"' not in page
+    assert '<li class="pass"' in report_page(judged(fleet("disk")))
