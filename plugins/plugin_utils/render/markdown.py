@@ -10,6 +10,7 @@ from ..model import words
 from ..model.report import Report
 from .results import Result, caveats, name_of, results, standing_receipt
 from .sections.rules import alerts, criteria_lines
+from .sections.unjudged import not_fully_judged, unjudged_lines
 from .text import EMULATION, VERDICTS, finding_line, moment, part_name, printable, sign_off, spaced, tally
 
 _LIMIT = 100
@@ -20,6 +21,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 def to_markdown(report: Report) -> str:
     hosts = sorted(report.hosts.items(), key=lambda item: VERDICTS.index(item[1].verdict))
+    partly = not_fully_judged(report)
+    verdicts = [(name, "pass, not all judged" if name in partly else host.verdict) for name, host in hosts]
     windows = [
         f"{part_name(window.host, window.target)}, {spaced(window.test)}: {window.reading}"
         for window in report.sizing.windows
@@ -32,8 +35,9 @@ def to_markdown(report: Report) -> str:
     columns = ("Stage", "Test", "Tool", "Parameters", "Parts", "Median", "Worst", "Worst part")
     sections = {
         "Findings": _bullets([finding_line(finding) for finding in report.findings]),
+        "Measured, but not judged": _bullets(unjudged_lines(report)),
         "Criteria": _bullets(criteria_lines(report)),
-        "Hosts": _table(("Host", "Verdict"), [(name, host.verdict) for name, host in hosts]),
+        "Hosts": _table(("Host", "Verdict"), verdicts),
         "Backup window": _bullets(windows),
         "Not tested": _bullets(report.not_tested),
         "Results": _table(columns, [_row(report, result) for result in results(report)]),

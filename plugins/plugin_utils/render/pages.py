@@ -11,7 +11,7 @@ import jinja2
 from ..model.comparison import Comparison
 from ..model.report import Report
 from .evidence import Evidence
-from .sections import backup, comparison, cover, defects, hardware, parts, record, rules, s3, sizing
+from .sections import backup, comparison, cover, defects, hardware, parts, record, rules, s3, sizing, unjudged
 from .text import printable
 
 _REPORT_SECTIONS = (
@@ -25,6 +25,7 @@ _REPORT_SECTIONS = (
     parts.over_time,
     record.findings,
     record.results,
+    unjudged.unjudged,
     record.gaps,
     hardware.hardware,
     rules.rules,

@@ -113,6 +113,7 @@ def doubts(report: Report, figures: Sequence[Figure]) -> str:
         for figure in figures
         if figure.distrusted or "cached" in report.measurements[figure.index].marks
     )
+    reasons.update("not cross-checked" for figure in figures if figure.unverified)
     return ", ".join(reason if count == len(figures) else f"{count:,} {reason}" for reason, count in reasons.items())
 
 

@@ -10,6 +10,7 @@ from ..model.comparison import Comparison, Row
 from ..model.report import Report
 from .results import Result, doubts, grouped, headlines, name_of, results, varied
 from .sections.rules import alerts, criteria_lines
+from .sections.unjudged import unjudged_lines
 from .text import finding_line, printable, ratio, shorten, sign_off, tally, test_name
 
 _ROWS = 30
@@ -25,8 +26,11 @@ def summary(report: Report) -> str:
     findings = [finding_line(finding) for finding in report.findings if finding.severity != "info"]
     checked = [f"Criteria: {'; '.join(lines)}."] if (lines := criteria_lines(report)) else []
     verdict = [f"Verdict: {report.verdict.upper()} ({tally(report)})", sign_off(report)]
+    unjudged = [f"NOT JUDGED: {line}" for line in unjudged_lines(report)]
     return _blocks(
-        table or ["Nothing was measured."], _first(findings, _FINDINGS), [*checked, *alerts(report), *verdict]
+        table or ["Nothing was measured."],
+        [*_first(findings, _FINDINGS), *_first(unjudged, _FINDINGS)],
+        [*checked, *alerts(report), *verdict],
     )
 
 

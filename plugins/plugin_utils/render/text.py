@@ -27,11 +27,12 @@ MARKS = {
     "retries": "the tool retries failed requests without counting them",
     "single_threaded": "the tool used one core",
 }
-DOUBTS = {"cached": "cached", "above_link": "above link speed"}
+DOUBTS = {"cached": "cached", "above_link": "above link speed", "other_load": "under other load"}
 CAUSES = {
     "retry": "it gave no valid figure",
     "suspect": "it looked slow",
     "spread": "it was far from its other repeats",
+    "other_load": "something else was using it",
     "resume": "the run was resumed",
     "retest": "the host was tested again",
 }

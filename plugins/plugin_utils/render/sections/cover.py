@@ -12,13 +12,15 @@ from ...model.report import Finding, Report
 from ..blocks import Cell
 from ..evidence import Evidence
 from ..results import Result, doubts, grouped, headlines, standing_receipt
-from ..text import VERDICTS, listing, moment, shorten, spaced, state_of
+from ..text import listing, moment, shorten, spaced, state_of
 from .defects import sheet_links
 from .sizing import weekly_overruns
+from .unjudged import not_fully_judged, unjudged_lines
 
 _HOSTS = 32
 _FINDINGS = 5
 _GAPS = 4
+_UNJUDGED = 3
 _KEY_FIGURES = {
     ("disk", "write"): "Disk write",
     ("network", "throughput"): "Network link",
@@ -33,12 +35,14 @@ _KEY_FIGURES = {
 @dataclass(frozen=True)
 class Cover:
     byline: str
-    statement: str
+    verdict: Cell
     answers: dict[str, Cell]
     hosts: Sequence[Cell]
     other_hosts: str
     findings: Sequence[Cell]
     other_findings: str
+    unjudged: Sequence[str]
+    other_unjudged: str
     gaps: Sequence[str]
     other_gaps: str
     figures: dict[str, Cell]
@@ -46,10 +50,9 @@ class Cover:
 
 def cover(evidence: Evidence) -> Cover:
     report = evidence.report
-    shown = evidence.hosts
-    if len(shown) > _HOSTS:
-        shown = [name for name in shown[:_HOSTS] if report.hosts[name].verdict != "pass"]
-    others = Counter(report.hosts[name].verdict for name in evidence.hosts[len(shown) :])
+    hosts, unjudged = _hosts(evidence), unjudged_lines(report)
+    shown = hosts if len(hosts) <= _HOSTS else [host for host in hosts[:_HOSTS] if host.state != "pass"]
+    others = Counter(host.note for host in hosts[len(shown) :])
     lost = sum(item.status != "ok" and item.fault != "unsupported" for item in report.measurements)
     gaps = [*([f"{words.plural(lost, 'planned measurement')} gave no figure."] if lost else []), *report.not_tested]
     serious = [finding for finding in report.findings if finding.severity != "info"]
@@ -57,16 +60,35 @@ def cover(evidence: Evidence) -> Cover:
     return Cover(
         byline=f"{moment(report.started)} · {words.duration(max(0, report.ended - report.started))} · "
         f"{report.profile} profile · method {report.method.fingerprint}",
-        statement=_statement(report),
+        verdict=_verdict(report),
         answers={"Sign-off": _sign_off(report), "Backup window": _window(report), "Cleanup": _cleanup(report)},
-        hosts=[Cell(name, report.hosts[name].verdict, state=report.hosts[name].verdict) for name in shown],
-        other_hosts=", ".join(f"{others[verdict]:,} {verdict}" for verdict in VERDICTS if others[verdict]),
+        hosts=shown,
+        other_hosts="; ".join(f"{count:,} {verdict}" for verdict, count in others.items()),
         findings=[_finding(finding, links.get(id(finding))) for finding in findings],
         other_findings=_other_findings(report.findings[len(findings) :]),
+        unjudged=[shorten(line, 300) for line in unjudged[:_UNJUDGED]],
+        other_unjudged=f"{len(unjudged) - _UNJUDGED:,} more" if len(unjudged) > _UNJUDGED else "",
         gaps=[shorten(gap, 200) for gap in gaps[:_GAPS]],
         other_gaps=f"{len(gaps) - _GAPS:,} more" if len(gaps) > _GAPS else "",
         figures=_key_figures(evidence),
     )
+
+
+def _hosts(evidence: Evidence) -> list[Cell]:
+    """The worst first. Only a host whose every part was judged is green."""
+    partly, cells = not_fully_judged(evidence.report), []
+    for name in sorted(evidence.hosts, key=lambda name: (evidence.urgency(name), name not in partly)):
+        verdict = evidence.report.hosts[name].verdict
+        cells.append(
+            Cell(name, "pass, not all judged", state="warn") if name in partly else Cell(name, verdict, state=verdict)
+        )
+    return cells
+
+
+def _verdict(report: Report) -> Cell:
+    if report.verdict == "pass" and report.unjudged:
+        return Cell("Pass, not all judged", _statement(report), state="warn")
+    return Cell(report.verdict.capitalize(), _statement(report), state=report.verdict)
 
 
 def _statement(report: Report) -> str:
@@ -77,7 +99,10 @@ def _statement(report: Report) -> str:
         for verdict, outcome in (("fail", "failed"), ("incomplete", "could not be fully tested"))
         if (names := by_verdict.get(verdict))
     ]
-    if report.verdict == "pass":
+    if report.verdict == "pass" and report.unjudged:
+        verb = "was" if len(report.unjudged) == 1 else "were"
+        told.append(f"No check failed, but {words.plural(len(report.unjudged), 'part')} {verb} held to nothing.")
+    elif report.verdict == "pass":
         told.append("The host passed." if count == 1 else f"All {count:,} hosts passed.")
     elif report.verdict not in by_verdict:
         told.insert(0, "A check of the whole fleet failed." if report.verdict == "fail" else "The run is not complete.")
@@ -113,8 +138,10 @@ def _window(report: Report) -> Cell:
     note = " ".join(f"{label}: {listing(modes, 4)}." for label, modes in lists if modes)
     note += " A weekly full takes longer than the window." * any(map(weekly_overruns, windows))
     note += " Best case: not every link was measured." * any(window.unmeasured for window in windows)
+    is_unverified = any(figure.unverified for figure in report.figures if figure.stage == "backup")
+    note += " Best case: a cache may have flattered the rates." * is_unverified
     if not misses and not unknown:
-        return Cell("Nightly backups fit", note, "#window", "pass")
+        return Cell("Nightly backups fit", note, "#window", "warn" if is_unverified else "pass")
     if fits:
         return Cell(f"{len(fits)} of {len(fits + misses + unknown)} modes fit", note, "#window", "warn")
     return (

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Parts that were measured and held to nothing, each kind with its cure."""
+
+from __future__ import annotations
+
+from ...model.report import Report
+from ..blocks import Section, table
+from ..evidence import Evidence
+from ..results import grouped
+from ..text import listing
+
+
+def unjudged_lines(report: Report) -> list[str]:
+    """A line for each reason and cure."""
+    alike = grouped(report.unjudged, lambda part: (part.reason, part.cure))
+    return [f"{listing([part.name for part in parts], 3)}: {' '.join(why)}" for why, parts in alike.items()]
+
+
+def not_fully_judged(report: Report) -> set[str]:
+    """The hosts that passed, although a part of theirs was held to nothing."""
+    passed = {name for name, host in report.hosts.items() if host.verdict == "pass"}
+    return passed.intersection(name for part in report.unjudged for name in part.affects)
+
+
+def unjudged(evidence: Evidence) -> Section:
+    parts = table(
+        "", ("Part", "Reason", "Cure"), evidence.report.unjudged, lambda one: (one.name, one.reason, one.cure)
+    )
+    lead = "These parts were measured, but held to nothing. They would have passed at any speed."
+    return Section("unjudged", "Not judged", lead, [parts])
