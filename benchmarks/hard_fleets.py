@@ -18,7 +18,17 @@ from tests.support.simulate import Fault, simulate
 
 FLEETS = {2: 200, 3: 200, 4: 200, 8: 120, 32: 40, 200: 12, 1000: 4}  # Hosts, and how many fleets of that size.
 STAGES = ("disk", "aggregate", "network", "backup")
-KINDS = ("slow_disk", "other_model", "lagging", "slow_host", "controller", "slow_nic", "slow_receiver", "slow_path")
+KINDS = (
+    "slow_disk",
+    "other_model",
+    "lagging",
+    "slow_host",
+    "controller",
+    "slow_nic",
+    "slow_receiver",
+    "slow_path",
+    "negotiated",
+)
 EXTENTS = ("one", "half", "all but one")
 MIXES = ("uniform", "an SSD in each host", "two classes")
 

@@ -29,6 +29,16 @@ def test_links_at_a_quarter_of_the_declared_speed_fail(tmp_path):
     assert (done.report["verdict"], {kind for kind, *_ in named(done)}) == ("fail", {"under_link_speed"})
 
 
+def test_other_traffic_is_named_and_the_link_is_not_blamed(tmp_path):
+    hosts = {name: {"link": "100Mbit"} for name in ("repo1", "repo2")}
+    with lab_of("traffic", hosts, {"network_hosts": "all"}, network={"duration": "3s"}) as lab:
+        lab.run("repo2", ["iperf3", "--server", "--daemon", "--port", "6000"])
+        theirs = f"iperf3 --client {lab.address('repo2')} --port 6000 --time 600 --parallel 2"
+        lab.run("repo1", ["setsid", "--fork", "sh", "-c", f"exec {theirs} >/dev/null 2>&1"])
+        done = campaign.run(lab.inventory, tmp_path / "run")
+    assert (done.report["verdict"], {kind for kind, *_ in named(done)}) == ("incomplete", {"other_load"})
+
+
 @pytest.fixture
 def busy_lab():
     """Someone else writes to the second disk of repo1, for as long as the lab lives."""

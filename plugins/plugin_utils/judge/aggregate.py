@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -26,15 +27,16 @@ def check_aggregates(
     roles: Mapping[Target, Role],
     totals: Sequence[Subject],
     singles: Sequence[Subject],
-    explained: set[str | None],
+    explained: set[tuple[str | None, str | None]],
 ) -> Outcome:
-    """`explained` are the hosts with a disk that is slow by itself, or was not really measured."""
-    open_totals = [total for total in totals if total.typical.host not in explained]
-    _describe(hosts, roles, open_totals)
+    """`explained` are the targets that are slow by themselves or were not really measured, or with none their host."""
+    uneven = {name for name, _ in explained}
+    open_totals = [total for total in totals if total.typical.host not in uneven]
+    _describe(hosts, roles, totals)
     comparison = compare(hosts, open_totals, median_of_others)
     outcome = Outcome(comparison.cleared(hosts))
     surely_short = {bound.subject for bound in comparison.short if comparison.beyond_noise([bound])}
-    outcome += _lagging_disks(hosts, roles, open_totals, surely_short)
+    outcome += _lagging_disks(hosts, roles, totals, surely_short, explained)
     with_slow_disk = {finding.host for finding in outcome.findings if finding.kind == "slow_disk"}
     short: dict[str, list[Bound]] = {}
     for bound in comparison.short:
@@ -52,7 +54,9 @@ def check_aggregates(
     outcome += apart
     if not apart.findings:
         outcome += check_apart(hosts, _by_disk(roles, unblamed), least_slow=_MANY)
-    outcome.findings += _under_sum(hosts, [one for one in totals if one.typical.host not in blamed], singles, explained)
+    outcome.findings += _under_sum(hosts, [one for one in totals if one.typical.host not in blamed], singles, uneven)
+    for total in set(totals) - set(open_totals):
+        total.like = None  # It was not compared.
     return outcome
 
 
@@ -85,7 +89,11 @@ def _slow_together(hosts: Mapping[str, Host], host: Host, suspect: Suspect, is_f
 
 
 def _lagging_disks(
-    hosts: Mapping[str, Host], roles: Mapping[Target, Role], totals: Sequence[Subject], short: set[Subject]
+    hosts: Mapping[str, Host],
+    roles: Mapping[Target, Role],
+    totals: Sequence[Subject],
+    short: set[Subject],
+    explained: set[tuple[str | None, str | None]],
 ) -> Outcome:
     """A controller slows all of a host's disks. One that falls behind the others there is itself at fault."""
     split = [total for total in totals if len(total.typical.parts) > 1 and not total.distrusted]
@@ -101,7 +109,10 @@ def _lagging_disks(
         least = 1 - tolerance if total in short else least_ratio(tolerance)
         keys = {path: (_kind(roles, total, path), total.like, total.method) for path in total.typical.parts}
         lags = _lags(total, {path: usual[key] for path, key in keys.items() if usual.get(key)})
-        behind = {path: lag for path, lag in lags.items() if lag < least}
+        name = total.typical.host
+        behind = {
+            path: lag for path, lag in lags.items() if lag < least and not explained & {(name, path), (name, None)}
+        }
         outcome.suspects += [Doubt([total])] if behind else []
         outcome.findings += [_lagging(hosts, total, path, lag, least) for path, lag in behind.items()]
     return outcome
@@ -164,7 +175,9 @@ def _under_sum(
             continue
         # Work of a fixed size ends with the slowest disk.
         expected = min(rates) * len(rates) if name in uneven else sum(rates)
-        total.keeps_up = total.median >= WELL_UNDER * min(rates) * len(rates)
+        shares = [total.typical.parts.get(target.path, math.inf) for target in targets]
+        each_keeps_up = all(share >= WELL_UNDER * rate for share, rate in zip(shares, rates, strict=True))
+        total.keeps_up = each_keeps_up and total.median >= WELL_UNDER * expected
         if total.median < WELL_UNDER * expected:
             message = (
                 f"{name}: its {len(rates)} targets {total.typical.test} {words.rate(total.median)} together, "

@@ -4,18 +4,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from statistics import fmean
 
 from ..model import words
-from ..model.host import Host
+from ..model.host import Host, Volume
 from ..model.measurement import Measurement
 from .likeness import is_loopback
 
 CACHED_BELOW = 0.5  # The share of the claimed bytes that must reach the device.
+FALLS_SHORT = 0.8  # Under this share, a criterion goes by the device's counters too.
 CACHE_TIMES = 2  # The working set that a cache calls for.
 OTHER_LOAD = 0.3  # Traffic beyond the claim, as a share of it, that metadata and headers cannot explain.
 _LEAST_CLAIM = 8e6
 _WIRE_BYTES = 1.06  # For each byte of data, with the headers of 1,500-byte packets.
-_MOST_COPIES = 3
 
 
 def is_of_storage(measurement: Measurement) -> bool:
@@ -51,18 +52,24 @@ def _own_cache(host: Host, path: str) -> int | None:
     return host.facts.memory if is_local else None
 
 
-def device_share(measurement: Measurement) -> float | None:
-    """How much of what the tool claims the device's own counters saw."""
+def device_share(hosts: Mapping[str, Host], measurement: Measurement) -> float | None:
+    """How much of what the tool claims the device's own counters saw, without mirrors and parity."""
     load, claimed = measurement.load.get(measurement.host or ""), measurement.claimed_bytes
     if not is_of_storage(measurement) or not load or not claimed or claimed < _LEAST_CLAIM:
         return None
     if load.disk_read_bytes is None or load.disk_write_bytes is None:
         return None
-    return (load.disk_read_bytes + load.disk_write_bytes) / claimed
+    copies = fmean([volume.copies for volume in _volumes(hosts, measurement)] or [1])
+    share = (load.disk_read_bytes + load.disk_write_bytes / copies) / claimed
+    if "read" in measurement.test and (claimed_read := measurement.claimed_read_bytes):
+        # One command ran all the tests, and its writes would hide reads that came from a cache.
+        read_share = load.disk_read_bytes / claimed_read
+        return read_share if read_share < FALLS_SHORT else share
+    return share
 
 
-def is_cached(measurement: Measurement) -> bool:
-    share = device_share(measurement)
+def is_cached(hosts: Mapping[str, Host], measurement: Measurement) -> bool:
+    share = device_share(hosts, measurement)
     declared = "cached" in measurement.marks or bool(measurement.params.get("cached"))
     return declared or (share is not None and share < CACHED_BELOW)
 
@@ -71,21 +78,23 @@ def other_load(hosts: Mapping[str, Host], measurement: Measurement) -> tuple[flo
     """The traffic that was not the test's own, as a share of the test's, and the host whose counters saw it."""
     if measurement.peer:
         return _other_traffic(hosts, measurement)
-    share = device_share(measurement)
-    if not share or share <= 1 or not measurement.host:
+    share = device_share(hosts, measurement)
+    if not share or share <= 1:
         return 0.0, None
-    return max(share / _copies(hosts[measurement.host], measurement) - 1, 0), measurement.host
+    return max(share / (2 if _may_write_twice(hosts, measurement) else 1) - 1, 0), measurement.host
 
 
-def _copies(host: Host, measurement: Measurement) -> int:
-    """How often the file system itself may write each byte: to a journal, a mirror or parity."""
-    load = measurement.load[host.name]
+def _may_write_twice(hosts: Mapping[str, Host], measurement: Measurement) -> bool:
+    """To a log as well, or a whole record for a part of one."""
+    load = measurement.load[str(measurement.host)]
     if (load.disk_write_bytes or 0) < 0.1 * (load.disk_read_bytes or 0):
-        return 1
-    volumes = [volume for volume in host.facts.volumes if measurement.target in (None, volume.path)]
-    if any(volume.fs_type in ("zfs", "btrfs") for volume in volumes):
-        return _MOST_COPIES
-    return 2 if any("data=journal" in (volume.options or "") for volume in volumes) else 1
+        return False
+    volumes = _volumes(hosts, measurement)
+    return any(one.fs_type in ("zfs", "btrfs") or "data=journal" in (one.options or "") for one in volumes)
+
+
+def _volumes(hosts: Mapping[str, Host], measurement: Measurement) -> list[Volume]:
+    return [one for one in hosts[str(measurement.host)].facts.volumes if measurement.target in (None, one.path)]
 
 
 def _other_traffic(hosts: Mapping[str, Host], measurement: Measurement) -> tuple[float, str | None]:

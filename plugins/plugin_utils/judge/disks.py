@@ -29,8 +29,8 @@ def check_storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Out
     blamed = outcome.blamed()
     outcome += check_apart(hosts, [one for one in singles if not blamed & {one.part, (one.typical.host, None)}])
     # What all disks do together says nothing new where one of them is slow, or was not really measured.
-    explained = {name for finding in outcome.failures() for name in finding.affects or [finding.host]}
-    explained |= {one.typical.host for one in singles if one.distrusted and one.typical.stage == "disk"}
+    explained = {(name, finding.target) for finding in outcome.failures() for name in finding.affects or [finding.host]}
+    explained |= {one.part for one in singles if one.distrusted and one.typical.stage == "disk"}
     outcome += check_aggregates(hosts, by_target, totals, singles, explained)
     return outcome
 

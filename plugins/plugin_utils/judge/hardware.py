@@ -11,6 +11,7 @@ from ..model.host import Facts, Host
 from ..model.report import Finding
 from ..model.run import Run
 from .likeness import FEWEST, family, has_virtual_nic, identity, nic_identity, nic_speed
+from .peers import some
 
 CHECK = "hardware is sound"
 
@@ -27,6 +28,7 @@ def check_hardware(run: Run) -> Iterator[Finding]:
     for members in families.values():
         yield from _differences(members)
         yield from _negotiated([host for host in members if host.name in networked])
+        yield from _far_apart([host for host in members if host.name in networked])
 
 
 def _usual(values: Sequence[object]) -> object | None:
@@ -56,6 +58,33 @@ def _negotiated(members: Sequence[Host]) -> Iterator[Finding]:
                 check=CHECK,
                 message=f"{host.name}: its NIC negotiated {words.bit_rate(speed)}, and {against} "
                 f"{words.bit_rate(wanted)}. Check the cable and the port, or set shakedown_link_speed to match.",
+            )
+
+
+def _far_apart(members: Sequence[Host]) -> Iterator[Finding]:
+    """Cards of one kind at different speeds, where no majority has the highest."""
+    by_driver: dict[str | None, dict[str, float]] = {}
+    for host in members:
+        nic = host.facts.nic
+        if nic and nic.speed and nic_speed(host) and not host.settings.link_speed and not has_virtual_nic(host):
+            by_driver.setdefault(nic.driver, {})[host.name] = nic.speed
+    for speeds in by_driver.values():
+        highest = max(speeds.values())
+        slow = [name for name, speed in speeds.items() if speed < highest]
+        if slow and _usual(list(speeds.values())) != highest:
+            fast = [name for name in speeds if name not in slow]
+            message = (
+                f"Like NICs have different speeds: {words.bit_rate(min(speeds.values()))} on {some(slow)} against "
+                f"{words.bit_rate(highest)} on {some(fast)}. Check cables and ports, or set shakedown_link_speed."
+            )
+            yield Finding(
+                kind="far_apart",
+                severity="fail",
+                inconclusive=True,
+                stage="network",
+                affects=tuple(speeds),
+                check=CHECK,
+                message=message,
             )
 
 

@@ -120,7 +120,7 @@ def _corruption(run: Run, attempt: Measurement) -> Finding:
 
 
 def _is_failure(finding: Finding) -> bool:
-    return result_of(finding) in ("fail", "waived")
+    return result_of(finding) in ("fail", "waived") or finding.kind == "far_apart"
 
 
 def _part(finding: Finding) -> Hashable:

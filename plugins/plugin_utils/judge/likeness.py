@@ -10,14 +10,15 @@ from ..model.host import Host, Nic
 from ..model.measurement import STAGE_GROUPS, Case
 
 FEWEST = 3  # To compare. Of two that differ, either may be the odd one.
-_OUR_GROUPS = {*STAGE_GROUPS.values(), "s3_servers", "backup_sources", "all", "ungrouped"}
+OUR_GROUPS = {*STAGE_GROUPS.values(), "s3_servers", "backup_sources", "all", "ungrouped"}
 _VIRTUAL_DRIVERS = {"veth", "virtio_net", "vmxnet3", "hv_netvsc", "vif", "tun", "bridge"}
+_FULL_PORT = 0.85
 _Speed = Callable[[Host], float | None]
 
 
 def own_groups(host: Host) -> tuple[str, ...]:
     """The user's own groups say what a host is. Ours only say what is done with it."""
-    return tuple(sorted(set(host.groups) - _OUR_GROUPS))
+    return tuple(sorted(set(host.groups) - OUR_GROUPS))
 
 
 def family(host: Host) -> tuple[str, ...]:
@@ -73,6 +74,13 @@ def declared_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
     speed = _slower_end(hosts, case, _port_speed, _port_speed)
     promised = [_port_speed(hosts[name]) or 0 for name in case.hosts if hosts[name].settings.link_speed]
     return speed if speed and promised and min(promised) <= speed else None
+
+
+def fills_a_port(hosts: Mapping[str, Host], case: Case, rate: float) -> bool:
+    """Whether a bonded link does all that it is sure to: the switch may put every stream on one port."""
+    is_bonded = any((nic := hosts[name].facts.nic) and _ports(nic) > 1 for name in case.hosts)
+    port = _slower_end(hosts, case, _port_speed, _port_speed) if is_bonded else None
+    return port is not None and rate >= _FULL_PORT * port
 
 
 def _slower_end(hosts: Mapping[str, Host], case: Case, sending: _Speed, receiving: _Speed) -> float | None:

@@ -15,6 +15,7 @@ from ..model.measurement import Case, Measurement
 from ..model.report import Finding
 from ..model.sizing import Window
 from ..settings.rules import Criterion, Limit
+from .counters import FALLS_SHORT, device_share
 from .criteria import without_speed
 from .likeness import identity, link_speed, nic_speed
 from .links import link_of, suspect_of
@@ -96,7 +97,7 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
         # A cache can only flatter a part, so a miss stands. Other load can only harm it.
         if bound and subject.distrusted != "other_load":
             broken.append(bound)
-        elif why := _doubt(subject):
+        elif why := _doubt(subject) or _not_borne_out(hosts, bounds[0]):
             message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because {why}"
             applied.findings.append(_unchecked(criterion, case, message))
             continue
@@ -121,6 +122,16 @@ def _doubt(subject: Subject) -> str | None:
     if subject.unverified:
         return f"there are no counters to tell the storage from a cache. {subject.unverified}"
     return _DOUBTS.get(subject.distrusted or "")
+
+
+def _not_borne_out(hosts: Mapping[str, Host], bound: Bound) -> str | None:
+    share = device_share(hosts, bound.subject.typical)
+    is_rate = bound.metric.endswith(("bytes_per_s", "iops")) and not bound.upper
+    if is_rate and share and share < FALLS_SHORT and bound.breaks(share * _value(bound.subject, bound.metric)):
+        return (
+            f"the device moved only {words.percent(share)} of the bytes claimed, which would miss it. Raise the size."
+        )
+    return None
 
 
 def _asks_for_speed(criterion: Criterion) -> bool:

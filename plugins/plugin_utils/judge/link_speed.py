@@ -26,11 +26,11 @@ def check_link_speeds(
 ) -> Outcome:
     """This comes after the criteria, which overrule it, and after the peers, whose culprits are `blamed`."""
     links = [one for one in subjects if one.typical.peer and one.metric == "bytes_per_s" and not one.distrusted]
-    with_criteria = {one.typical.host for one in links if one.required is not None}
+    allowed = _allowed_by_criteria(hosts, links)
     outcome = Outcome()
     for test in dict.fromkeys(one.typical.test for one in links):
         own = [one for one in links if one.typical.test == test]
-        bounds = [bound for one in own if not _is_overruled(one, with_criteria) and (bound := _bound(hosts, one))]
+        bounds = [bound for one in own if one.required is None and (bound := _bound(hosts, one, allowed))]
         named = blamed | outcome.blamed()
         found = _blame(hosts, [bound for bound in bounds if not _is_named(bound.subject, named)])
         outcome += found
@@ -40,20 +40,24 @@ def check_link_speeds(
     return outcome
 
 
-def _is_overruled(subject: Subject, with_criteria: set[str | None]) -> bool:
+def _allowed_by_criteria(hosts: Mapping[str, Host], links: Sequence[Subject]) -> dict[str | None, float]:
+    """By sender, the lowest share of the declared speed that a criterion accepts."""
+    allowed: dict[str | None, float] = {}
+    for subject in links:
+        if subject.required is not None and (speed := declared_speed(hosts, subject.typical)):
+            allowed[subject.typical.host] = min(subject.required / speed, allowed.get(subject.typical.host, 1))
+    return allowed
+
+
+def _bound(hosts: Mapping[str, Host], subject: Subject, allowed: Mapping[str | None, float]) -> Bound | None:
     """What a criterion allows a sender's links also holds for its other tests of them."""
-    case = subject.typical
-    if subject.required is not None or case.test == "throughput":
-        return subject.required is not None
-    return with_criteria.issuperset(case.members or [case.host])
-
-
-def _bound(hosts: Mapping[str, Host], subject: Subject) -> Bound | None:
-    speed = declared_speed(hosts, subject.typical)
+    case, speed = subject.typical, declared_speed(hosts, subject.typical)
     if not speed:
         return None
     subject.is_held = True
-    return Bound(subject, subject.metric, LEAST * speed)
+    senders = () if case.test == "throughput" else case.members or (case.host,)
+    least = max((allowed.get(name, LEAST) for name in senders), default=LEAST)
+    return Bound(subject, subject.metric, min(least, LEAST) * speed)
 
 
 def _is_named(subject: Subject, named: set[tuple[str | None, str | None]]) -> bool:
@@ -92,7 +96,7 @@ def _own_limit(hosts: Mapping[str, Host], bound: Bound) -> str | None:
 
 
 def _too_slow(hosts: Mapping[str, Host], bound: Bound, who: str, **named: Any) -> Finding:
-    subject, speed = bound.subject, bound.limit / LEAST
+    subject, speed = bound.subject, declared_speed(hosts, bound.subject.typical) or 1
     limit = _own_limit(hosts, bound)
     if limit:
         cure = f"The test itself may be the limit, since {limit}: raise shakedown_network.processes or .streams."
@@ -100,7 +104,7 @@ def _too_slow(hosts: Mapping[str, Host], bound: Bound, who: str, **named: Any) -
         cure = "Look at the cable, the switch and the MTU. If this rate is expected, say so in shakedown_criteria."
     message = (
         f"Under the declared speed: {who}: {subject.say(subject.median)}, {words.percent(subject.median / speed)} of "
-        f"{words.bit_rate(speed)}, where {words.percent(LEAST)} is the least.{bound.readings()} {cure}"
+        f"{words.bit_rate(speed)}, where {words.percent(bound.limit / speed)} is the least.{bound.readings()} {cure}"
     )
     fields = {"severity": "fail", "inconclusive": bool(limit), "required": bound.limit, "check": CHECK}
     return subject.finding(hosts, kind="under_link_speed", message=message, **fields, **named)

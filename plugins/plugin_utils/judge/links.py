@@ -9,7 +9,7 @@ from statistics import median, median_high
 from ..model import words
 from ..model.host import Host
 from .apart import check_apart
-from .likeness import is_loopback, link_speed
+from .likeness import fills_a_port, is_loopback, link_speed
 from .matrix import Culprit, Link, culprits
 from .peers import against_peers, compare, ratio, weigh
 from .subjects import Subject
@@ -25,7 +25,7 @@ def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Outco
         _compare(hosts, _unblamed(links, outcome), outcome)
         # Loopback's rate is that of the CPU, and of whatever else the machine does.
         wired = [one for one in _unblamed(links, outcome) if not is_loopback(hosts[link_of(one)[1]].facts.address)]
-        outcome += check_apart(hosts, wired)
+        outcome += check_apart(hosts, [one for one in wired if not fills_a_port(hosts, one.typical, one.median)])
     return outcome
 
 
@@ -56,7 +56,8 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Outco
         speed = link_speed(hosts, subject.typical)
         subject.like = f"links of {words.bit_rate(speed) if speed else 'unknown speed'}"
     comparison = compare(hosts, links, _healthy_median)
-    short = {link_of(bound.subject): bound for bound in reversed(comparison.short)}
+    slow = [one for one in comparison.short if not fills_a_port(hosts, one.subject.typical, one.subject.median)]
+    short = {link_of(bound.subject): bound for bound in reversed(slow)}
     recovered = comparison.cleared(hosts)
     outcome.findings += recovered
     cleared = {name for finding in recovered for name in (finding.host, finding.peer)}

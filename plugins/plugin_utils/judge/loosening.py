@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from ..model import words
 from ..model.rules import HostRules
 from ..settings.rules import Criterion, Limit, Waiver, Workload
+from .likeness import OUR_GROUPS
+from .link_speed import LEAST
 from .selection import label
 
 # How to say each key of a workload, and whether more of it is easier to meet.
@@ -31,7 +33,7 @@ class Shift(NamedTuple):
 
 def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iterator[Shift]:
     """`nic_speed` is what the host's NIC reports, which stands wherever no speed is declared."""
-    yield from _criteria(before.criteria, after.criteria)
+    yield from _criteria(before.criteria, after.criteria, after.link_speed)
     yield from _waivers(before.waivers, after.waivers)
     if (old := before.peer_tolerance) != (new := after.peer_tolerance):
         yield Shift("peer_tolerance", _moved("Peer tolerance", old, new, words.percent), new > old)
@@ -42,7 +44,9 @@ def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iter
     yield from _targets(before, after)
     for group in sorted({*before.groups} ^ {*after.groups}):
         has_left = group in before.groups
-        yield Shift("groups", f"{'Left' if has_left else 'Joined'} the group {group}", has_left)
+        # A group of the user's own takes a host away from its peers.
+        loosens = has_left or group not in OUR_GROUPS
+        yield Shift("groups", f"{'Left' if has_left else 'Joined'} the group {group}", loosens)
 
 
 def waiver_label(waiver: Waiver) -> str:
@@ -50,7 +54,7 @@ def waiver_label(waiver: Waiver) -> str:
     return "{" + ", ".join(f"{name}: {value}" for name, value in vars(waiver).items() if value) + "}"
 
 
-def _criteria(before: Sequence[Criterion], after: Sequence[Criterion]) -> Iterator[Shift]:
+def _criteria(before: Sequence[Criterion], after: Sequence[Criterion], link_speed: float | None) -> Iterator[Shift]:
     added = [one for one in dict.fromkeys(after) if one not in before]
     for old in (one for one in dict.fromkeys(before) if one not in after):
         loosens = not _is_implied(old, after)
@@ -60,7 +64,16 @@ def _criteria(before: Sequence[Criterion], after: Sequence[Criterion]) -> Iterat
             yield Shift("criteria", f"Criterion {label(old)} {'eased' if loosens else 'changed'} to {limits}", loosens)
         else:
             yield Shift("criteria", f"Criterion {label(old)} dropped", loosens)
-    yield from (Shift("criteria", f"Criterion {label(new)} added", False) for new in added)
+    for new in added:
+        yield Shift("criteria", f"Criterion {label(new)} added", _undercuts(new, link_speed))
+
+
+def _undercuts(criterion: Criterion, link_speed: float | None) -> bool:
+    """A criterion on a link's rate replaces what the declared speed asks of it."""
+    is_on_links = criterion.stage == "network" or criterion.test in ("source_link", "source_fan_in")
+    if not (link_speed and is_on_links and criterion.metric == "bytes_per_s" and criterion.lower):
+        return False
+    return criterion.lower.value < LEAST * (1 if criterion.lower.of_link else link_speed)
 
 
 def _is_implied(old: Criterion, criteria: Sequence[Criterion]) -> bool:
@@ -103,7 +116,9 @@ def _targets(before: HostRules, after: HostRules) -> Iterator[Shift]:
             yield Shift("class", f"Class of {path} changed from {was or 'none'} to {now or 'none'}", True)
     for path in before.caches | after.caches:
         if (old := before.caches.get(path)) != (new := after.caches.get(path)):
-            yield Shift("cache", _moved(f"Cache of {path}", old, new, words.size), (new or 0) < (old or 0))
+            # Where none is declared, all of the memory counts as cache.
+            loosens = bool(new) and (not old or (new or 0) < old)
+            yield Shift("cache", _moved(f"Cache of {path}", old, new, words.size), loosens)
 
 
 def _moved(what: str, old: float | None, new: float | None, say: Callable[[Any], str]) -> str:

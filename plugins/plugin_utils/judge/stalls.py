@@ -38,13 +38,13 @@ def check_stalls(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> list
         case = subject.typical
         if case.stage == "job" or case.test == "fast_clone" or not (case.target or case.stage == "aggregate"):
             continue
-        stalls = [stall for attempt in subject.attempts() for stall in _stalls(attempt)]
+        stalls = [stall for attempt in subject.attempts() for stall in _stalls(hosts, attempt)]
         for target in dict.fromkeys(stall.target for stall in stalls):
             findings.append(_finding(hosts, subject, [stall for stall in stalls if stall.target == target]))
     return sorted(findings, key=lambda finding: -(finding.measured or 0))
 
 
-def _stalls(attempt: Measurement) -> list[_Stall]:
+def _stalls(hosts: Mapping[str, Host], attempt: Measurement) -> list[_Stall]:
     longest = attempt.metrics.get("latency_max_s")
     if attempt.pauses is None:
         found = list(_gaps_in_series(attempt))
@@ -57,7 +57,7 @@ def _stalls(attempt: Measurement) -> list[_Stall]:
     if not found and longest and (attempt.pauses is None or _workers(attempt) == 1):
         found = list(filter(_is_too_long, [_Stall(attempt, attempt.target, longest, None)]))
     # The page cache leaves a disk idle, and holds writers up, as it sees fit.
-    return [] if found and is_cached(attempt) else found
+    return [] if found and is_cached(hosts, attempt) else found
 
 
 def _gaps_in_series(attempt: Measurement) -> Iterator[_Stall]:

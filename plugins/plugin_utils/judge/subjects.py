@@ -187,7 +187,7 @@ def _distrust(hosts: Mapping[str, Host], repeats: Sequence[Measurement], typical
         is_nominal = any(has_nominal_speed(hosts[name]) for name in typical.hosts)
         if speed and not is_nominal and typical.metrics["bytes_per_s"] > ABOVE_LINK * speed:
             return "above_link"
-    elif any(map(is_cached, repeats)):
+    elif any(is_cached(hosts, repeat) for repeat in repeats):
         return "cached"
     disturbed = sum(is_disturbed(hosts, repeat) for repeat in repeats)
     return "other_load" if 2 * disturbed >= len(repeats) else None

@@ -48,8 +48,8 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
 
 
 def _cached(hosts: Mapping[str, Host], subject: Subject) -> Finding:
-    repeat = next(filter(is_cached, subject.repeats))
-    share = device_share(repeat)
+    repeat = next(repeat for repeat in subject.repeats if is_cached(hosts, repeat))
+    share = device_share(hosts, repeat)
     told = f"{words.subject(repeat)}: {subject.test} at {subject.say(repeat.metrics[subject.metric])}"
     if share is not None and share >= CACHED_BELOW:
         message = f"{told} went through the page cache. The device moved the data, but no criterion passes on it."
@@ -57,7 +57,7 @@ def _cached(hosts: Mapping[str, Host], subject: Subject) -> Finding:
     if share is None:
         why = "the cache could not be bypassed"
     else:
-        why = f"the device moved only {words.percent(share)} of the {words.size(repeat.claimed_bytes or 0)} claimed"
+        why = f"the device moved only {words.percent(share)} of the bytes claimed"
     message = f"{told} measured a cache, not the storage: {why}. Turn caching or compression off, or raise the size."
     return subject.finding(
         hosts, kind="cache_measured", severity="fail", inconclusive=True, check=CHECK, message=message

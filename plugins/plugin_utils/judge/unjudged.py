@@ -14,6 +14,7 @@ from .link_speed import LEAST
 from .subjects import Subject
 
 _TOO_FEW = f"No criterion, and it takes {FEWEST} alike to compare."
+_NO_TRUE_PEERS = "No criterion, and nothing like it was tested alike on another host or device."
 _DISTRUSTED = {
     "cached": ("The figures went through a cache.", "Turn caching off, or raise the size."),
     "above_link": ("The figures are above the link's speed.", "Check shakedown_address and shakedown_link_speed."),
@@ -26,9 +27,27 @@ def unjudged(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> tuple[Un
     return (*_storage(hosts, subjects), *_links(hosts, subjects), *_store(hosts, subjects), *_jobs(subjects))
 
 
-def _is_judged(subject: Subject) -> bool:
-    """Peers that all read from a cache agree, and prove nothing."""
-    return subject.is_held or bool(subject.peers and not subject.unverified)
+def _with_true_peers(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> set[Subject]:
+    """Folders on one device always agree, as do peers that all read from a cache. So may the disks of a slow host."""
+    groups: dict[object, list[Subject]] = {}
+    tested: dict[str, set[str | None]] = {}
+    for subject in subjects:
+        tested.setdefault(subject.typical.stage, set()).add(subject.typical.host)
+        if subject.peers:
+            groups.setdefault((subject.like, subject.method), []).append(subject)
+    found: set[Subject] = set()
+    for group in groups.values():
+        devices = {_device(hosts, subject) for subject in group}
+        names = {subject.typical.host for subject in group}
+        if len(devices) >= FEWEST and (len(names) > 1 or names == tested[group[0].typical.stage]):
+            found.update(subject for subject in group if not subject.unverified)
+    return found
+
+
+def _device(hosts: Mapping[str, Host], subject: Subject) -> tuple[str, str]:
+    name, path = subject.part
+    volume = hosts[name].volume(path)
+    return name, (volume.device_id if volume else None) or path
 
 
 def _why(subjects: Sequence[Subject], reason: str, cure: str) -> dict[str, str]:
@@ -50,9 +69,10 @@ def _storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator
             targets = hosts[str(case.host)].settings.targets
             part = (str(case.host), targets[0].path) if len(targets) == 1 else subject.part
             parts.setdefault(part, []).append(subject)
+    compared = _with_true_peers(hosts, [subject for own in parts.values() for subject in own])
     for (name, path), own in parts.items():
         keeps_up = {total.keeps_up for total in own} - {None} == {True}
-        if keeps_up or any(map(_is_judged, own)):
+        if keeps_up or any(subject.is_held or subject in compared for subject in own):
             continue
         cure = f"Add a min for stage {own[0].typical.stage} to shakedown_criteria."
         yield Unjudged(
@@ -61,7 +81,7 @@ def _storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator
             host=name,
             target=path or None,
             affects=(name,),
-            **_why(own, _TOO_FEW, cure),
+            **_why(own, _NO_TRUE_PEERS if any(subject.peers for subject in own) else _TOO_FEW, cure),
         )
 
 

@@ -10,7 +10,7 @@ from .host import Facts, Host
 from .job import Receipt
 from .measurement import Case, Measurement
 from .rules import Revision
-from .sightings import Sighting, replaced_since
+from .sightings import MACHINE, Sighting, replaced_since
 
 Replaced = dict[tuple[str, int], set[str]]  # By host and sitting, the targets whose disks have since been replaced.
 
@@ -83,7 +83,9 @@ class Run:
         return {(name, sitting): paths for name, own in found for sitting, paths in own.items()}
 
     def outdated_by(self, attempt: Measurement, replaced: Replaced) -> str | None:
-        """The host that has replaced a disk which the attempt used."""
+        """The host that is another machine now, or has replaced a disk which the attempt used."""
+        if swapped := [name for name in attempt.hosts if MACHINE in replaced.get((name, attempt.sitting), ())]:
+            return swapped[0]
         if attempt.target or attempt.stage == "aggregate":
             paths = replaced.get((str(attempt.host), attempt.sitting), set())
             return attempt.host if attempt.target in paths or (paths and not attempt.target) else None
@@ -112,7 +114,7 @@ class Run:
         if not (attempts := self.attempts.get(key)):
             return case.result(status="skipped", fault="missing", reason="the run ended before this was measured")
         if replaced and (name := self.outdated_by(attempts[-1], replaced)):
-            reason = f"{name} has had a disk replaced since this was measured: resume without --limit and --tags"
+            reason = f"{name} has had hardware replaced since this was measured: resume without --limit and --tags"
             due = case.result(status="skipped", fault="missing", culprit=name, reason=reason, cause="retest")
             return replace(due, sitting=len(self.sittings), attempt=len(attempts) + 1, earlier=tuple(attempts))
         return replace(attempts[-1], earlier=tuple(attempts[:-1])) if len(attempts) > 1 else attempts[0]

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from .host import Facts, Volume
 
+MACHINE = ""  # Among replaced targets, this stands for the whole machine or one of its NICs.
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -48,6 +50,10 @@ def replaced_since(sightings: Sequence[Sighting]) -> dict[int, set[str]]:
     for sitting, volume in _surveyed(sightings):
         if volume is not latest[volume.path] and is_replaced(volume, latest[volume.path]):
             replaced.setdefault(sitting, set()).add(volume.path)
+    surveys = [one for one in sightings if one.facts.machine and not one.is_after]
+    for survey in surveys:
+        if survey.facts.machine != surveys[-1].facts.machine:
+            replaced.setdefault(survey.sitting, set()).add(MACHINE)
     return replaced
 
 

@@ -102,7 +102,7 @@ def test_a_resume_takes_new_rules_and_says_so(tmp_path, new, message):
 def test_leaving_a_group_is_on_the_record(tmp_path):
     sitting(tmp_path, [("ssd", {})])
     (change,) = judge(sitting(tmp_path, [("hdd", {})])[0]).rules.changes
-    assert [one.message for one in change.loosened] == ["Left the group ssd"]
+    assert [one.message for one in change.loosened] == ["Joined the group hdd", "Left the group ssd"]
 
 
 def test_a_change_by_report_holds_for_all_that_read_the_folder_and_is_recorded_once(tmp_path):

@@ -77,7 +77,7 @@ def test_a_retest_of_one_stage_leaves_a_new_disk_incomplete(tmp_path):
     site.change_volume("h2", A, **disk("ZB2"))
     report = site.sit(["disk"], limit=["h2"])
     assert not_passed(report) == {"h2": "incomplete"}
-    assert "has had a disk replaced" in only(report, "not_measured").message
+    assert "has had hardware replaced" in only(report, "not_measured").message
     left = {(one.stage, one.target) for one in report.figures if one.host == "h2"}
     assert left == {("disk", A), ("disk", B), ("backup", B)}
     report = site.sit()
@@ -166,3 +166,12 @@ def test_smart_growth_stays_with_the_disk(tmp_path, later, stands):
     report = site.sit(limit=["h2"])
     assert named(report) == [("smart_growth", "h2", A)] * stands
     assert ["from ZA1 to ZB2" in one.message for one in kinds(report, "retested")] == [True] * (not stands)
+
+
+def test_another_machine_under_the_same_name_earns_its_own_link_figures(tmp_path):
+    site = Sittings(tmp_path, hosts(3, "network_hosts", link_speed="800Mbit"), ["network"])
+    for name in ("h1", "h2", "h3"):
+        site.change(name, machine=name)
+    site.sit()
+    site.change("h2", machine="its successor")
+    assert {"h2" in one.hosts for one in site.sit().measurements if one.sitting == 2} == {True}

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.judging import DISK1, counted, doctor, fleet, judged, named, scale
+from tests.support.judging import DISK1, counted, doctor, fleet, judged, named, refit, scale
 from tests.support.simulate import Fault
 
 CRITERIA = [{"stage": "disk", "min": "100MB/s"}]
@@ -65,3 +65,27 @@ def test_a_test_that_outgrows_the_cache_needs_no_counters():
 def test_peers_without_counters_do_not_vouch_for_each_other():
     report = judged(without_counters(fleet("disk", speed=25)))
     assert (report.verdict, len(report.unjudged)) == ("pass", 8)
+
+
+def test_writes_do_not_hide_reads_from_a_cache_in_the_same_command():
+    def only_written(one):
+        return {one.host: replace(one.load[one.host], disk_read_bytes=0, disk_write_bytes=0.6 * one.claimed_bytes)}
+
+    changes = {"claimed_read_bytes": lambda one: 0.4 * one.claimed_bytes, "load": only_written}
+    report = judged(doctor(fleet("aggregate", hosts=1), {"stage": "aggregate"}, **changes))
+    assert {figure.test for figure in report.figures if figure.distrusted} == {"read", "random_read"}
+
+
+@pytest.mark.parametrize(
+    ("copies", "times", "kinds"), [(4, 4, []), (2, 0.55, ["cache_measured"]), (1, 3, ["other_load"])]
+)
+def test_a_pools_mirrors_are_taken_out_of_its_counters(copies, times, kinds):
+    run = doctor(fleet("disk", hosts=1, disks=1), {"test": "write"}, load=lambda one: counted(one, times))
+    volumes = tuple(replace(one, fs_type="zfs", copies=copies) for one in run.hosts["repo01"].facts.volumes)
+    assert [kind for kind, *_ in named(judged(refit(run, "repo01", facts={"volumes": volumes})))] == kinds
+
+
+@pytest.mark.parametrize(("least", "verdict"), [("150MB/s", "pass"), ("300MB/s", "incomplete")])
+def test_a_criterion_must_hold_by_the_counters_too(least, verdict):
+    run = doctor(fleet("disk"), {"stage": "disk"}, load=lambda one: counted(one, 0.55))
+    assert judged(run, criteria=[{"stage": "disk", "min": least}]).verdict == verdict

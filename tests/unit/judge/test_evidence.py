@@ -29,7 +29,7 @@ def test_a_cached_variant_that_was_asked_for_is_no_finding():
 
 
 def test_a_rate_above_the_link_stops_only_that_host_and_not_a_virtual_one():
-    run = refit(fleet("network", hosts=2), "repo02", nic={"speed": LINK / 10})
+    run = refit(fleet("network", hosts=2), "repo02", nic={"speed": LINK / 10, "driver": "igb"})
     assert named(judged(run)) == [("above_link", "repo02")]
     assert judged(refit(run, "repo02", nic={"driver": "vmxnet3"})).verdict == "pass"
 

@@ -98,3 +98,18 @@ def test_nor_does_it_pass_when_most_hosts_have_it():
     ssds = [Fault("other_model", host, 2, factor=4) for host in range(4)]
     lagging = [Fault("lagging", host, 1, factor=0.6) for host in range(3)]
     assert judged(fleet("disk aggregate", *ssds, *lagging)).verdict == "incomplete"
+
+
+@pytest.mark.parametrize("slow", [2, 3])
+def test_like_nics_that_negotiated_different_speeds_do_not_pass(slow):
+    run = fleet("network", *(Fault("negotiated", host, factor=0.1) for host in range(slow)))
+    assert named(judged(run)) == [("far_apart",)]
+    for name in list(run.hosts)[:slow]:
+        refit(run, name, settings={"link_speed": run.hosts[name].link_speed})
+    assert judged(run).verdict == "pass"
+
+
+def test_a_waiver_for_one_disk_does_not_cover_another_that_lags():
+    run = fleet("disk aggregate", Fault("slow_disk", factor=0.85), Fault("lagging", disk=2, factor=0.1), disks=4)
+    waivers = [{"host": "repo01", "target": DISK1, "reason": "On order"}]
+    assert named(judged(run, waivers=waivers)) == [("slow_disk", "repo01", DISK2)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.judging import doctor, fleet, judged, refit, scale
+from tests.support.judging import doctor, fleet, judged, named, refit, scale
 from tests.support.simulate import LINK
 
 
@@ -45,3 +45,17 @@ def test_a_bond_is_held_to_one_port(declared, share, verdict):
     for name in list(run.hosts):
         refit(run, name, nic={"speed": 2 * LINK, "ports": 2, "bond": "802.3ad: eth0, eth1"})
     assert judged(run).verdict == verdict
+
+
+def test_a_criterion_on_pairs_does_not_excuse_a_fan_in_below_it():
+    run = scale(links_at(0.94, profile="acceptance"), 0.02, test="fan_in")
+    criteria = [{"stage": "network", "test": "throughput", "min": "90%"}]
+    assert named(judged(run, criteria=criteria)) == [("under_link_speed", "repo01")]
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(0.5, "pass"), (0.3, "fail")])
+def test_the_switch_may_keep_a_pair_of_bonds_on_one_port(factor, verdict):
+    run = links_at(2 * 0.94, link_speed="20Gbit")
+    for name in list(run.hosts):
+        refit(run, name, nic={"speed": 2 * LINK, "ports": 2, "spreads": True, "bond": "802.3ad: eth0, eth1"})
+    assert judged(scale(run, factor, test="throughput", host="repo01", peer="repo02")).verdict == verdict

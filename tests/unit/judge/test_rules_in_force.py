@@ -55,6 +55,7 @@ def test_loosening_is_told_from_tightening(rule, strict, easy):
         ("criteria", [WRITE], [WRITE | {"min": "0.1GB/s"}], False),
         ("waivers", [WAIVER], [WAIVER | {"reason": "Arrives on Friday"}], False),
         ("targets", [TARGET], [TARGET | {"class": "slow"}], True),
+        ("targets", [TARGET | {"cache": None}], [TARGET], True),
         ("link_speed", None, "1Gbit", True),
         ("link_speed", None, "10Gbit", False),
     ],
@@ -81,3 +82,16 @@ def test_a_large_fleet_names_hosts_only_where_they_differ():
     assert [(one.value, len(one.hosts)) for one in rules.peer_tolerance] == [(0.1, 999), (0.5, 1)]
     assert [(one.parts, "repo0007" in one.hosts) for one in rules.criteria] == [(999, False)]
     assert [(one.value, one.hosts) for one in rules.link_speed] == [(10e9 / 8, ("all",))]
+
+
+@pytest.mark.parametrize(("least", "expected"), [("1%", True), ("1Gbit/s", True), ("90%", False)])
+def test_a_new_criterion_loosens_if_it_undercuts_the_declared_speed(least, expected):
+    before, after = ({"link_speed": "10Gbit", "criteria": criteria} for criteria in ([], [LINK | {"min": least}]))
+    (shift,) = shifts(HostRules(**given_by(before)), HostRules(**given_by(after)), None)
+    assert shift.loosens == expected
+
+
+@pytest.mark.parametrize(("group", "expected"), [("monitoring", True), ("network_hosts", False)])
+def test_joining_a_group_of_the_users_own_loosens(group, expected):
+    (shift,) = shifts(HostRules(), HostRules(groups=(group,)), None)
+    assert shift.loosens == expected

@@ -3,12 +3,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.markdown import to_markdown
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.terminal import summary
 
-from tests.support.judging import fleet, judged, scale
+from tests.support.judging import doctor, fleet, judged, refit, scale
+from tests.support.simulate import Fault
 
 
 def names(report):
@@ -60,3 +63,21 @@ def test_every_report_gives_the_cure_and_nothing_unjudged_is_green():
     assert 'class="verdict warn"' in page
     assert '<li class="pass"' not in page
     assert '<li class="pass"' in report_page(judged(fleet("disk")))
+
+
+def test_a_host_that_was_tested_in_another_way_is_not_its_own_peer():
+    run = doctor(fleet("disk", Fault("slow_host", factor=0.2), disks=3), {"host": "repo01"}, tool="fio")
+    assert [part.host for part in judged(run).unjudged] == ["repo01"] * 3
+
+
+def test_folders_on_one_device_are_not_each_others_peers():
+    run = fleet("disk", hosts=1, disks=3)
+    assert names(judged(run)) == []
+    volumes = tuple(replace(one, device_id="8:0") for one in run.hosts["repo01"].facts.volumes)
+    assert len(names(judged(refit(run, "repo01", facts={"volumes": volumes})))) == 3
+
+
+def test_a_lone_fast_disk_that_collapses_beside_the_others_is_not_vouched_for():
+    faults = Fault("other_model", disk=4, factor=1.5), Fault("lagging", disk=4, factor=0.2)
+    report = judged(fleet("disk aggregate", *faults, hosts=1, disks=4), criteria=[{"stage": "disk", "min": "1MB/s"}])
+    assert names(report) == ["repo01, all targets at once"]
