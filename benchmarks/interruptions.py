@@ -1,6 +1,6 @@
 """Interrupt a campaign at random moments, then resume it. As root: python -m benchmarks.interruptions [FOLDER]
 
-Each campaign is interrupted four times, once in each way, and the next sitting goes on from there.
+Each campaign is interrupted four times, once in each way, and the next invocation goes on from there.
 """
 
 import random

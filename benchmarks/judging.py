@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import read_run
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.again import again
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure import to_remeasure
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write import write_reports
 
@@ -50,7 +50,7 @@ def plant(hosts: int, seed: int) -> list[Fault]:
 
 def failures(hosts: int, repeats: int, seed: int, faults: list[Fault]) -> tuple[set[tuple], set[tuple]]:
     """The parts that were planted, and those that were blamed."""
-    report = judge(simulate(hosts, seed=seed, repeats=repeats, stages=STAGES, faults=faults, again=again))
+    report = judge(simulate(hosts, seed=seed, repeats=repeats, stages=STAGES, faults=faults, remeasure=to_remeasure))
     names = list(report.hosts)
     planted = {
         (

@@ -17,6 +17,7 @@ PROJECT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(PROJECT / "collections"))
 
 from ansible_collections.shakedown.fleet.plugins.module_utils._output import LIMIT  # noqa: E402
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.codec import json_keys  # noqa: E402
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.report import FORMAT, Report  # noqa: E402
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan import preflight  # noqa: E402
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings import (  # noqa: E402
@@ -174,8 +175,8 @@ def _json_type(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
         definitions[hint.__name__] = record  # First, since a record may hold others of its class.
         if not hint.__doc__.startswith(f"{hint.__name__}("):  # That is what a dataclass without a docstring gets.
             record["description"] = hint.__doc__
-        hints = {name.removesuffix("_"): item for name, item in typing.get_type_hints(hint).items()}
-        properties = {name: _json_type(item, definitions) for name, item in hints.items()}
+        hints = typing.get_type_hints(hint)
+        properties = {key: _json_type(hints[name], definitions) for name, key in json_keys(hint)}
         record.update(properties=properties, required=list(properties))
     return {"$ref": f"#/definitions/{hint.__name__}"}
 

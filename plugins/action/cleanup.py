@@ -5,16 +5,16 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction
-from ..plugin_utils.conduct.session import is_abandoned
+from ..plugin_utils.engine.session import is_abandoned
 from ..plugin_utils.errors import ShakedownError
 
 
 class ActionModule(HostAction):
     ARGUMENTS: ClassVar = {"force": {"type": "bool", "default": False}}
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         # Even between its jobs, a live campaign has results here that it has yet to collect.
         hold = self.call("host_info", root=self.own_variables().get("work_dir"))["held_by"]
         receipts = []

@@ -6,9 +6,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.ansible_io.action import BaseAction, TaskResult
 from ..plugin_utils.compare.runs import compare
-from ..plugin_utils.conduct.saved import open_saved
+from ..plugin_utils.engine.saved import open_saved
 from ..plugin_utils.judge.verdict import judge
 from ..plugin_utils.render.terminal import comparison_summary
 from ..plugin_utils.render.write import write_comparison
@@ -16,10 +16,10 @@ from ..plugin_utils.settings.compare import CompareSettings
 from ..plugin_utils.settings.load import load_part
 
 
-class ActionModule(Action):
+class ActionModule(BaseAction):
     _supports_check_mode = False
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         settings = load_part(CompareSettings, self.own_variables())
         folders = [Path(run).expanduser().absolute() for run in settings.runs]
         saved = [open_saved(folder) for folder in folders]

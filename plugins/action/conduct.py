@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Action, Result, for_callback
+from ..plugin_utils.ansible_io.action import BaseAction, TaskResult, for_callback
 from ..plugin_utils.ansible_io.unused import unused_settings
-from ..plugin_utils.conduct import opening
-from ..plugin_utils.conduct.conductor import Conductor
-from ..plugin_utils.conduct.ending import for_play
-from ..plugin_utils.conduct.opening import Request, Survey
+from ..plugin_utils.engine import opening
+from ..plugin_utils.engine.ending import for_play
+from ..plugin_utils.engine.opening import CampaignRequest, Survey
+from ..plugin_utils.engine.scheduler import Scheduler
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.records import read_run
 from ..plugin_utils.model.host import Host
@@ -24,7 +24,7 @@ from ..plugin_utils.settings.load import load_part, load_settings
 from ..plugin_utils.settings.schema import RunSettings
 
 
-class ActionModule(Action):
+class ActionModule(BaseAction):
     ARGUMENTS: ClassVar = {
         "step": {"required": True, "choices": ["select", "preflight", "open", "advance", "close", "summarize"]},
         "stages": {"type": "list", "elements": "str"},
@@ -34,12 +34,12 @@ class ActionModule(Action):
         "require_sign_off": {"type": "bool"},
     }
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         self.session.require_callback()
         step = getattr(self, f"_{arguments.pop('step')}")
         return dict(step(**{name: value for name, value in arguments.items() if value is not None}))
 
-    def _select(self, stages: list[str]) -> Result:
+    def _select(self, stages: list[str]) -> TaskResult:
         if len(hosts := self.variables["ansible_play_hosts"]) > MOST_HOSTS:
             raise SettingsError(f"{len(hosts):,} hosts are more than the limit of {MOST_HOSTS:,}: use --limit")
         run_tags, skip_tags = self.variables["ansible_run_tags"], self.variables["ansible_skip_tags"]
@@ -52,7 +52,7 @@ class ActionModule(Action):
             "shakedown": {"warnings": warnings},
         }
 
-    def _preflight(self, stages: list[str], only_installs: bool = False) -> Result:
+    def _preflight(self, stages: list[str], only_installs: bool = False) -> TaskResult:
         request, is_real = self._request(stages), not self._task.check_mode
         result = {"installs": is_real, "measures": is_real and not only_installs}
         if only_installs:
@@ -68,7 +68,7 @@ class ActionModule(Action):
         shown = {} if is_real else {"show": opening.describe(plan, request), "warnings": plan.warnings}
         return result | {"shakedown": shown}
 
-    def _open(self, stages: list[str]) -> Result:
+    def _open(self, stages: list[str]) -> TaskResult:
         unused = tuple(unused_settings(self.variables, self._loader))
         plan = opening.prepare(replace(self._request(stages), unused_settings=unused))
         opening.begin(plan, self.session.controller)
@@ -76,17 +76,17 @@ class ActionModule(Action):
             "folder": str(plan.folder),
             "id": plan.fleet.run.header.id,
             "stages": plan.stages,
-            "resumes": len(plan.fleet.run.sittings) > 1,
+            "resumes": len(plan.fleet.run.invocations) > 1,
             "require_sign_off": any(host.settings.require_sign_off for host in plan.fleet.hosts.values()),
             "minio": opening.store_layout(plan),
         }
 
-    def _advance(self, folder: str, stage: str | None = None) -> Result:
+    def _advance(self, folder: str, stage: str | None = None) -> TaskResult:
         servers = self.variables["groups"].get("s3_servers", ()) if stage == "s3" else ()
         obstacle = next(
             filter(None, (self.variables["hostvars"][name].get("__shakedown_obstacle") for name in servers)), None
         )
-        conductor = Conductor(Path(folder), self.variables["ansible_forks"], interrupted=self.session.is_interrupted)
+        conductor = Scheduler(Path(folder), self.variables["ansible_forks"], interrupted=self.session.is_interrupted)
         advance = conductor.advance(stage, obstacle)
         return for_callback(folder, advance.records, progress=advance.progress) | {
             "more": advance.more,
@@ -94,12 +94,12 @@ class ActionModule(Action):
             "interrupted": self.session.is_interrupted,
         }
 
-    def _close(self, folder: str) -> Result:
-        sitting = read_run(Path(folder)).sittings[-1]
-        ended = replace(sitting, ended=time.time(), interrupted=self.session.is_interrupted)
+    def _close(self, folder: str) -> TaskResult:
+        invocation = read_run(Path(folder)).invocations[-1]
+        ended = replace(invocation, ended=time.time(), interrupted=self.session.is_interrupted)
         return for_callback(folder, [ended], closes=True)
 
-    def _summarize(self, require_sign_off: bool = False) -> Result:
+    def _summarize(self, require_sign_off: bool = False) -> TaskResult:
         result = for_play(self.session.ending, self.variables["ansible_play_hosts"], require_sign_off=require_sign_off)
         return result | {"shakedown": {"refusal": result["refusal"]}}
 
@@ -109,9 +109,9 @@ class ActionModule(Action):
         settings, groups = load_settings(self.own_variables(variables)), tuple(map(str, variables["group_names"]))
         return Survey(host=Host(name=str(name), groups=groups, settings=settings, unreachable="an earlier task failed"))
 
-    def _request(self, stages: list[str]) -> Request:
+    def _request(self, stages: list[str]) -> CampaignRequest:
         active = set(self.variables["ansible_play_hosts"])
-        return Request(
+        return CampaignRequest(
             settings=load_part(RunSettings, self.own_variables()),
             stages=tuple(map(str, stages)),
             surveys={

@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction, SilentHostError
-from ..plugin_utils.conduct.state import Desk, Order, Reply
+from ..plugin_utils.engine.state import Desk, Order, Reply
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.journal import raw
 from ..plugin_utils.model.codec import decode
@@ -19,7 +19,7 @@ from ..plugin_utils.model.job import Job, Outcome
 class ActionModule(HostAction):
     ARGUMENTS: ClassVar = {"folder": {"type": "str", "required": True}}
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         folder = Path(arguments["folder"])
         desk = Desk(folder)
         if order := desk.take(Order, self.host):

@@ -6,15 +6,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction
-from ..plugin_utils.conduct.session import owner
+from ..plugin_utils.engine.session import owner
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.model.codec import decode
 from ..plugin_utils.model.job import Outcome
 from ..plugin_utils.plan import minio
 from ..plugin_utils.plan.certificates import certificates
-from ..plugin_utils.tools.base import last_words
+from ..plugin_utils.tools.base import output_tail
 
 _SETTLE = 1.5  # Long enough to copy the program, and for a server that cannot start to say so.
 
@@ -32,7 +32,7 @@ class ActionModule(HostAction):
         "secret_key": {"no_log": True},
     }
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         run, job_id = arguments["run"], minio.job_id(self.host)
         if arguments["state"] == "absent":
             answer = self.runner("finish", run=run, jobs=[job_id])
@@ -57,7 +57,7 @@ class ActionModule(HostAction):
             job = self.runner("collect", run=run, jobs=[job_id], wait=_SETTLE)["jobs"][job_id]
             outcomes = [decode(Outcome, outcome) for outcome in job["outcomes"]]
             if job["state"] != "running":
-                said = next((each.trouble or last_words(each) for each in outcomes if not each.succeeded), "it ended")
+                said = next((each.trouble or output_tail(each) for each in outcomes if not each.succeeded), "it ended")
                 raise ShakedownError(f"MinIO did not start on {self.host}: {said}")
             if outcomes:
                 return

@@ -6,7 +6,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Result, for_callback
+from ..plugin_utils.ansible_io.action import TaskResult, for_callback
 from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.journal.records import After, Record
@@ -24,7 +24,7 @@ class ActionModule(HostAction):
         "describe": {"type": "bool", "default": True},
     }
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         host = self.surveyed().host
         if not host or host.unreachable:
             return {}

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.ansible_io.action import Action, Result
+from ..plugin_utils.ansible_io.action import BaseAction, TaskResult
 from ..plugin_utils.ansible_io.unused import unused_settings
-from ..plugin_utils.conduct.ending import ending_of, for_play
-from ..plugin_utils.conduct.publish import publish_again
+from ..plugin_utils.engine.ending import ending_of, for_play
+from ..plugin_utils.engine.publish import publish_again
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.folder import locate
 from ..plugin_utils.render.terminal import summary
@@ -16,10 +16,10 @@ from ..plugin_utils.settings.load import load_part
 from ..plugin_utils.settings.schema import RunSettings
 
 
-class ActionModule(Action):
+class ActionModule(BaseAction):
     _supports_check_mode = False
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         settings = load_part(RunSettings, self.own_variables())
         if not settings.run:
             raise SettingsError("shakedown_run is not set: name the run to report on, as in -e shakedown_run=vendor-a")

@@ -8,13 +8,13 @@ import time
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import Result
+from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction
-from ..plugin_utils.conduct.opening import Survey
+from ..plugin_utils.engine.opening import Survey
 from ..plugin_utils.errors import SettingsError, ShakedownError
 from ..plugin_utils.model.codec import decode, encode
 from ..plugin_utils.model.host import Clock, Facts, Host
-from ..plugin_utils.plan import survey, tooling
+from ..plugin_utils.plan import survey, tool_choice
 from ..plugin_utils.settings.load import load_rule_changes, load_settings
 from ..plugin_utils.tools.registry import TOOLS
 
@@ -25,19 +25,19 @@ class ActionModule(HostAction):
         "tried": {"type": "dict", "default": {}},
     }
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         try:
             variables = self.own_variables()
             settings = load_settings(variables)
             host = Host(name=self.host, groups=tuple(map(str, self.variables["group_names"])), settings=settings)
-            stages = tooling.needs(
+            stages = tool_choice.needs(
                 host, arguments["stages"], chains=bool(self.variables["groups"].get("backup_sources"))
             )
             host = self._described(replace(host, facts=Facts(system=self.system)), stages)
         except SettingsError as error:
             return self._result(Survey(problems=tuple(f"{self.host}: {problem}" for problem in error.problems)))
         host = survey.with_tools(host, arguments["tried"], has_minio_source=self._has_minio_source())
-        install = tuple(tool.name for tool in tooling.to_install(host, stages))
+        install = tuple(tool.name for tool in tool_choice.to_install(host, stages))
         problems = tuple(f"{self.host}: {problem}" for problem in survey.misnamed_programs(host, stages))
         named = tuple(load_rule_changes(variables))
         return self._result(Survey(host=host, install=install, problems=problems, named=named))
@@ -55,9 +55,14 @@ class ActionModule(HostAction):
     def _has_minio_source(self) -> bool:
         return any(self._templar.template(self.variables.get(name)) for name in ("minio_url", "minio_file"))
 
-    def _result(self, found: Survey) -> Result:
+    def _result(self, found: Survey) -> TaskResult:
         install = [
-            {"tool": tool.name, "role": tool.role, "vars": tool.role_vars, "has_stand_in": tooling.has_stand_in(tool)}
+            {
+                "tool": tool.name,
+                "role": tool.role,
+                "vars": tool.role_vars,
+                "has_stand_in": tool_choice.has_stand_in(tool),
+            }
             for tool in (TOOLS[name] for name in found.install)
         ]
         result = {"survey": json.dumps(encode(found)), "install": install, "system": self.system}

@@ -29,7 +29,7 @@ from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback import CallbackBase
 
 from ..plugin_utils.ansible_io.recorder import Recorder
-from ..plugin_utils.conduct.session import Session
+from ..plugin_utils.engine.session import Session
 
 
 class CallbackModule(CallbackBase):

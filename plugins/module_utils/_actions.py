@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ._cleanup import REMOVAL_PATIENCE, Cleaner
 from ._hold import Hold, Holds, locked
-from ._mend import REMOVAL_PATIENCE, Mender
 from ._records import Receipt, parse_job
 from ._store import JobStore, Workspace
 from ._supervisor import STOP_PATIENCE, Supervisor, detach
@@ -134,8 +134,8 @@ def _clean(request: Request, workspace: Workspace, check_mode: bool) -> Answer:
         runs = [run for run in workspace.runs() if not held_by or run != held_by.run]
         stores = [store for run in runs for store in workspace.stores(run)]
     if check_mode:
-        menders = [Mender(store, store.job(), store.ledger()) for store in stores if store.has_records()]
-        return Answer(bool(stores), held_by, receipt=[each for mender in menders for each in mender.preview()])
+        cleaners = [Cleaner(store, store.job(), store.ledger()) for store in stores if store.has_records()]
+        return Answer(bool(stores), held_by, receipt=[each for cleaner in cleaners for each in cleaner.preview()])
     retired = _retire(stores, request.secrets)
     with locked(workspace.parent):
         released = holds.release(None)
@@ -160,7 +160,7 @@ def _retire(stores: list[JobStore], secrets: dict[str, str]) -> Answer:
 
 
 def _retire_job(store: JobStore, secrets: dict[str, str]) -> Answer:
-    """Mend after a job, and forget it unless something is left to try again."""
+    """Clean up after a job, and forget it unless something is left to try again."""
     if not store.has_records():
         store.remove()
         return Answer()
@@ -169,9 +169,9 @@ def _retire_job(store: JobStore, secrets: dict[str, str]) -> Answer:
     poll_until(lambda: not store.is_alive(), patience)
     with locked(store.path, patience):
         store.release_reserve()
-        mender = Mender(store, job, store.ledger())
-        mender.mend(secrets)
-        receipt = mender.receipts()
+        cleaner = Cleaner(store, job, store.ledger())
+        cleaner.clean_up(secrets)
+        receipt = cleaner.receipts()
         if all(each.removed for each in receipt):
             store.remove()
-    return Answer(receipt=receipt, missing_secrets=mender.missing_secrets(secrets))
+    return Answer(receipt=receipt, missing_secrets=cleaner.missing_secrets(secrets))

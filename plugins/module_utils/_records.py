@@ -31,7 +31,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Target:
+class FileSystem:
     path: str
     fs_id: str | None
     folders: list[str]
@@ -47,9 +47,9 @@ class Job:
     linger: float
     deadline: float
     keep_free: float
-    targets: list[Target] = field(default_factory=list)
+    targets: list[FileSystem] = field(default_factory=list)
 
-    def target_of(self, folder: str) -> Target | None:
+    def target_of(self, folder: str) -> FileSystem | None:
         return next((target for target in self.targets if folder in target.folders), None)
 
 
@@ -84,7 +84,7 @@ class Receipt:
 def parse_job(document: Any) -> Job:
     try:
         steps = {key: [Step(**step) for step in document[key]] for key in ("steps", "undo")}
-        targets = [Target(**target) for target in document.get("targets", [])]
+        targets = [FileSystem(**target) for target in document.get("targets", [])]
         job = Job(**{**document, **steps, "targets": targets})
     except (KeyError, TypeError) as error:
         raise Refusal(f"the job is malformed: {error}") from error

@@ -9,7 +9,7 @@ from typing import Any, Iterator, NoReturn
 
 from ._stillness import DiskWatch
 from ._text import read_text
-from ._waiting import Clock
+from ._waiting import SteadyClock
 
 INTERVAL = 1.0
 LOOKS = 5  # At the disks, for each sample.
@@ -32,7 +32,7 @@ def _disk_bytes(fields: list[str]) -> tuple[int, int]:
     return _SECTOR * int(fields[5]), _SECTOR * int(fields[9])
 
 
-class Reading:
+class Sample:
     def __init__(self, when: float, proc: str = "/proc") -> None:
         self.when = when
         ticks = [int(count) for count in read_text(f"{proc}/stat").partition("\n")[0].split()[1:9]]
@@ -64,7 +64,7 @@ def _total(table: dict[str, list[str]], names: list[str], column: int, unit: int
 class Series:
     """One step's samples. Whenever they fill up, every other one goes and the pace is halved."""
 
-    def __init__(self, disks: list[str], nics: list[str], first: Reading) -> None:
+    def __init__(self, disks: list[str], nics: list[str], first: Sample) -> None:
         self._watched = disks, nics
         self._rows = [first.row(disks, nics)]
         self._stride = 1
@@ -81,14 +81,14 @@ class Series:
     def devices(self) -> list[dict[str, Any]]:
         return [watch.summary() for watch in self.watches.values()]
 
-    def offer(self, reading: Reading) -> None:
+    def offer(self, reading: Sample) -> None:
         self._offered += 1
         if self._offered % self._stride == 0:
             self._rows.append(reading.row(*self._watched))
         if len(self._rows) >= MAX_SAMPLES:
             self._rows, self._stride = self._rows[::2], self._stride * 2
 
-    def close(self, last: Reading) -> list[list[float | None]]:
+    def close(self, last: Sample) -> list[list[float | None]]:
         self.look(last.when, last.disks)
         # The sampler's thread may have handed in a reading from just outside the step.
         first, final = self._rows[0], last.row(*self._watched)
@@ -97,12 +97,12 @@ class Series:
 
 
 class Sampler:
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: SteadyClock) -> None:
         self.clock = clock
         self._open: set[Series] = set()
 
-    def read(self) -> Reading:
-        return Reading(self.clock.now())
+    def read(self) -> Sample:
+        return Sample(self.clock.now())
 
     @contextmanager
     def watching(self, disks: list[str], nics: list[str]) -> Iterator[Series]:

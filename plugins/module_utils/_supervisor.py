@@ -12,8 +12,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Callable
 
+from ._cleanup import Cleaner
 from ._folders import MarkedFolder, looked_up, mount_point
-from ._mend import Mender
 from ._process import adopt_orphans, inspect
 from ._records import Job, Outcome, Step
 from ._sampler import Sampler
@@ -22,7 +22,7 @@ from ._store import JobStore
 from ._targets import TargetLost, TargetWatch, surveyed
 from ._text import Refusal, list_names, reason_of
 from ._volumes import file_system_id
-from ._waiting import FOREVER, Clock, Flag, Task, first_set
+from ._waiting import FOREVER, Flag, SteadyClock, Task, first_set
 
 FOLDER_PATIENCE = 30
 STOP_PATIENCE = 60
@@ -66,7 +66,7 @@ def _vouched(outcome: Outcome, watch: TargetWatch) -> Outcome:
 class Supervisor:
     def __init__(self, store: JobStore, job: Job, secrets: dict[str, str], stop: Flag, start_at: float | None) -> None:
         self._store, self._job, self._stop = store, job, stop
-        self._clock = Clock()
+        self._clock = SteadyClock()
         self._zero = time.monotonic() if start_at is None else self._clock.monotonic(start_at)
         self._ledger = store.ledger()
         self._context = Context(store.scratch, secrets, self._ledger, Sampler(self._clock), stop, job.keep_free)
@@ -88,7 +88,7 @@ class Supervisor:
                 self._stop.wait(self._job.linger)
         finally:
             self._stop.set()
-            Mender(self._store, self._job, self._ledger).mend(self._context.secrets)
+            Cleaner(self._store, self._job, self._ledger).clean_up(self._context.secrets)
         self._save_the_rest()
         os.close(busy)
         self._store.enter("done")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Iterator
 
 from ._folders import looked_up
-from ._records import Target
+from ._records import FileSystem
 from ._volumes import file_system_id
 from ._waiting import Flag, Task
 
@@ -16,12 +16,12 @@ _INTERVAL = 1
 
 
 class TargetLost(Exception):
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: FileSystem) -> None:
         super().__init__(f"{target.path} is not the file system that was surveyed")
 
 
 @contextmanager
-def surveyed(target: Target) -> Iterator[int]:
+def surveyed(target: FileSystem) -> Iterator[int]:
     """The open target. What is made through this descriptor is on its file system, whatever is unmounted meanwhile."""
     with ExitStack() as stack:
         try:
@@ -33,7 +33,7 @@ def surveyed(target: Target) -> Iterator[int]:
         yield folder
 
 
-def _require(targets: list[Target]) -> None:
+def _require(targets: list[FileSystem]) -> None:
     for target in targets:
         try:
             with surveyed(target):
@@ -45,7 +45,7 @@ def _require(targets: list[Target]) -> None:
 class TargetWatch:
     """The targets of one step. A lazy unmount does not disturb the files that are open, so nothing else would tell."""
 
-    def __init__(self, targets: list[Target]) -> None:
+    def __init__(self, targets: list[FileSystem]) -> None:
         self._targets = targets
         self._loss: TargetLost | None = None
         self._over = Flag()

@@ -88,7 +88,7 @@ def poll_until(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-class Clock:
+class SteadyClock:
     """Epoch times that keep their distances when the wall clock is stepped."""
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.opening import Request, Survey, prepare
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.opening import CampaignRequest, Survey, prepare
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Facts, Host, Nic, Program, Volume
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.outline import rehearse
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.stages import STAGES
@@ -49,7 +49,7 @@ def unreachable(sound):
 
 def request(fleet, stages=tuple(STAGES), *, folder=NOWHERE, resume=False, limit=None):
     groups = {group for each in fleet for group in each.groups}
-    return Request(
+    return CampaignRequest(
         settings=RunSettings(results_dir=str(folder.parent), run=folder.name, resume=resume),
         stages=tuple(stages),
         surveys={each.name: Survey(host=each) for each in fleet if not limit or each.name in limit},

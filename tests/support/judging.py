@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.again import again
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure import to_remeasure
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_rule_changes
 
@@ -16,7 +16,7 @@ DISK1, DISK2 = "/mnt/disk1", "/mnt/disk2"
 
 def fleet(stages, *faults, hosts=4, **options):
     """Noiseless and with one repeat, unless told otherwise. Suspects are measured again."""
-    defaults = {"seed": 1, "noise": 0, "repeats": 1, "again": again}
+    defaults = {"seed": 1, "noise": 0, "repeats": 1, "remeasure": to_remeasure}
     return simulate(hosts, stages=stages.split(), faults=faults, **defaults | options)
 
 

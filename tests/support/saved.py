@@ -1,7 +1,7 @@
 """Run folders as a campaign leaves them, made from a simulated fleet."""
 
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.publish import publish, publish_again
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.rules import Given, given_by
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.publish import publish, publish_again
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.rules import Given, given_by
 
 from tests.support.judging import fleet
 from tests.support.simulate import write_journal

@@ -13,7 +13,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import 
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.job import Receipt
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import STAGE_GROUPS, Case, Load
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.report import FORMAT
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.run import Header, Run, Sitting
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.run import Header, Invocation, Run
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_settings
 
 STAGES = ("disk", "aggregate", "network", "s3", "backup", "job")
@@ -61,13 +61,13 @@ def simulate(
     variables=None,
     name="simulated",
     prefix="repo",
-    again=None,
+    remeasure=None,
     spread=0.0,
     heavy_tails=False,
 ):
     """Hosts are repo01, repo02... with targets /mnt/disk1... `variables` lack the `shakedown_` prefix.
 
-    `noise` is each reading's relative standard deviation, and `speed` scales the storage. Given the judge's `again`,
+    `noise` is each reading's relative standard deviation, and `speed` scales the storage. With `remeasure`,
     each stage ends by measuring what that asks for. Each disk and NIC is up to `spread` off the nominal speed. With
     `heavy_tails` the noise is Student's t with 3 degrees of freedom, and `noise` its scale.
     """
@@ -83,19 +83,19 @@ def simulate(
                 planned = replace(case, repeat=repeat)
                 apply(run, planned)
                 apply(run, fleet.measure(planned))
-        while again and (wanted := again(run, stage)):
+        while remeasure and (wanted := remeasure(run, stage)):
             for case, cause in wanted:
                 apply(run, fleet.measure(case, run.latest(case).attempt + 1, cause))
     alive = [host for host in run.hosts.values() if not host.unreachable]
     run.after = {host.name: host.facts for host in alive}
     run.receipts = [Receipt(host=host.name, kind="folder", what="/var/tmp/shakedown", removed=True) for host in alive]
-    run.sittings = [Sitting(started=STARTED, stages=STAGES, hosts=tuple(names), ended=fleet.now)]
+    run.invocations = [Invocation(started=STARTED, stages=STAGES, hosts=tuple(names), ended=fleet.now)]
     return run
 
 
 def write_journal(run, folder):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    records = [run.header, *run.sittings, *run.hosts.values(), *run.notices, *run.cases.values()]
+    records = [run.header, *run.invocations, *run.hosts.values(), *run.notices, *run.cases.values()]
     records += [attempt for attempts in run.attempts.values() for attempt in attempts]
     records += [*(After(host, facts) for host, facts in run.after.items()), *run.receipts]
     with (Path(folder) / JOURNAL).open("w", encoding="utf-8") as journal:

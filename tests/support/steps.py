@@ -7,7 +7,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict impo
 
 from tests.support.fleets import host
 from tests.support.tools import fixture
-from tests.unit.conduct.runner import Site, fio_report
+from tests.unit.engine.runner import Site, fio_report
 
 MIB = 2**20
 TARGETS = ["/mnt/a", "/mnt/b"]

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 CORE = ROOT / "plugins/plugin_utils"
 LAYERS = (
     *("version", "errors", "settings", "model", "tools", "plan", "journal"),
-    *("sizing", "judge", "render", "compare", "conduct", "ansible_io"),
+    *("sizing", "judge", "render", "compare", "engine", "ansible_io"),
 )
 
 

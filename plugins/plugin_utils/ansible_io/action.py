@@ -13,28 +13,28 @@ from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.vars import load_extra_vars
 
-from ..conduct.opening import Survey
-from ..conduct.rules import Given, given_by
-from ..conduct.session import Session
+from ..engine.opening import Survey
+from ..engine.rules import Given, given_by
+from ..engine.session import Session
 from ..errors import SettingsError, ShakedownError
 from ..journal.records import Record, to_line
 from ..model.codec import decode
 from ..settings.load import PREFIX
 from .variables import own_variables
 
-Result = dict[str, Any]
+TaskResult = dict[str, Any]
 
 _MOST_PROBLEMS = 200
 
 
-class Action(ActionBase):
+class BaseAction(ActionBase):
     ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {}
     _requires_connection = False
 
-    def act(self, **arguments: Any) -> Result:
+    def act(self, **arguments: Any) -> TaskResult:
         raise NotImplementedError
 
-    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> TaskResult:
         super().run(tmp, task_vars)
         self.variables: dict[str, Any] = task_vars or {}
         self.host: str = str(self.variables["inventory_hostname"])
@@ -71,7 +71,7 @@ class Action(ActionBase):
         return decode(Survey, json.loads(variables["__shakedown_survey"]["survey"]))
 
 
-def for_callback(folder: Path | str, records: Iterable[Record] = (), **more: object) -> Result:
+def for_callback(folder: Path | str, records: Iterable[Record] = (), **more: object) -> TaskResult:
     """The part of a task's result that the callback acts on."""
     return {"shakedown": {"folder": str(folder), "journal": "".join(map(to_line, records)), **more}}
 

@@ -13,14 +13,14 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ..conduct.session import is_abandoned
+from ..engine.session import is_abandoned
 from ..errors import ShakedownError
 from ..model.codec import encode
 from ..model.host import Clock
 from ..model.job import Job
 from ..settings.load import load_secrets
 from . import direct
-from .action import Action
+from .action import BaseAction
 
 _CLOCK_PROBES = 3
 # Without these, ssh waits for ever on a connection that was cut. Options that the user gave come first, and win.
@@ -31,7 +31,7 @@ class SilentHostError(ShakedownError):
     """The host cannot be reached."""
 
 
-class HostAction(Action):
+class HostAction(BaseAction):
     discovered: Mapping[str, Any] = {}  # Facts that Ansible found on the way, such as where Python is.
 
     @property

@@ -15,9 +15,9 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..conduct.ending import ending_of
-from ..conduct.publish import publish
-from ..conduct.session import Session
+from ..engine.ending import ending_of
+from ..engine.publish import publish
+from ..engine.session import Session
 from ..journal.folder import PENDING, append
 from ..render.terminal import summary
 

@@ -6,16 +6,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..model import words
+from ..model import human
 from ..model.comparison import Row
-from .samples import Samples
+from .samples import RunFigures
 
 _PLAIN_DROP = 0.2  # Beyond the noise of any test that is worth running.
 _REPEATED_DROP = 0.1
 _MOST_NAMED = 5
 
 
-def held_to_baseline(row: Row, before: Samples, after: Samples, threshold: float) -> Row:
+def held_to_baseline(row: Row, before: RunFigures, after: RunFigures, threshold: float) -> Row:
     reasons = [*_whole(row, threshold), *_slowed(before, after, threshold), *_lost(before, after)]
     if not reasons and row.winner != row.sides[0].run:
         return row
@@ -27,10 +27,10 @@ def held_to_baseline(row: Row, before: Samples, after: Samples, threshold: float
 def _whole(row: Row, threshold: float) -> Iterator[str]:
     drop = 1 - (1 / row.ratio if row.lower_is_better else row.ratio)
     if not row.winner and drop > max(_PLAIN_DROP, threshold):
-        yield f"Still, {row.sides[1].run} is {words.percent(drop)} worse, which is too much to pass."
+        yield f"Still, {row.sides[1].run} is {human.percent(drop)} worse, which is too much to pass."
 
 
-def _slowed(before: Samples, after: Samples, threshold: float) -> Iterator[str]:
+def _slowed(before: RunFigures, after: RunFigures, threshold: float) -> Iterator[str]:
     """One part of many can fall far without moving their mean."""
     if len(before.values) < 2:
         return
@@ -39,10 +39,10 @@ def _slowed(before: Samples, after: Samples, threshold: float) -> Iterator[str]:
             old, new = repeats.values(), after.values[part].values()
             drop = 1 - (max(old) / min(new) if before.lower_is_better else max(new) / min(old))
             if drop > max(threshold, _REPEATED_DROP if min(len(old), len(new)) > 1 else _PLAIN_DROP):
-                yield f"{part} is at least {words.percent(drop)} worse in every repeat."
+                yield f"{part} is at least {human.percent(drop)} worse in every repeat."
 
 
-def _lost(before: Samples, after: Samples) -> Iterator[str]:
+def _lost(before: RunFigures, after: RunFigures) -> Iterator[str]:
     for part, why in after.lost.items():
         if part not in before.lost:
             yield f"{part}: {why}."
@@ -52,5 +52,5 @@ def _lost(before: Samples, after: Samples) -> Iterator[str]:
                 yield f"{part} was not measured again."
 
 
-def _hosts(samples: Samples) -> set[str]:
+def _hosts(samples: RunFigures) -> set[str]:
     return {part.host for part in samples.values if part.host}

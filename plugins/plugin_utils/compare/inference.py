@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any
 
 from ..errors import ShakedownError
-from .samples import Part, Values
+from .samples import Location, Values
 
 MOST_SAMPLES = 1000
 _LEAST_NOISE = 0.001  # Samples that agree exactly do so by rounding or by a throttle. That is no certainty.
@@ -27,7 +27,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Contrast:
     """The second side's mean logarithm less the first's."""
 
     value: float
@@ -52,7 +52,7 @@ class Difference:
         more = bisect.bisect(range(MOST_SAMPLES), False, key=lambda n: self._with_more(n).half_width(alpha) < width)
         return more if more < MOST_SAMPLES else None
 
-    def _with_more(self, more: int) -> Difference:
+    def _with_more(self, more: int) -> Contrast:
         terms = (replace(t, variance=t.variance * t.count / (t.count + more), count=t.count + more) for t in self.terms)
         return replace(self, terms=tuple(terms))
 
@@ -78,19 +78,19 @@ def special() -> Any:
     return scipy.special
 
 
-def difference(first: Values, second: Values, alpha: float) -> Difference:
+def difference(first: Values, second: Values, alpha: float) -> Contrast:
     """Hosts are the samples. Only a side with one unit falls back on its repeats."""
     sides = _side(first), _side(second)
     value = sides[1].mean - sides[0].mean
     if min(units(first), units(second)) < 2:
-        return Difference(value, sides, "repeats")
+        return Contrast(value, sides, "repeats")
     if first.keys() != second.keys():
-        return Difference(value, sides, "hosts")
+        return Contrast(value, sides, "hosts")
     # Equal names may be one fleet, where pairing cancels what sets hosts apart, or two, where it only costs
     # freedom. So try both, at half the risk each.
     before, after = _levels(first), _levels(second)
     changes = _over_units({part: after[part] - before[part] for part in before})
-    tests = Difference(value, sides, "hosts", 2), Difference(value, (changes,), "paired_hosts", 2)
+    tests = Contrast(value, sides, "hosts", 2), Contrast(value, (changes,), "paired_hosts", 2)
     return min(tests, key=lambda test: test.half_width(alpha))
 
 
@@ -99,7 +99,7 @@ def level(values: Values) -> float:
     return _side(values).mean
 
 
-def units(parts: Iterable[Part]) -> int:
+def units(parts: Iterable[Location]) -> int:
     """How many independent samples the parts amount to."""
     links = [part for part in parts if part.host and part.peer]
     if not links:
@@ -123,11 +123,11 @@ def _side(values: Values) -> Estimate:
     return replace(_estimate([fmean(own) for own in deviations.values()]), mean=fmean(levels.values()))
 
 
-def _levels(values: Values) -> dict[Part, float]:
+def _levels(values: Values) -> dict[Location, float]:
     return {part: fmean([math.log(value) for value in repeats.values()]) for part, repeats in values.items()}
 
 
-def _over_units(levels: Mapping[Part, float]) -> Estimate:
+def _over_units(levels: Mapping[Location, float]) -> Estimate:
     by_host: dict[str | None, list[float]] = defaultdict(list)
     for part, value in levels.items():
         for name in filter(None, (part.host, part.peer)):

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model import words
+from ..model import human
 from ..model.comparison import Unranked
-from .samples import Entry, Key, Samples
+from .samples import Entry, Key, RunFigures
 
 
 def match(first: Entry, second: Entry, *, ignore_versions: bool, guard: bool) -> tuple[list[Key], list[Unranked]]:
@@ -71,7 +71,7 @@ def _obstacle(first: Entry, second: Entry, key: Key, ignore_versions: bool) -> s
     return _differences(first, second, *methods)
 
 
-def _nothing_valid(name: str, samples: Samples) -> str:
+def _nothing_valid(name: str, samples: RunFigures) -> str:
     if not samples.lost:
         return f"{name} does not support this."
     part, why = next(iter(samples.lost.items()))
@@ -83,7 +83,7 @@ def _nearest(key: Key, others: list[Key]) -> Key | None:
     return min(alike, key=lambda other: len(set(other.params) ^ set(key.params)), default=None)
 
 
-def _method(key: Key, samples: Samples) -> dict[str, object]:
+def _method(key: Key, samples: RunFigures) -> dict[str, object]:
     return {"tool": key.tool, **dict(key.params), **samples.settings}
 
 
@@ -92,7 +92,7 @@ def _differences(first: Entry, second: Entry, one: dict[str, object], other: dic
         value = method.get(name)
         if isinstance(value, bool) or value is None:
             return f"{name} {'not set' if value is None else str(value).lower()}"
-        return words.params({name: value})
+        return human.params({name: value})
 
     def each() -> Iterator[str]:
         for name in one | other:

@@ -8,10 +8,10 @@ from collections import defaultdict
 from dataclasses import replace
 from statistics import median
 
-from ..model import words
+from ..model import human
 from ..model.comparison import Row, Side
-from .inference import MOST_SAMPLES, Difference, difference, units
-from .samples import Entry, Key, Samples, Values
+from .inference import MOST_SAMPLES, Contrast, difference, units
+from .samples import Entry, Key, RunFigures, Values
 
 _ADVISED_REPEATS = 5
 _WIDEST = math.log(1e6)  # An interval from two samples can be too wide for a float, and says nothing long before.
@@ -44,14 +44,14 @@ def row_of(first: Entry, second: Entry, key: Key, *, threshold: float, tests: in
     else:
         row = _called(replace(row, p_value=min(1.0, gap.p_value() * tests)), gap, threshold, alpha)
     gaps = [
-        f" In {entry.name}, {words.plural(len(lost), 'part')} failed or had no valid figure."
+        f" In {entry.name}, {human.plural(len(lost), 'part')} failed or had no valid figure."
         for entry in (first, second)
         if (lost := entry.tests[key].lost)
     ]
     return replace(row, reading=row.reading + "".join(gaps))
 
 
-def _like_for_like(one: Samples, other: Samples) -> tuple[Values, Values]:
+def _like_for_like(one: RunFigures, other: RunFigures) -> tuple[Values, Values]:
     """On one fleet, a part that one run lost is left out of both. Losing a slow disk is no gain."""
     common = [part for part in one.values if part in other.values]
     if common and one.values.keys() | one.lost.keys() == other.values.keys() | other.lost.keys():
@@ -59,30 +59,30 @@ def _like_for_like(one: Samples, other: Samples) -> tuple[Values, Values]:
     return one.values, other.values
 
 
-def _called(row: Row, gap: Difference, threshold: float, alpha: float) -> Row:
+def _called(row: Row, gap: Contrast, threshold: float, alpha: float) -> Row:
     size, matters, width = abs(gap.value), math.log1p(threshold), min(gap.half_width(alpha), _WIDEST)
     row = replace(row, interval=(math.exp(gap.value - width), math.exp(gap.value + width)))
     if size > width and size >= matters:
         better = row.sides[(gap.value > 0) != row.lower_is_better].run
         lead = (
-            f"{words.percent(-math.expm1(-size))} lower"
+            f"{human.percent(-math.expm1(-size))} lower"
             if row.lower_is_better
-            else f"{words.percent(math.expm1(size))} faster"
+            else f"{human.percent(math.expm1(size))} faster"
         )
         scope = " This holds for these units only." if gap.basis == "repeats" else ""
         return replace(row, winner=better, reading=f"{better} is {lead}.{scope}")
     if size + width < matters:
-        return replace(row, more_samples=0, reading=f"A tie: any difference is under {words.percent(threshold)}.")
+        return replace(row, more_samples=0, reading=f"A tie: any difference is under {human.percent(threshold)}.")
     # A large difference is settled once it stands clear of zero, and a small one once it stays under the threshold.
     more = gap.samples_to_narrow(size if size >= matters else matters - size, alpha)
     sample = "repeat" if gap.basis == "repeats" else "host"
     if more is None:
         return replace(row, reading=f"Too close to call, even with {MOST_SAMPLES:,} more {sample}s a side.")
-    needed = words.plural(more, f"more {sample}")
+    needed = human.plural(more, f"more {sample}")
     return replace(row, more_samples=more, reading=f"Too close to call: about {needed} a side would settle it.")
 
 
-def _side(name: str, samples: Samples) -> Side:
+def _side(name: str, samples: RunFigures) -> Side:
     medians = _by_host(samples.values)
     # A total has no host of its own, so its worst host is its slowest client, at that client's rate.
     candidates = _by_host(samples.shares) or medians

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..errors import SettingsError, ShakedownError
-from ..model import words
+from ..model import human
 from ..model.comparison import Comparison, Contender, Row, Unranked
 from ..model.report import Report
 from ..render.sections.rules import alerts
@@ -125,7 +125,7 @@ def _regressions(
     baseline: Entry, entries: Sequence[Entry], rows: Sequence[Row], unranked: Sequence[Unranked]
 ) -> Iterator[str]:
     def title(item: Row | Unranked) -> str:
-        return f"{item.stage} {item.test}" + (f" ({words.params(item.params)})" if item.params else "")
+        return f"{item.stage} {item.test}" + (f" ({human.params(item.params)})" if item.params else "")
 
     yield from (f"{row.sides[1].run}, {title(row)}: {row.reading}" for row in rows if row.regression)
     yield from (f"{item.runs[1]}, {title(item)}: {item.reason}" for item in unranked if item.regression)
@@ -144,17 +144,17 @@ def _summary(comparison: Comparison) -> str:
     undecided = sum(not row.winner for row in rows) - ties
     tally = [*won, *[f"{ties:,} tied"] * bool(ties), *[f"{undecided:,} too close to call"] * bool(undecided)]
     opening = (
-        f"Of {words.plural(len(rows), 'comparison')}"
+        f"Of {human.plural(len(rows), 'comparison')}"
         if won
-        else f"No winner in {words.plural(len(rows), 'comparison')}"
+        else f"No winner in {human.plural(len(rows), 'comparison')}"
     )
     sentences = [f"{opening}: {', '.join(tally)}." if rows else "No test could be ranked."]
     if comparison.unranked:
-        sentences.append(f"Not ranked: {words.plural(len(comparison.unranked), 'test')}.")
+        sentences.append(f"Not ranked: {human.plural(len(comparison.unranked), 'test')}.")
     if any(row.winner and row.basis == "repeats" for row in rows):
         sentences.append("Wins that rest on one unit hold for these units only.")
     if comparison.baseline:
-        found = words.plural(len(comparison.regressions), "regression") if comparison.regressed else "No regression"
+        found = human.plural(len(comparison.regressions), "regression") if comparison.regressed else "No regression"
         sentences.insert(0, f"{found} against {comparison.baseline}.")
     return " ".join(sentences)
 
@@ -168,7 +168,7 @@ def _notes(comparison: Comparison, settings: CompareSettings) -> Iterator[str]:
         if run.price and not run.tb_per_hour:
             yield f"{run.name} has no price per TB/h: the runs share no valid {settings.price_test} test."
     if untested := sum(row.interval is None for row in comparison.rows):
-        yield f"With one repeat on one unit, only a gross change shows. That is so for {words.plural(untested, 'row')}."
+        yield f"With one repeat on one unit, only a gross change shows. That is so for {human.plural(untested, 'row')}."
     if settings.ignore_versions and any(run.tools != comparison.runs[0].tools for run in comparison.runs):
         yield "The tools' versions differ, and were ignored on request."
     for name, weight in (settings.weights or {}).items():

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..model import words
+from ..model import human
 from ..model.measurement import Measurement
 from ..model.report import Report
 from ..plan.method import method_params, settings_stage
@@ -25,7 +25,7 @@ class Key(NamedTuple):
     params: tuple[tuple[str, Any], ...]
 
 
-class Part(NamedTuple):
+class Location(NamedTuple):
     """What was measured: a host, one of its targets, a link, or without a host a total."""
 
     host: str | None
@@ -36,17 +36,17 @@ class Part(NamedTuple):
         return " ".join(filter(None, (self.host or "all hosts", self.target, self.peer and f"-> {self.peer}")))
 
 
-Values = dict[Part, dict[int, float]]  # By part and repeat.
+Values = dict[Location, dict[int, float]]  # By part and repeat.
 
 
 @dataclass
-class Samples:
+class RunFigures:
     """One test of one run."""
 
     metric: str = "bytes_per_s"
     values: Values = field(default_factory=dict)
     shares: Values = field(default_factory=dict)  # Of a total, by client. Clients of one store are no samples of it.
-    lost: dict[Part, str] = field(default_factory=dict)  # Why a part has no figure at all, or why it failed.
+    lost: dict[Location, str] = field(default_factory=dict)  # Why a part has no figure at all, or why it failed.
     unsupported: bool = False
     versions: set[str] = field(default_factory=set)
     settings: dict[str, object] = field(default_factory=dict)
@@ -62,7 +62,7 @@ class Entry:
 
     name: str
     report: Report
-    tests: dict[Key, Samples]
+    tests: dict[Key, RunFigures]
 
     def stage_settings(self, stage: str) -> dict[str, Any]:
         return _stage_settings(self.report, stage)
@@ -77,12 +77,15 @@ def entry_of(name: str, report: Report) -> Entry:
     return Entry(name, report, {key: _samples(report, measurements) for key, measurements in grouped.items()})
 
 
-def _samples(report: Report, measurements: list[Measurement]) -> Samples:
-    samples = Samples(settings=_unseen_settings(report, measurements))
+def _samples(report: Report, measurements: list[Measurement]) -> RunFigures:
+    samples = RunFigures(settings=_unseen_settings(report, measurements))
     has_total = any(measurement.host is None for measurement in measurements)
     uncounted = {}
     for measurement in measurements:
-        part, metric = Part(measurement.host, measurement.target, measurement.peer), words.headline(measurement.metrics)
+        part, metric = (
+            Location(measurement.host, measurement.target, measurement.peer),
+            human.headline(measurement.metrics),
+        )
         if _counts(measurement, metric):
             samples.metric = metric
             values = samples.shares if has_total and part.host else samples.values

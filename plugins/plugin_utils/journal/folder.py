@@ -87,7 +87,7 @@ def seal_reports(folder: Path) -> None:
 
 
 def require_intact(folder: Path) -> Seal:
-    """Refuse a folder that differs from its checksums in any way that a sitting under way does not explain."""
+    """Refuse a folder that differs from its checksums in any way that an invocation under way does not explain."""
     is_pending = (folder / PENDING).is_dir()
     if not (folder / JOURNAL).exists() or (is_pending and not (folder / CHECKSUMS).exists()):
         return Seal(is_whole=False)
@@ -110,7 +110,7 @@ def require_intact(folder: Path) -> Seal:
 
 
 def _goes_on_after(journal: Path, digest: str | None) -> bool:
-    """Whether the journal is the one that was sealed, followed by the start of another sitting."""
+    """Whether the journal is the one that was sealed, followed by the start of another invocation."""
     so_far = hashlib.sha256()
     with journal.open("rb") as lines:
         for line in lines:

@@ -17,8 +17,8 @@ from ..model.json_text import from_json
 from ..model.measurement import Case, Measurement
 from ..model.report import FORMAT
 from ..model.rules import Revision, with_rules
-from ..model.run import Header, Notice, Run, Sitting
-from ..model.sightings import Sighting
+from ..model.run import Header, Invocation, Notice, Run
+from ..model.snapshots import Snapshot
 
 JOURNAL = "journal.jsonl"
 
@@ -36,11 +36,11 @@ class Withdrawal:
     case: Case
 
 
-Record = Withdrawal | Header | Sitting | Host | After | Notice | Case | Measurement | Receipt | Revision
+Record = Withdrawal | Header | Invocation | Host | After | Notice | Case | Measurement | Receipt | Revision
 
 _CLASSES: dict[str, type[Record]] = {
     "run": Header,
-    "sitting": Sitting,
+    "sitting": Invocation,
     "host": Host,
     "after": After,
     "notice": Notice,
@@ -91,12 +91,14 @@ def apply(run: Run, record: Record) -> None:
             run.hosts[record.name] = record
             if not record.unreachable:  # Its new facts are the latest.
                 run.after.pop(record.name, None)
-                run.sightings.setdefault(record.name, []).append(Sighting(len(run.sittings), record.facts))
+                run.snapshots.setdefault(record.name, []).append(Snapshot(len(run.invocations), record.facts))
         case After():
             run.after[record.host] = record.facts
-            run.sightings.setdefault(record.host, []).append(Sighting(len(run.sittings), record.facts, is_after=True))
-        case Sitting():  # Written as it starts, and again as it ends.
-            run.sittings = [*(other for other in run.sittings if other.started != record.started), record]
+            run.snapshots.setdefault(record.host, []).append(
+                Snapshot(len(run.invocations), record.facts, is_after=True)
+            )
+        case Invocation():  # Written as it starts, and again as it ends.
+            run.invocations = [*(other for other in run.invocations if other.started != record.started), record]
         case Notice() if record not in run.notices:
             run.notices.append(record)
         case Receipt():

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median, median_high
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.report import Finding
 from .apart import check_apart, least_ratio
 from .peers import CHECK, against_peers, compare, median_of_others, weigh
 from .roles import Role, Target
 from .subjects import Subject
-from .suspects import Bound, Doubt, Outcome, Suspect
+from .suspects import Bound, CheckResult, Doubt, Suspect
 
 WELL_UNDER = 0.7  # Of the disks' sum.
 _MANY = 1 / 3  # Fewer disks that fall behind are named one by one.
@@ -28,13 +28,13 @@ def check_aggregates(
     totals: Sequence[Subject],
     singles: Sequence[Subject],
     explained: set[tuple[str | None, str | None]],
-) -> Outcome:
+) -> CheckResult:
     """`explained` are the targets that are slow by themselves or were not really measured, or with none their host."""
     uneven = {name for name, _ in explained}
     open_totals = [total for total in totals if total.typical.host not in uneven]
     _describe(hosts, roles, totals)
     comparison = compare(hosts, open_totals, median_of_others)
-    outcome = Outcome(comparison.cleared(hosts))
+    outcome = CheckResult(comparison.cleared(hosts))
     surely_short = {bound.subject for bound in comparison.short if comparison.beyond_noise([bound])}
     outcome += _lagging_disks(hosts, roles, totals, surely_short, explained)
     with_slow_disk = {finding.host for finding in outcome.findings if finding.kind == "slow_disk"}
@@ -94,7 +94,7 @@ def _lagging_disks(
     totals: Sequence[Subject],
     short: set[Subject],
     explained: set[tuple[str | None, str | None]],
-) -> Outcome:
+) -> CheckResult:
     """A controller slows all of a host's disks. One that falls behind the others there is itself at fault."""
     split = [total for total in totals if len(total.typical.parts) > 1 and not total.distrusted]
     rates: dict[object, list[float]] = {}
@@ -102,7 +102,7 @@ def _lagging_disks(
         for path, rate in total.typical.parts.items():
             rates.setdefault((_kind(roles, total, path), total.like, total.method), []).append(rate)
     usual = {key: median_high(found) for key, found in rates.items() if len(found) > 1}
-    outcome = Outcome()
+    outcome = CheckResult()
     for total in split:
         tolerance = hosts[str(total.typical.host)].settings.peer_tolerance
         # Where the total is short, a smaller lag is enough to explain it.
@@ -156,7 +156,7 @@ def _lagging(hosts: Mapping[str, Host], total: Subject, path: str, lag: float, l
     expected = rate / lag if lag else max(total.typical.parts.values())
     message = (
         f"{total.typical.host} {path}: in {total.test}, with all of the host's targets at work, it moved "
-        f"{words.rate(rate)}, {words.percent(1 - lag)} below the {words.rate(expected)} of the like disks beside it."
+        f"{human.rate(rate)}, {human.percent(1 - lag)} below the {human.rate(expected)} of the like disks beside it."
     )
     amounts = {"measured": rate, "peer_median": expected, "required": expected * least}
     return total.finding(hosts, kind="slow_disk", severity="fail", target=path, check=CHECK, message=message, **amounts)
@@ -180,8 +180,8 @@ def _under_sum(
         total.keeps_up = each_keeps_up and total.median >= WELL_UNDER * expected
         if total.median < WELL_UNDER * expected:
             message = (
-                f"{name}: its {len(rates)} targets {total.typical.test} {words.rate(total.median)} together, "
-                f"{words.percent(total.median / sum(rates))} of the {words.rate(sum(rates))} that they add up to "
+                f"{name}: its {len(rates)} targets {total.typical.test} {human.rate(total.median)} together, "
+                f"{human.percent(total.median / sum(rates))} of the {human.rate(sum(rates))} that they add up to "
                 "alone. That points at the controller or the bus, or at targets that share a device."
             )
             yield total.finding(hosts, kind="controller_limit", severity="warn", message=message)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median, median_high, median_low
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from .peers import CHECK, some
 from .subjects import Subject
-from .suspects import Doubt, Outcome, is_well_measured
+from .suspects import CheckResult, Doubt, is_well_measured
 
 FAR_APART = 0.25  # The difference of two rates, over their mean.
 _WORTH_ANOTHER_LOOK = 0.75  # Of that difference. One lucky reading must not hide it.
@@ -43,9 +43,9 @@ def least_ratio(tolerance: float, share: float = 1) -> float:
     return (2 - gap) / (2 + gap)
 
 
-def check_apart(hosts: Mapping[str, Host], subjects: Iterable[Subject], *, least_slow: float = 0) -> Outcome:
+def check_apart(hosts: Mapping[str, Host], subjects: Iterable[Subject], *, least_slow: float = 0) -> CheckResult:
     """`subjects` are those that have not been blamed already. `least_slow` is the share of them that must be slow."""
-    outcome, told = Outcome(), set[object]()
+    outcome, told = CheckResult(), set[object]()
     for tests in _kinds(subjects).values():
         splits = sorted(_splits(hosts, tests, 1, least_slow), key=lambda split: split.ratio)
         if not any(all(map(is_well_measured, split.witnesses)) for split in splits):
@@ -109,7 +109,7 @@ def _part(subject: Subject) -> object:
     return subject.typical.host, subject.typical.target, subject.typical.peer
 
 
-def _report(hosts: Mapping[str, Host], split: _Split, outcome: Outcome) -> None:
+def _report(hosts: Mapping[str, Host], split: _Split, outcome: CheckResult) -> None:
     slowest = split.slow[0]
     slow_kinds, fast_kinds = ({one.hardware or one.like for one in side} for side in (split.slow, split.fast))
     is_mixed = slow_kinds != fast_kinds
@@ -142,5 +142,5 @@ def _report(hosts: Mapping[str, Host], split: _Split, outcome: Outcome) -> None:
 def _side(subjects: Sequence[Subject], with_hardware: bool) -> str:
     first = subjects[0]
     rate = first.say(median(subject.median for subject in subjects))
-    parts = some([words.subject(subject.typical) for subject in subjects], 3)
+    parts = some([human.subject(subject.typical) for subject in subjects], 3)
     return f"{rate} on {parts}" + (f" ({first.hardware or first.like})" if with_hardware else "")

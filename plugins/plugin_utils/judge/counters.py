@@ -6,10 +6,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from statistics import fmean
 
-from ..model import words
+from ..model import human
 from ..model.host import Host, Volume
 from ..model.measurement import Measurement
-from .likeness import is_loopback
+from .identity import is_loopback
 
 CACHED_BELOW = 0.5  # The share of the claimed bytes that must reach the device.
 FALLS_SHORT = 0.8  # Under this share, a criterion goes by the device's counters too.
@@ -41,7 +41,7 @@ def unverified(host: Host, measurement: Measurement, *, is_compressible: bool) -
         return "Give the target its cache size in shakedown_targets, and test with twice that."
     least = CACHE_TIMES * max(filter(None, caches), default=0)
     if measurement.params.get("size", 0) < least:
-        return f"Raise shakedown_{measurement.stage}.size to {words.size(least)}, or give the target its cache size."
+        return f"Raise shakedown_{measurement.stage}.size to {human.size(least)}, or give the target its cache size."
     return None
 
 

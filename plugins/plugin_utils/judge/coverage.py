@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..model import words
+from ..model import human
 from ..model.measurement import STAGE_GROUPS, Measurement
 from ..model.report import Unjudged
 from ..model.run import Run
@@ -25,12 +25,12 @@ def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
         criteria = any(one.stage == stage for host in run.hosts.values() for one in host.settings.criteria)
         yield f"Stage {stage}{' and its criteria' if criteria else ''}: {_why_not(run, stage)}."
     if names := _left_out(run):
-        yield f"{words.plural(len(names), 'host')} left out by --limit: {some(names, 10)}."
+        yield f"{human.plural(len(names), 'host')} left out by --limit: {some(names, 10)}."
     if names := [name for name in idle_hosts(run) if not run.hosts[name].unreachable]:
-        yield f"{words.plural(len(names), 'host')} in no stage that ran: {some(names, 10)}."
+        yield f"{human.plural(len(names), 'host')} in no stage that ran: {some(names, 10)}."
     unsupported: dict[tuple[str, str | None], dict[str, None]] = {}
     for case in (one for one in measurements if one.fault == "unsupported"):
-        unsupported.setdefault((f"{case.stage} {case.test}", case.reason), {})[words.subject(case)] = None
+        unsupported.setdefault((f"{case.stage} {case.test}", case.reason), {})[human.subject(case)] = None
     for (test, reason), parts in unsupported.items():
         yield f"Test {test} on {some(list(parts))}: {reason}"
     if _is_sampled(run):
@@ -43,7 +43,7 @@ def unfit_because(run: Run, unjudged: Sequence[Unjudged], verdict_is_incomplete:
     if verdict_is_incomplete:
         yield "Some of the evidence is missing or cannot be trusted."
     if unjudged:
-        yield f"{words.plural(len(unjudged), 'part')} {'was' if len(unjudged) == 1 else 'were'} held to nothing."
+        yield f"{human.plural(len(unjudged), 'part')} {'was' if len(unjudged) == 1 else 'were'} held to nothing."
     if others := sorted({host.settings.profile for host in run.hosts.values()} - {"acceptance"}):
         yield f"The profile is {' and '.join(others)}, not acceptance."
     full = load_settings({"profile": "acceptance"})
@@ -81,11 +81,11 @@ def _is_sampled(run: Run) -> bool:
 
 
 def _left_out(run: Run) -> list[str]:
-    return sorted({name for sitting in run.sittings for name in sitting.left_out} - run.hosts.keys())
+    return sorted({name for invocation in run.invocations for name in invocation.left_out} - run.hosts.keys())
 
 
 def _why_not(run: Run, stage: str) -> str:
-    if not any(stage in sitting.stages for sitting in run.sittings):
+    if not any(stage in invocation.stages for invocation in run.invocations):
         return "left out by the tags or the playbook"
     members = sum(STAGE_GROUPS[stage] in host.groups for host in run.hosts.values())
     if not members:
@@ -95,7 +95,7 @@ def _why_not(run: Run, stage: str) -> str:
 
 def _without_counters(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
     storage = (one for one in measurements if one.status == "ok" and is_of_storage(one) and one.test != "fast_clone")
-    parts = dict.fromkeys(words.subject(one) for one in storage if not has_counters(run.hosts[str(one.host)], one))
+    parts = dict.fromkeys(human.subject(one) for one in storage if not has_counters(run.hosts[str(one.host)], one))
     if parts:
         yield f"Caches and other load on {some(list(parts))}: there are no device counters to check the tools against."
 

@@ -11,7 +11,7 @@ from ..model.report import Finding
 from ..model.run import Run
 from ..settings.kinds import suggest
 from ..settings.rules import Criterion
-from .likeness import link_speed, nic_speed
+from .identity import link_speed, nic_speed
 from .peers import some
 from .selection import RESULT_FIELDS, WINDOW_METRICS, criteria_for, is_of_link, label, metrics_of, reads, selects
 
@@ -64,7 +64,7 @@ def without_speed(criterion: Criterion, names: Sequence[str]) -> str:
 
 
 def _is_limited(run: Run) -> bool:
-    return any(name not in run.hosts for sitting in run.sittings for name in sitting.left_out)
+    return any(name not in run.hosts for invocation in run.invocations for name in invocation.left_out)
 
 
 def _may_match(criterion: Criterion, hosts: Mapping[str, Host], case: Case) -> bool:

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..model import words
+from ..model import human
 from ..model.measurement import Measurement
 from ..model.report import Finding
 from ..model.run import Run
-from .likeness import identity
+from .identity import identity
 from .peers import some
 from .subjects import attendance, history
 
@@ -37,7 +37,7 @@ def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findin
         yield from findings if len(findings) <= FEW else [_together(findings)]
     yield from _corruption(run, measurements)
     yield from _io_errors(run, measurements)
-    if not run.sittings or run.sittings[-1].interrupted or run.sittings[-1].ended is None:
+    if not run.invocations or run.invocations[-1].interrupted or run.invocations[-1].ended is None:
         message = "The run did not reach its end. To finish it, set shakedown_run to its name and shakedown_resume."
         yield _gap(kind="interrupted", message=message, affects=tuple(run.hosts))
     elif not measured and not by_culprit and not any(one.fault == "io_error" for one in measurements):
@@ -58,7 +58,7 @@ def _lost(
     reasons = Counter(gap.reason for gap in sorted(lost, key=lambda gap: gap.status == "skipped") if gap.reason)
     told = (host.unreachable if host and kind == "unreachable" else None) or some(list(reasons), 2)
     tests = some(list(dict.fromkeys(f"{gap.stage} {gap.test}" for gap in lost)))
-    count = f"{words.plural(len(lost), 'measurement')} gave no figure ({tests})" if lost else "it was not tested"
+    count = f"{human.plural(len(lost), 'measurement')} gave no figure ({tests})" if lost else "it was not tested"
     # A partner is not at fault, but it cannot pass a stage in which nothing else of it was measured.
     affected = dict.fromkeys(
         other
@@ -73,7 +73,7 @@ def _lost(
         )
     # A lost target also costs the tests of the whole host, which do not say which one it was.
     own = [gap for gap in lost if gap.target or gap.fault != "target_lost"] or lost
-    places = list(dict.fromkeys(words.subject(gap) for gap in own))
+    places = list(dict.fromkeys(human.subject(gap) for gap in own))
     target = own[0].target if len(places) == 1 else None
     return replace(
         _gap(kind=kind, message=f"{some(places, 3)}: {count}: {told}", affects=affects),
@@ -95,7 +95,7 @@ def _together(findings: Sequence[Finding]) -> Finding:
         target=None,
         part=None,
         affects=tuple(dict.fromkeys(name for finding in findings for name in finding.affects)),
-        message=f"{words.plural(len(names), 'host')} lack figures ({some(names)}). The first: {findings[0].message}",
+        message=f"{human.plural(len(names), 'host')} lack figures ({some(names)}). The first: {findings[0].message}",
     )
 
 
@@ -113,7 +113,7 @@ def _corruption(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findi
             command=attempt.command,
             raw=attempt.raw,
             check=READ_BACK,
-            message=f"{words.subject(attempt)} did not read back what was written to it: {attempt.reason}",
+            message=f"{human.subject(attempt)} did not read back what was written to it: {attempt.reason}",
         )
 
 

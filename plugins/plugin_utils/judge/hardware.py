@@ -6,11 +6,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..model import words
+from ..model import human
 from ..model.host import Facts, Host
 from ..model.report import Finding
 from ..model.run import Run
-from .likeness import FEWEST, family, has_virtual_nic, identity, nic_identity, nic_speed
+from .identity import FEWEST, family, has_virtual_nic, identity, nic_identity, nic_speed
 from .peers import some
 
 CHECK = "hardware is sound"
@@ -22,7 +22,7 @@ def check_hardware(run: Run) -> Iterator[Finding]:
         if not host.unreachable:
             families.setdefault(family(host), []).append(host)
         yield from _growth(
-            host, [one.facts for one in run.sightings.get(host.name, ())], run.after.get(host.name, host.facts)
+            host, [one.facts for one in run.snapshots.get(host.name, ())], run.after.get(host.name, host.facts)
         )
     networked = {name for case in run.cases.values() if case.peer or case.stage == "s3" for name in case.hosts}
     for members in families.values():
@@ -56,8 +56,8 @@ def _negotiated(members: Sequence[Host]) -> Iterator[Finding]:
                 required=wanted,
                 part=nic_identity(host),
                 check=CHECK,
-                message=f"{host.name}: its NIC negotiated {words.bit_rate(speed)}, and {against} "
-                f"{words.bit_rate(wanted)}. Check the cable and the port, or set shakedown_link_speed to match.",
+                message=f"{host.name}: its NIC negotiated {human.bit_rate(speed)}, and {against} "
+                f"{human.bit_rate(wanted)}. Check the cable and the port, or set shakedown_link_speed to match.",
             )
 
 
@@ -74,8 +74,8 @@ def _far_apart(members: Sequence[Host]) -> Iterator[Finding]:
         if slow and _usual(list(speeds.values())) != highest:
             fast = [name for name in speeds if name not in slow]
             message = (
-                f"Like NICs have different speeds: {words.bit_rate(min(speeds.values()))} on {some(slow)} against "
-                f"{words.bit_rate(highest)} on {some(fast)}. Check cables and ports, or set shakedown_link_speed."
+                f"Like NICs have different speeds: {human.bit_rate(min(speeds.values()))} on {some(slow)} against "
+                f"{human.bit_rate(highest)} on {some(fast)}. Check cables and ports, or set shakedown_link_speed."
             )
             yield Finding(
                 kind="far_apart",
@@ -123,7 +123,7 @@ def _distinct(values: Iterable[str | None]) -> str:
 
 
 def _growth(host: Host, seen: Sequence[Facts], after: Facts) -> Iterator[Finding]:
-    """A disk is held to its first reading in any sitting, so resuming forgets nothing. A new disk starts afresh."""
+    """A disk is held to its first reading in any invocation, so resuming forgets nothing. A new disk starts afresh."""
     readings = [_counters(facts) for facts in (*(seen or [host.facts]), after)]
     told: set[str | None] = set()  # Once, though a disk may hold several targets.
     for volume in host.facts.volumes:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a later sitting must not hide: a restart, corruption on a disk that is still there, and a failure retested."""
+"""What resuming must not hide: a restart, corruption on a disk that is still there, and a failure retested."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ import time
 from collections.abc import Hashable, Iterator, Sequence
 from statistics import median
 
-from ..model import words
+from ..model import human
 from ..model.measurement import Case, Measurement
 from ..model.report import Finding
 from ..model.run import Run
-from ..model.sightings import Sighting, has_every_serial, is_replaced, serials, volume_in
+from ..model.snapshots import Snapshot, has_every_serial, is_replaced, serials, volume_in
 from .findings import concerned, result_of
 from .gaps import READ_BACK
-from .likeness import identity
+from .identity import identity
 from .peers import some
 from .subjects import Subject, history
 
@@ -25,9 +25,9 @@ Earlier = Sequence[tuple[Run, Sequence[Finding]]]  # The run as it stood before 
 
 
 def check_history(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
-    for name, sightings in run.sightings.items():
-        for before, after in itertools.pairwise(one for one in sightings if one.facts.boot):
-            # Once a host has answered at the end of a sitting, it may be restarted for a repair.
+    for name, snapshots in run.snapshots.items():
+        for before, after in itertools.pairwise(one for one in snapshots if one.facts.boot):
+            # Once a host has answered at the end of an invocation, it may be restarted for a repair.
             if before.facts.boot != after.facts.boot and not before.is_after:
                 yield _restarted(run, name, before)
     for repeat in (one for one in measurements if one.earlier):
@@ -36,13 +36,13 @@ def check_history(run: Run, measurements: Sequence[Measurement]) -> Iterator[Fin
 
 
 def before_retests(run: Run) -> list[Run]:
-    """The run as it stood before each sitting that replaced a result or a disk."""
-    if len(run.sittings) < 2:
+    """The run as it stood before each invocation that replaced a result or a disk."""
+    if len(run.invocations) < 2:
         return []
-    numbers = {number - 1 for number, sitting in enumerate(run.sittings, 1) if sitting.retest}
-    numbers |= {sitting for _, sitting in run.replaced()}
+    numbers = {number - 1 for number, invocation in enumerate(run.invocations, 1) if invocation.retest}
+    numbers |= {invocation for _, invocation in run.replaced()}
     for attempts in (own for own in run.attempts.values() if len(own) > 1):
-        numbers |= {one.sitting - 1 for one in attempts if one.cause in ("retest", "resume")}
+        numbers |= {one.invocation - 1 for one in attempts if one.cause in ("retest", "resume")}
     return [run.until(number) for number in sorted(numbers - {0})]
 
 
@@ -51,7 +51,7 @@ def retested(run: Run, earlier: Earlier, found: Sequence[Finding], subjects: Seq
     standing = {(one.kind, _part(one)) for one in found if _is_failure(one)}
     cleared: dict[Hashable, list[tuple[Run, Finding]]] = {}
     for past, findings in earlier:
-        back = {name for sitting in run.sittings[len(past.sittings) :] for name in sitting.hosts}
+        back = {name for invocation in run.invocations[len(past.invocations) :] for name in invocation.hosts}
         for one in filter(_is_failure, findings):
             if (one.kind, _part(one)) not in standing and back.intersection(concerned(one) or back):
                 cleared.setdefault(_part(one), []).append((past, one))
@@ -59,12 +59,13 @@ def retested(run: Run, earlier: Earlier, found: Sequence[Finding], subjects: Seq
     return [_retested(run, failures, figures) for failures in cleared.values()]
 
 
-def _restarted(run: Run, name: str, before: Sighting) -> Finding:
-    cases = _cut_off(run, name, before.sitting)
+def _restarted(run: Run, name: str, before: Snapshot) -> Finding:
+    cases = _cut_off(run, name, before.invocation)
     tests = list(dict.fromkeys(f"{case.stage} {case.test}" for case in cases))
     during = "between its tests, or while it served those of others"
+    began = run.invocations[before.invocation - 1].started
     if cases:
-        during = f"during {' or '.join(tests)} ({some(list(dict.fromkeys(map(words.subject, cases))), 2)})"
+        during = f"during {' or '.join(tests)} ({some(list(dict.fromkeys(map(human.subject, cases))), 2)})"
     return Finding(
         kind="restarted",
         severity="fail",
@@ -72,14 +73,14 @@ def _restarted(run: Run, name: str, before: Sighting) -> Finding:
         stage=cases[0].stage if cases else None,
         test=cases[0].test if len(tests) == 1 else None,
         check=CHECK,
-        message=f"{name} restarted {during}, in the sitting of {_moment(run.sittings[before.sitting - 1].started)}. "
+        message=f"{name} restarted {during}, in the command of {_moment(began)}. "
         "Look for the cause in its system and BMC logs. If the hardware was not at fault, waive the kind restarted.",
     )
 
 
-def _cut_off(run: Run, name: str, sitting: int) -> list[Case]:
+def _cut_off(run: Run, name: str, invocation: int) -> list[Case]:
     """The test that was running. A host that did not come back in time took its job's progress with it."""
-    attempts = (one for own in run.attempts.values() for one in own if one.sitting == sitting)
+    attempts = (one for own in run.attempts.values() for one in own if one.invocation == invocation)
     own = [one for one in attempts if one.culprit == name and one.command]
     if lost := [one for one in own if one.fault == "lost"]:
         return [lost[0]]
@@ -87,8 +88,8 @@ def _cut_off(run: Run, name: str, sitting: int) -> list[Case]:
     owed = owed or [
         case
         for case in run.cases.values()
-        if name in case.hosts and case.stage in run.sittings[sitting - 1].stages
-        if all(one.sitting > sitting for one in run.attempts.get(case.key, ()))
+        if name in case.hosts and case.stage in run.invocations[invocation - 1].stages
+        if all(one.invocation > invocation for one in run.attempts.get(case.key, ()))
     ]
     return [case for case in owed if case.stage == owed[0].stage]
 
@@ -96,9 +97,9 @@ def _cut_off(run: Run, name: str, sitting: int) -> list[Case]:
 def _is_kept(run: Run, attempt: Measurement) -> bool:
     """Whether all the disks that it was made on are still in the host, under whichever target."""
     name = str(attempt.host)
-    sightings = run.sightings.get(name, ())
-    then = volume_in(sightings, attempt.sitting, attempt.target)
-    volumes = (volume_in(sightings, len(run.sittings), target.path) for target in run.hosts[name].settings.targets)
+    snapshots = run.snapshots.get(name, ())
+    then = volume_in(snapshots, attempt.invocation, attempt.target)
+    volumes = (volume_in(snapshots, len(run.invocations), target.path) for target in run.hosts[name].settings.targets)
     return has_every_serial(then) and serials(then) <= {serial for volume in volumes for serial in serials(volume)}
 
 
@@ -110,11 +111,11 @@ def _corruption(run: Run, attempt: Measurement) -> Finding:
         target=attempt.target,
         stage=attempt.stage,
         test=attempt.test,
-        part=identity(run.until(attempt.sitting).hosts[str(attempt.host)], attempt.target),
+        part=identity(run.until(attempt.invocation).hosts[str(attempt.host)], attempt.target),
         command=attempt.command,
         raw=attempt.raw,
         check=READ_BACK,
-        message=f"{words.subject(attempt)} did not read back what was written to it before its retest, and the same "
+        message=f"{human.subject(attempt)} did not read back what was written to it before its retest, and the same "
         f"disk is still there: {attempt.reason}. Replace it. If another part was the cause, start a new run.",
     )
 
@@ -128,13 +129,13 @@ def _part(finding: Finding) -> Hashable:
 
 
 def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[Hashable, Subject]) -> Finding:
-    past, first = min(failures, key=lambda failure: (len(failure[0].sittings), failure[1].measured is None))
+    past, first = min(failures, key=lambda failure: (len(failure[0].invocations), failure[1].measured is None))
     attempt = _evidence(past, first)
     subject = figures.get(attempt.subject) if attempt else None
     now = median(values) if subject and (values := subject.values(first.metric)) else None
     name = " -> ".join(filter(None, (first.host, first.peer))) or "The fleet"
     kinds = ", ".join(dict.fromkeys(finding.kind for _, finding in failures))
-    when = (attempt.ended if attempt else None) or past.sittings[-1].ended or past.sittings[-1].started
+    when = (attempt.ended if attempt else None) or past.invocations[-1].ended or past.invocations[-1].started
     if subject and now is not None:
         was = "" if first.measured is None else f" gave {subject.say(first.measured, first.metric)}, and"
         result = f"{subject.test}{was} now gives {subject.say(now, first.metric)}"
@@ -154,7 +155,7 @@ def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[H
         command=first.command,
         raw=first.raw,
         message=f"{' '.join(filter(None, (name, first.target)))} failed on {_moment(when)} ({kinds}): {result}. "
-        f"{_serial_told(run, len(past.sittings), first)} The failure was: {first.message}",
+        f"{_serial_told(run, len(past.invocations), first)} The failure was: {first.message}",
     )
 
 
@@ -165,13 +166,15 @@ def _evidence(past: Run, finding: Finding) -> Measurement | None:
     return max(same_step, key=lambda one: one.host == finding.host, default=None)
 
 
-def _serial_told(run: Run, sitting: int, failure: Finding) -> str:
+def _serial_told(run: Run, invocation: int, failure: Finding) -> str:
     unknown = "No serial tells whether the part was replaced."
-    sightings = run.sightings.get(failure.host or "", ())
-    if not sightings or not (failure.target or failure.stage in ("disk", "aggregate")):
+    snapshots = run.snapshots.get(failure.host or "", ())
+    if not snapshots or not (failure.target or failure.stage in ("disk", "aggregate")):
         return unknown
     paths = [failure.target] if failure.target else [one.path for one in run.hosts[str(failure.host)].settings.targets]
-    pairs = [(volume_in(sightings, sitting, path), volume_in(sightings, len(run.sittings), path)) for path in paths]
+    pairs = [
+        (volume_in(snapshots, invocation, path), volume_in(snapshots, len(run.invocations), path)) for path in paths
+    ]
     then, now = ({serial for volume in side for serial in serials(volume)} for side in zip(*pairs, strict=True))
     if then and now and then != now:
         return f"Its serial changed from {some(sorted(then - now or then))} to {some(sorted(now - then or now))}."

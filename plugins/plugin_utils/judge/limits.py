@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
 from ..model.report import Finding
@@ -17,13 +17,13 @@ from ..model.sizing import Window
 from ..settings.rules import Criterion, Limit
 from .counters import FALLS_SHORT, device_share
 from .criteria import without_speed
-from .likeness import identity, link_speed, nic_speed
+from .identity import identity, link_speed, nic_speed
 from .links import link_of, suspect_of
 from .matrix import culprits
 from .paths import both_ways
 from .selection import WINDOW_METRICS, criteria_for, hides_errors, is_of_link, label, selects
 from .subjects import Subject
-from .suspects import Bound, Outcome, Suspect
+from .suspects import Bound, CheckResult, Suspect
 
 _DOUBTS = {
     "cached": "a cache was measured.",
@@ -33,7 +33,7 @@ _DOUBTS = {
 
 
 @dataclass
-class Applied(Outcome):
+class Applied(CheckResult):
     hosts: dict[Criterion, dict[str | None, None]] = field(default_factory=dict)  # Whom each criterion was held to.
     parts: dict[Criterion, set[tuple[str | None, ...]]] = field(default_factory=dict)  # What it could check.
 
@@ -69,7 +69,7 @@ def check_windows(
                 if source and _asks_for_speed(criterion):
                     source.is_held = not source.unverified
                     if source.unverified:
-                        message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because "
+                        message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because "
                         applied.findings.append(_unchecked(criterion, case, f"{message}{_doubt(source)}"))
 
 
@@ -78,7 +78,7 @@ def check_unsupported(hosts: Mapping[str, Host], measurements: Iterable[Measurem
     for case in (one for one in measurements if one.fault == "unsupported" and one.repeat == 1):
         for criterion in criteria_for(hosts, case):
             if criterion.test and selects(criterion, hosts, case, dict):
-                message = f"{words.subject(case)}: {label(criterion)} cannot be checked: {case.reason}"
+                message = f"{human.subject(case)}: {label(criterion)} cannot be checked: {case.reason}"
                 yield _unchecked(criterion, case, message)
 
 
@@ -98,12 +98,12 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
         if bound and subject.distrusted != "other_load":
             broken.append(bound)
         elif why := _doubt(subject) or _not_borne_out(hosts, bounds[0]):
-            message = f"{words.subject(case)}: {label(criterion)} cannot be checked, because {why}"
+            message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because {why}"
             applied.findings.append(_unchecked(criterion, case, message))
             continue
         elif criterion.metric == "errors" and hides_errors(case):
             message = (
-                f"{words.subject(case)}: {label(criterion)} cannot be checked, because {case.tool} retries failed "
+                f"{human.subject(case)}: {label(criterion)} cannot be checked, because {case.tool} retries failed "
                 "requests without counting them. Set shakedown_s3.tool to fio, which stops at the first."
             )
             applied.findings.append(_unchecked(criterion, case, message, affects=case.members))
@@ -129,7 +129,7 @@ def _not_borne_out(hosts: Mapping[str, Host], bound: Bound) -> str | None:
     is_rate = bound.metric.endswith(("bytes_per_s", "iops")) and not bound.upper
     if is_rate and share and share < FALLS_SHORT and bound.breaks(share * _value(bound.subject, bound.metric)):
         return (
-            f"the device moved only {words.percent(share)} of the bytes claimed, which would miss it. Raise the size."
+            f"the device moved only {human.percent(share)} of the bytes claimed, which would miss it. Raise the size."
         )
     return None
 
@@ -157,7 +157,7 @@ def _blame(
         applied.suspects.append(suspect_of(culprit, bounds, cleared))
         who = culprit.host if round_trips and not culprit.peer else str(culprit)
         extent = (
-            "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {words.subject(bounds[0].subject.typical)}"
+            "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {human.subject(bounds[0].subject.typical)}"
         )
         applied.findings.append(
             _missed(hosts, criterion, bounds[0], who + extent, host=culprit.host, peer=culprit.peer)
@@ -169,7 +169,7 @@ def _blame(
             parts.setdefault((case.host, case.target, case.peer), []).append(bound)
             # Many senders to one receiver test the receiver.
             named = {"host": case.host or case.peer, "peer": None, "affects": () if case.peer else case.members}
-            applied.findings.append(_missed(hosts, criterion, bound, words.subject(case), **named))
+            applied.findings.append(_missed(hosts, criterion, bound, human.subject(case), **named))
     applied.suspects += map(Suspect, parts.values())
 
 
@@ -198,7 +198,7 @@ def _missed(hosts: Mapping[str, Host], criterion: Criterion, bound: Bound, who: 
 def _window_findings(host: Host, case: Case, criterion: Criterion, value: float) -> Iterator[Finding]:
     for limit, upper in _limits(criterion):
         if value > limit.value if upper else value < limit.value:
-            measured, required = (words.quantity(criterion.metric, amount) for amount in (value, limit.value))
+            measured, required = (human.quantity(criterion.metric, amount) for amount in (value, limit.value))
             yield Finding(
                 kind="criterion",
                 severity="fail",
@@ -211,7 +211,7 @@ def _window_findings(host: Host, case: Case, criterion: Criterion, value: float)
                 required=limit.value,
                 part=identity(host, case.target),
                 check=label(criterion),
-                message=f"Criterion missed by {words.subject(case)}: {criterion.metric} with {case.test} is "
+                message=f"Criterion missed by {human.subject(case)}: {criterion.metric} with {case.test} is "
                 f"{measured}, and {_required(required, upper)}.",
             )
 

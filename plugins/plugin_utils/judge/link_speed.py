@@ -6,14 +6,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.report import Finding
-from .likeness import declared_speed, has_nominal_speed, link_speed
+from .identity import declared_speed, has_nominal_speed, link_speed
 from .links import link_of, suspect_of
 from .matrix import culprits
 from .subjects import Subject
-from .suspects import Bound, Outcome, Suspect
+from .suspects import Bound, CheckResult, Suspect
 from .trust import own_limit
 
 CHECK = "links reach their declared speed"
@@ -23,11 +23,11 @@ WELL_UNDER = 0.8  # Of any link's speed. TCP reaches about 0.94.
 
 def check_link_speeds(
     hosts: Mapping[str, Host], subjects: Sequence[Subject], blamed: set[tuple[str | None, str | None]]
-) -> Outcome:
+) -> CheckResult:
     """This comes after the criteria, which overrule it, and after the peers, whose culprits are `blamed`."""
     links = [one for one in subjects if one.typical.peer and one.metric == "bytes_per_s" and not one.distrusted]
     allowed = _allowed_by_criteria(hosts, links)
-    outcome = Outcome()
+    outcome = CheckResult()
     for test in dict.fromkeys(one.typical.test for one in links):
         own = [one for one in links if one.typical.test == test]
         bounds = [bound for one in own if one.required is None and (bound := _bound(hosts, one, allowed))]
@@ -66,10 +66,10 @@ def _is_named(subject: Subject, named: set[tuple[str | None, str | None]]) -> bo
     return bool(named & {*paths, *(path[::-1] for path in paths), *((name, None) for name in case.hosts)})
 
 
-def _blame(hosts: Mapping[str, Host], bounds: Sequence[Bound]) -> Outcome:
+def _blame(hosts: Mapping[str, Host], bounds: Sequence[Bound]) -> CheckResult:
     kept = [bound for bound in bounds if not bound.breaks(bound.subject.median)]
     short = sorted((bound for bound in bounds if bound.breaks(bound.subject.median)), key=_level)
-    outcome = Outcome([finding for bound in kept if not bound.subject.peers for finding in bound.cleared(hosts)])
+    outcome = CheckResult([finding for bound in kept if not bound.subject.peers for finding in bound.cleared(hosts)])
     cleared = {name for bound in kept for one in bound.cleared(hosts) for name in (one.host, one.peer)}
     links = {link_of(bound.subject): bound for bound in reversed(short) if bound.subject.typical.host}
     levels = {link: _level(bound) for link, bound in links.items()}
@@ -77,12 +77,12 @@ def _blame(hosts: Mapping[str, Host], bounds: Sequence[Bound]) -> Outcome:
         own = [links[link] for link in culprit.links]
         outcome.suspects.append(suspect_of(culprit, own, cleared))
         shown = next((bound for bound in own if not _own_limit(hosts, bound)), own[0])
-        extent = "" if len(own) == 1 else f" on {len(own)} links, such as {words.subject(shown.subject.typical)}"
+        extent = "" if len(own) == 1 else f" on {len(own)} links, such as {human.subject(shown.subject.typical)}"
         outcome.findings.append(_too_slow(hosts, shown, f"{culprit}{extent}", host=culprit.host, peer=culprit.peer))
     for bound in (bound for bound in short if not bound.subject.typical.host):
         case = bound.subject.typical
         outcome.suspects.append(Suspect([bound]))
-        outcome.findings.append(_too_slow(hosts, bound, words.subject(case), host=case.peer, peer=None))
+        outcome.findings.append(_too_slow(hosts, bound, human.subject(case), host=case.peer, peer=None))
     return outcome
 
 
@@ -103,8 +103,8 @@ def _too_slow(hosts: Mapping[str, Host], bound: Bound, who: str, **named: Any) -
     else:
         cure = "Look at the cable, the switch and the MTU. If this rate is expected, say so in shakedown_criteria."
     message = (
-        f"Under the declared speed: {who}: {subject.say(subject.median)}, {words.percent(subject.median / speed)} of "
-        f"{words.bit_rate(speed)}, where {words.percent(bound.limit / speed)} is the least.{bound.readings()} {cure}"
+        f"Under the declared speed: {who}: {subject.say(subject.median)}, {human.percent(subject.median / speed)} of "
+        f"{human.bit_rate(speed)}, where {human.percent(bound.limit / speed)} is the least.{bound.readings()} {cure}"
     )
     fields = {"severity": "fail", "inconclusive": bool(limit), "required": bound.limit, "check": CHECK}
     return subject.finding(hosts, kind="under_link_speed", message=message, **fields, **named)
@@ -123,11 +123,11 @@ def _well_under(hosts: Mapping[str, Host], links: Sequence[Subject]) -> Iterator
             which = (
                 f"The {len(group):,} links typically reach"
                 if slowest.peers
-                else f"{words.subject(slowest.typical)} reaches"
+                else f"{human.subject(slowest.typical)} reaches"
             )
             message = (
-                f"{which} {words.bit_rate(usual)}, {words.percent(usual / speed)} of the NICs' "
-                f"{words.bit_rate(speed)}. Look at the switch, the MTU and the number of streams."
+                f"{which} {human.bit_rate(usual)}, {human.percent(usual / speed)} of the NICs' "
+                f"{human.bit_rate(speed)}. Look at the switch, the MTU and the number of streams."
             )
             yield slowest.finding(
                 hosts, kind="under_link_speed", severity="warn", host=None, peer=None, measured=usual, message=message

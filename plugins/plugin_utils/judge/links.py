@@ -6,20 +6,20 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from statistics import median, median_high
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from .apart import check_apart
-from .likeness import fills_a_port, is_loopback, link_speed
+from .identity import fills_a_port, is_loopback, link_speed
 from .matrix import Culprit, Link, culprits
 from .peers import against_peers, compare, ratio, weigh
 from .subjects import Subject
-from .suspects import Bound, Outcome, Suspect
+from .suspects import Bound, CheckResult, Suspect
 
 WITNESSES = 2  # Links that are measured again to confirm that a host is slow.
 
 
-def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Outcome:
-    outcome = Outcome()
+def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
+    outcome = CheckResult()
     for test in ("throughput", "source_link"):
         links = [subject for subject in subjects if subject.typical.test == test and subject.typical.peer]
         _compare(hosts, _unblamed(links, outcome), outcome)
@@ -42,7 +42,7 @@ def suspect_of(
     return Suspect(broken, beyond_noise, 1 if culprit.peer else WITNESSES)
 
 
-def _unblamed(links: Sequence[Subject], outcome: Outcome) -> list[Subject]:
+def _unblamed(links: Sequence[Subject], outcome: CheckResult) -> list[Subject]:
     blamed = outcome.blamed()
 
     def is_blamed(sender: str, receiver: str) -> bool:
@@ -51,10 +51,10 @@ def _unblamed(links: Sequence[Subject], outcome: Outcome) -> list[Subject]:
     return [subject for subject in links if not is_blamed(*link_of(subject))]
 
 
-def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Outcome) -> None:
+def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: CheckResult) -> None:
     for subject in links:
         speed = link_speed(hosts, subject.typical)
-        subject.like = f"links of {words.bit_rate(speed) if speed else 'unknown speed'}"
+        subject.like = f"links of {human.bit_rate(speed) if speed else 'unknown speed'}"
     comparison = compare(hosts, links, _healthy_median)
     slow = [one for one in comparison.short if not fills_a_port(hosts, one.subject.typical, one.subject.median)]
     short = {link_of(bound.subject): bound for bound in reversed(slow)}
@@ -67,7 +67,7 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Outco
         beyond_noise = comparison.together_beyond_noise(bounds)
         outcome.suspects.append(suspect_of(culprit, bounds, cleared, beyond_noise=beyond_noise))
         shown = next((bound for bound in bounds if bound.confirmed), bounds[0])
-        extent = "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {words.subject(shown.subject.typical)}"
+        extent = "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {human.subject(shown.subject.typical)}"
         message = f"Slow network: {culprit}{extent}: {against_peers(shown.subject)}.{shown.readings()}"
         fields = weigh("slow_link" if culprit.peer else "slow_nic", message, beyond_noise)
         outcome.findings.append(

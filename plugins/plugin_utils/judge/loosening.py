@@ -7,21 +7,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..model import words
+from ..model import human
 from ..model.rules import HostRules
 from ..settings.rules import Criterion, Limit, Waiver, Workload
-from .likeness import OUR_GROUPS
+from .identity import OUR_GROUPS
 from .link_speed import LEAST
 from .selection import label
 
 # How to say each key of a workload, and whether more of it is easier to meet.
 _WORKLOAD: dict[str, tuple[Callable[[Any], str], bool]] = {
-    "size": (words.size, False),
-    "change_rate": (words.percent, False),
-    "retention": (words.number, False),
-    "reduction": (words.number, True),
-    "window": (words.duration, True),
-    "restore_time": (words.duration, True),
+    "size": (human.size, False),
+    "change_rate": (human.percent, False),
+    "retention": (human.number, False),
+    "reduction": (human.number, True),
+    "window": (human.duration, True),
+    "restore_time": (human.duration, True),
 }
 
 
@@ -36,10 +36,10 @@ def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iter
     yield from _criteria(before.criteria, after.criteria, after.link_speed)
     yield from _waivers(before.waivers, after.waivers)
     if (old := before.peer_tolerance) != (new := after.peer_tolerance):
-        yield Shift("peer_tolerance", _moved("Peer tolerance", old, new, words.percent), new > old)
+        yield Shift("peer_tolerance", _moved("Peer tolerance", old, new, human.percent), new > old)
     yield from _workload(before.workload, after.workload)
     if before.link_speed != after.link_speed:
-        message = _moved("Declared link speed", before.link_speed, after.link_speed, words.bit_rate)
+        message = _moved("Declared link speed", before.link_speed, after.link_speed, human.bit_rate)
         yield Shift("link_speed", message, (after.link_speed or 0) < (before.link_speed or nic_speed or 0))
     yield from _targets(before, after)
     for group in sorted({*before.groups} ^ {*after.groups}):
@@ -118,7 +118,7 @@ def _targets(before: HostRules, after: HostRules) -> Iterator[Shift]:
         if (old := before.caches.get(path)) != (new := after.caches.get(path)):
             # Where none is declared, all of the memory counts as cache.
             loosens = bool(new) and (not old or (new or 0) < old)
-            yield Shift("cache", _moved(f"Cache of {path}", old, new, words.size), loosens)
+            yield Shift("cache", _moved(f"Cache of {path}", old, new, human.size), loosens)
 
 
 def _moved(what: str, old: float | None, new: float | None, say: Callable[[Any], str]) -> str:

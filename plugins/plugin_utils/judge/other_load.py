@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
@@ -23,7 +23,7 @@ def check_other_load(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> 
     for subject in disturbed:
         if subject.typical.stage != "aggregate" or subject.typical.host not in alone:
             repeat = next(repeat for repeat in subject.repeats if is_disturbed(hosts, repeat))
-            message = f"{words.subject(repeat)}: {subject.test} gave {subject.say(subject.median)}, but"
+            message = f"{human.subject(repeat)}: {subject.test} gave {subject.say(subject.median)}, but"
             yield subject.finding(
                 hosts,
                 kind="other_load",
@@ -53,6 +53,6 @@ def _cause(hosts: Mapping[str, Host], measurement: Measurement) -> str:
     extra, name = other_load(hosts, measurement)
     counters = f"the NIC of {name}" if measurement.peer else "the device"
     return (
-        f"{counters} moved {words.number(1 + extra)} times the test's own bytes, so something else was using it. "
+        f"{counters} moved {human.number(1 + extra)} times the test's own bytes, so something else was using it. "
         "Stop that, and test the host again."
     )

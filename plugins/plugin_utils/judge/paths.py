@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.report import Finding
 from .links import link_of
@@ -44,7 +44,7 @@ def check_paths(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
         found = {
             "metric": "loss",
             "measured": loss,
-            "message": f"{_named(culprit)} loses {words.percent(loss)} of packets.",
+            "message": f"{_named(culprit)} loses {human.percent(loss)} of packets.",
         }
         yield probe.finding(hosts, kind="packet_loss", severity="warn", host=culprit.host, peer=culprit.peer, **found)
 

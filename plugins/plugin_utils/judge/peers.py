@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist, fmean, median, median_low, stdev
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.report import Finding
-from .likeness import FEWEST
+from .identity import FEWEST
 from .subjects import Subject
 from .suspects import Bound
 
@@ -28,7 +28,7 @@ Reference = Callable[[Sequence[Subject], float], Sequence[float]]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PeerComparison:
     """Subjects against their peers."""
 
     short: list[Bound]  # The worst first.
@@ -53,7 +53,7 @@ class Comparison:
         return [finding for bound in self.kept for finding in bound.cleared(hosts)]
 
 
-def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: Reference) -> Comparison:
+def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: Reference) -> PeerComparison:
     """Subjects are peers when their `like`, test, tool and parameters are the same."""
     groups: dict[object, list[Subject]] = {}
     for subject in subjects:
@@ -72,7 +72,7 @@ def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: R
             sound += [] if bound.breaks(subject.median) else [subject]
         steps.setdefault(group[0].typical.stage, []).extend(_steps(group, sound))
     short.sort(key=lambda bound: ratio(bound.subject))
-    return Comparison(short, kept, {stage: _noise(found, len(short) + len(kept)) for stage, found in steps.items()})
+    return PeerComparison(short, kept, {stage: _noise(found, len(short) + len(kept)) for stage, found in steps.items()})
 
 
 def median_of_others(group: Sequence[Subject], _tolerance: float) -> list[float]:
@@ -88,8 +88,8 @@ def ratio(subject: Subject) -> float:
 
 def against_peers(subject: Subject) -> str:
     return (
-        f"{subject.say(subject.median)}, {words.percent(1 - ratio(subject))} below the "
-        f"{subject.say(subject.peer_median or 0)} of its {words.plural(subject.peers, 'peer')}"
+        f"{subject.say(subject.median)}, {human.percent(1 - ratio(subject))} below the "
+        f"{subject.say(subject.peer_median or 0)} of its {human.plural(subject.peers, 'peer')}"
     )
 
 
@@ -108,8 +108,8 @@ def uncompared(subjects: Sequence[Subject]) -> Iterator[Finding]:
     for subject in subjects:
         case = subject.typical
         if subject.like and not subject.distrusted and (case.host, case.target, case.peer) not in compared:
-            alone.setdefault(subject.like, {})[words.subject(case)] = None
-    limited = {words.subject(one.typical) for one in subjects if one.required and one.like in alone}
+            alone.setdefault(subject.like, {})[human.subject(case)] = None
+    limited = {human.subject(one.typical) for one in subjects if one.required and one.like in alone}
     for like, parts in alone.items():
         message = f"No comparison was possible for {some(list(parts))} ({like}): it takes {FEWEST} alike, tested alike."
         if not limited.issuperset(parts):

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..model.host import Host
-from .likeness import FEWEST, disk_like, own_groups
+from .identity import FEWEST, disk_like, own_groups
 
 Target = tuple[str, str]  # A host and a path.
 _Layout = dict[str, str]  # The hardware at each path of one host.

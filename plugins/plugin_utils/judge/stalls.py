@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import quantiles
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.modes import IOS_PER_BLOCK
@@ -91,14 +91,14 @@ def _is_too_long(stall: _Stall) -> bool:
 
 def _finding(hosts: Mapping[str, Host], subject: Subject, stalls: Sequence[_Stall]) -> Finding:
     worst = max(stalls, key=lambda stall: stall.seconds)
-    attempt, length = worst.attempt, words.duration(worst.seconds)
+    attempt, length = worst.attempt, human.duration(worst.seconds)
     targets = hosts[str(attempt.host)].settings.targets
     target = worst.target or (targets[0].path if len(targets) == 1 else None)
     who = f"{attempt.host} {target}" if target else f"{attempt.host}: one or more of its targets"
     if worst.at is None:
         message = f"{who} kept a request waiting for {length} during {subject.test}."
     else:
-        when = f"{words.duration(max(round(worst.at), 1))} after the start"
+        when = f"{human.duration(max(round(worst.at), 1))} after the start"
         message = f"{who} stood still for {length} during {subject.test}, {when}."
     if len(stalls) > 1:
         message += f" That is the longest of {len(stalls)} stalls."

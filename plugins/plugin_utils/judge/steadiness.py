@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, linear_regression, median
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
@@ -33,7 +33,7 @@ def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
     if subject.strays() and subject.should_settle:
         values = subject.values()
         message = (
-            f"{words.subject(case)}: the {len(values)} repeats of {subject.test} do not agree, from "
+            f"{human.subject(case)}: the {len(values)} repeats of {subject.test} do not agree, from "
             f"{subject.say(min(values))} to {subject.say(max(values))}."
         )
         yield subject.finding(hosts, kind="unsettled", severity="warn", message=message)
@@ -44,7 +44,7 @@ def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
         if fall := _fall(attempt.series):
             burst, sustained = (subject.say(rate, "bytes_per_s") for rate in fall)
             message = (
-                f"{words.subject(case)}: during {subject.test} the rate fell from a burst of {burst} to a sustained "
+                f"{human.subject(case)}: during {subject.test} the rate fell from a burst of {burst} to a sustained "
                 f"{sustained}, by the host's counters. Plan with the sustained figure."
             )
             found = {"metric": "bytes_per_s", "measured": fall[1], "peer_median": None, "raw": attempt.raw}
@@ -53,7 +53,7 @@ def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
     if _never_settled(case):
         low, high = (subject.say(rate, "bytes_per_s") for rate in (min(case.series), max(case.series)))
         message = (
-            f"{words.subject(case)}: during {subject.test} the rate never settled. It moved between {low} and {high}."
+            f"{human.subject(case)}: during {subject.test} the rate never settled. It moved between {low} and {high}."
         )
         yield subject.finding(hosts, kind="unsteady", severity="warn", message=message)
 

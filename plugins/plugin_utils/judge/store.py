@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.report import Finding
-from .likeness import has_nominal_speed, nic_speed
+from .identity import has_nominal_speed, nic_speed
 from .subjects import Subject, crosses_link
 
 GOODPUT = 0.95
@@ -39,13 +39,13 @@ def check_store(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
 def _explain(total: Subject, ceilings: Sequence[_Ceiling]) -> str:
     limit = next((one for one in ceilings if EXPLAINS * one.rate <= total.median <= BEATEN * one.rate), None)
     answer = (
-        f"limited by the {limit.name}, at {words.percent(total.median / limit.rate)}"
+        f"limited by the {limit.name}, at {human.percent(total.median / limit.rate)}"
         if limit
         else "the limit is unexplained"
     )
-    sums = "; ".join(f"{one.name}: {one.arithmetic} = {words.rate(one.rate)}" for one in ceilings)
+    sums = "; ".join(f"{one.name}: {one.arithmetic} = {human.rate(one.rate)}" for one in ceilings)
     known = f"Ceilings: {sums}." if sums else "No link speed or server disk is known to hold it against."
-    return f"S3 {total.test} reaches {words.rate(total.median)} in total: {answer}. {known}"
+    return f"S3 {total.test} reaches {human.rate(total.median)} in total: {answer}. {known}"
 
 
 def _ceilings(hosts: Mapping[str, Host], subjects: Sequence[Subject], total: Subject) -> Iterator[_Ceiling]:
@@ -53,7 +53,7 @@ def _ceilings(hosts: Mapping[str, Host], subjects: Sequence[Subject], total: Sub
     clients = [hosts[name] for name in case.members]
     remote = crosses_link(hosts, case)
     if remote and (rate := _links(clients, subjects, sending=writing)):
-        yield _Ceiling("clients' links", rate, f"{len(clients)} x {words.rate(rate / len(clients))}")
+        yield _Ceiling("clients' links", rate, f"{len(clients)} x {human.rate(rate / len(clients))}")
     servers = [host for host in hosts.values() if "s3_servers" in host.groups]
     if not servers or any(client.settings.s3.endpoints for client in clients):
         return
@@ -62,11 +62,11 @@ def _ceilings(hosts: Mapping[str, Host], subjects: Sequence[Subject], total: Sub
     if remote and (rate := _links(servers, subjects, sending=not writing)):
         carried = 1 + stored * (len(servers) - 1) / len(servers)  # Each byte once, and then its shards between servers.
         between = f" / {carried:.3g} for traffic between servers" if carried > 1 else ""
-        arithmetic = f"{len(servers)} x {words.rate(rate / len(servers))}{between}"
+        arithmetic = f"{len(servers)} x {human.rate(rate / len(servers))}{between}"
         yield _Ceiling("servers' links", rate / carried, arithmetic)
     if rate := _disks(servers, subjects, "write" if writing else "read"):
         parity = f" / {stored:.3g} for parity" if stored > 1 else ""
-        yield _Ceiling("servers' disks", rate / stored, f"{drives} x {words.rate(rate / drives)}{parity}")
+        yield _Ceiling("servers' disks", rate / stored, f"{drives} x {human.rate(rate / drives)}{parity}")
 
 
 def _stored_per_byte(drives: int) -> float:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
 from ..model.report import Figure, Finding
 from .counters import OTHER_LOAD, is_cached, other_load, unverified
-from .likeness import has_nominal_speed, identity, is_loopback, nic_identity, top_speed
+from .identity import has_nominal_speed, identity, is_loopback, nic_identity, top_speed
 
 SETTLED = 0.1  # How far a repeat may be from the median.
 ABOVE_LINK = 1.05  # Leaves room for a shaper's burst and for timing.
@@ -88,14 +88,14 @@ class Subject:
         )
 
     def say(self, value: float, metric: str | None = None) -> str:
-        return words.quantity(metric or self.metric, value, "network" if self.typical.peer else self.typical.stage)
+        return human.quantity(metric or self.metric, value, "network" if self.typical.peer else self.typical.stage)
 
     @property
     def test(self) -> str:
         """The test in words, with the parameters that a campaign varies."""
         case = self.typical
         varied = ("object_size", "concurrency", "tasks", *(("block", "streams") if case.stage == "backup" else ()))
-        details = words.params({name: value for name, value in case.params.items() if name in varied})
+        details = human.params({name: value for name, value in case.params.items() if name in varied})
         name = f"aggregate {case.test}" if case.stage == "aggregate" else case.test
         return f"{name} ({details})" if details else name
 
@@ -161,7 +161,7 @@ def crosses_link(hosts: Mapping[str, Host], case: Case) -> bool:
 
 
 def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) -> Subject:
-    metric = words.headline(indexed[0][1].metrics)
+    metric = human.headline(indexed[0][1].metrics)
     metric = metric if metric in indexed[0][1].metrics else next(iter(indexed[0][1].metrics))
     indexed = [(index, repeat) for index, repeat in indexed if metric in repeat.metrics]
     repeats = [repeat for _, repeat in indexed]

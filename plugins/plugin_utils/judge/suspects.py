@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
@@ -56,7 +56,7 @@ class Bound:
         for repeat in self.subject.repeats:
             if repeat.earlier and tries(repeat, "suspect") and any(map(self.broken_by, history(repeat)[:-1])):
                 message = (
-                    f"{words.subject(repeat)}: {self.subject.test} fell short once and was fine when measured again "
+                    f"{human.subject(repeat)}: {self.subject.test} fell short once and was fine when measured again "
                     f"({self._told(repeat)}), so it is not blamed."
                 )
                 yield self.subject.finding(hosts, kind="recovered", severity="warn", message=message)
@@ -102,13 +102,13 @@ class Doubt:
 
 
 @dataclass
-class Outcome:
+class CheckResult:
     """What a check found, and whom it would like measured again."""
 
     findings: list[Finding] = field(default_factory=list)
     suspects: list[Suspect | Doubt] = field(default_factory=list)
 
-    def __iadd__(self, other: Outcome) -> Self:
+    def __iadd__(self, other: CheckResult) -> Self:
         self.findings += other.findings
         self.suspects += other.suspects
         return self

@@ -5,14 +5,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
 from ..tools.base import LinkTool
 from ..tools.registry import TOOLS
 from .counters import CACHE_TIMES, CACHED_BELOW, device_share, is_cached
-from .likeness import nic_speed
+from .identity import nic_speed
 from .subjects import ABOVE_LINK, Subject
 
 CHECK = "figures can be trusted"
@@ -31,12 +31,12 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
             yield from _above_link(hosts, subject)
         if subject.unverified:
             message = (
-                f"{words.subject(case)}: the host has no counters for it, so {subject.test} at "
+                f"{human.subject(case)}: the host has no counters for it, so {subject.test} at "
                 f"{subject.say(subject.median)} may be a cache's figure, and meets no criterion. {subject.unverified}"
             )
             yield subject.finding(hosts, kind="no_counters", severity="warn", message=message)
         if "brief" in case.marks and case.host:
-            message = f"{words.subject(case)}: {subject.test} took under a second. Raise shakedown_s3.objects."
+            message = f"{human.subject(case)}: {subject.test} took under a second. Raise shakedown_s3.objects."
             yield subject.finding(hosts, kind="too_brief", severity="warn", message=message)
         if "uneven" in case.marks:
             message = f"{case.host}: the workers of {subject.test} did not all run together, so their sum overstates."
@@ -50,14 +50,14 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
 def _cached(hosts: Mapping[str, Host], subject: Subject) -> Finding:
     repeat = next(repeat for repeat in subject.repeats if is_cached(hosts, repeat))
     share = device_share(hosts, repeat)
-    told = f"{words.subject(repeat)}: {subject.test} at {subject.say(repeat.metrics[subject.metric])}"
+    told = f"{human.subject(repeat)}: {subject.test} at {subject.say(repeat.metrics[subject.metric])}"
     if share is not None and share >= CACHED_BELOW:
         message = f"{told} went through the page cache. The device moved the data, but no criterion passes on it."
         return subject.finding(hosts, kind="buffered", severity="warn", message=message)
     if share is None:
         why = "the cache could not be bypassed"
     else:
-        why = f"the device moved only {words.percent(share)} of the bytes claimed"
+        why = f"the device moved only {human.percent(share)} of the bytes claimed"
     message = f"{told} measured a cache, not the storage: {why}. Turn caching or compression off, or raise the size."
     return subject.finding(
         hosts, kind="cache_measured", severity="fail", inconclusive=True, check=CHECK, message=message
@@ -69,8 +69,8 @@ def _above_link(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding
     for name in filter(None, (case.host, case.peer)):
         if (speed := nic_speed(hosts[name])) and subject.median > ABOVE_LINK * speed:
             message = (
-                f"{name}: {subject.test} at {words.bit_rate(subject.median)} is more than its link of "
-                f"{words.bit_rate(speed)} can carry. Check shakedown_address and shakedown_link_speed."
+                f"{name}: {subject.test} at {human.bit_rate(subject.median)} is more than its link of "
+                f"{human.bit_rate(speed)} can carry. Check shakedown_address and shakedown_link_speed."
             )
             found = {"host": name, "peer": None, "check": CHECK, "message": message}
             yield subject.finding(hosts, kind="above_link", severity="fail", inconclusive=True, **found)
@@ -81,9 +81,9 @@ def _small_working_set(hosts: Mapping[str, Host], subject: Subject) -> Iterator[
     for target in hosts[case.host].settings.targets if case.host and "size" in case.params else ():
         if target.cache and case.target in (None, target.path) and case.params["size"] < CACHE_TIMES * target.cache:
             message = (
-                f"{case.host} {target.path}: {words.size(case.params['size'])} of data is under twice its cache of "
-                f"{words.size(target.cache)}, which may flatter it. Raise shakedown_{case.stage}.size to "
-                f"{words.size(CACHE_TIMES * target.cache)}."
+                f"{case.host} {target.path}: {human.size(case.params['size'])} of data is under twice its cache of "
+                f"{human.size(target.cache)}, which may flatter it. Raise shakedown_{case.stage}.size to "
+                f"{human.size(CACHE_TIMES * target.cache)}."
             )
             yield subject.finding(hosts, kind="small_working_set", severity="warn", target=target.path, message=message)
 
@@ -103,7 +103,7 @@ def own_limit(host: Host, case: Measurement) -> str | None:
     """How the test itself ran out of CPU on one of its hosts, if it did."""
     load = case.load[host.name]
     if (load.cpu or 0) >= BUSY:
-        return f"kept the CPUs {words.percent(load.cpu or 0)} busy"
+        return f"kept the CPUs {human.percent(load.cpu or 0)} busy"
     cores = _usable_cores(host, case)
     if cores and (load.cores or 0) >= BUSY * cores:
         return f"used all of the {'one core' if cores == 1 else f'{cores} cores'} that it can use"
@@ -134,7 +134,7 @@ def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
         rate = honest.get((case.host, case.target)) or honest.get((case.host, None))
         if rate and subject.median > COMPRESSES * rate:
             message = (
-                f"{words.subject(case)} takes zeros at {words.rate(subject.median)} but incompressible data at "
-                f"{words.rate(rate)}: the storage seems to compress. Go by the lower figure."
+                f"{human.subject(case)} takes zeros at {human.rate(subject.median)} but incompressible data at "
+                f"{human.rate(rate)}: the storage seems to compress. Go by the lower figure."
             )
             yield subject.finding(hosts, kind="compresses", severity="warn", message=message)

@@ -6,10 +6,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.report import Unjudged
-from .likeness import FEWEST, has_nominal_speed, link_speed
+from .identity import FEWEST, has_nominal_speed, link_speed
 from .link_speed import LEAST
 from .subjects import Subject
 
@@ -102,7 +102,7 @@ def _links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[U
         if not compared:
             reason = "No declared speed, no criterion, and no like links between other hosts."
         elif all(_is_far_under_its_nic(hosts, subject) for subject in compared):
-            reason = f"All like links reach under {words.percent(LEAST)} of what their NICs report."
+            reason = f"All like links reach under {human.percent(LEAST)} of what their NICs report."
         else:
             continue
         cure = "Set shakedown_link_speed, or add a min for stage network to shakedown_criteria."

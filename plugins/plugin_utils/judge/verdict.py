@@ -17,12 +17,11 @@ from ..sizing.findings import findings as sizing_findings
 from .checklist import checklist
 from .coverage import idle_hosts, not_tested, unfit_because
 from .criteria import idle_criteria
-from .disks import check_storage
 from .findings import concerned, condense, result_of, waive
 from .gaps import check_gaps
 from .hardware import check_hardware
 from .history import Earlier, before_retests, check_history, retested
-from .likeness import nic_speed
+from .identity import nic_speed
 from .limits import check_limits, check_unsupported, check_windows
 from .link_speed import check_link_speeds
 from .links import check_links
@@ -33,6 +32,7 @@ from .rules import in_force
 from .steadiness import check_steadiness
 from .store import check_store
 from .subjects import gather
+from .targets import check_storage
 from .trust import check_trust
 from .unjudged import unjudged
 
@@ -79,7 +79,7 @@ def _report(run: Run, earlier: Earlier) -> Report:
     unfit = tuple(unfit_because(run, not_judged, any(finding.inconclusive for finding in found)))
     if any(notice.kind == SEAL_LOST for notice in run.notices):
         unfit += ("The run folder lost its checksums after the run had ended.",)
-    ends = [one.ended or one.started for one in run.sittings] + [one.ended or 0 for one in measurements]
+    ends = [one.ended or one.started for one in run.invocations] + [one.ended or 0 for one in measurements]
     return Report(
         run=run.header.name,
         verdict=_verdict(map(result_of, found)),
@@ -127,7 +127,7 @@ def _hosts(run: Run, findings: Sequence[Finding]) -> dict[str, HostReport]:
 
 def _from_the_run(run: Run) -> Iterator[Finding]:
     yield from (Finding(**vars(notice)) for notice in run.notices)
-    for message in run.sittings[-1].unused_settings if run.sittings else ():
+    for message in run.invocations[-1].unused_settings if run.invocations else ():
         yield Finding(kind=UNUSED_SETTINGS, severity="warn", message=message)
     latest = {(receipt.host, receipt.kind, receipt.what): receipt for receipt in run.receipts}
     for receipt in (receipt for receipt in latest.values() if not receipt.removed):

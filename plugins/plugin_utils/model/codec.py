@@ -49,8 +49,9 @@ def decode(cls: type[_Record], data: Any) -> _Record:
 
 @functools.cache
 def json_keys(cls: Any) -> list[tuple[str, str]]:
-    """Field names and their JSON keys: `class_` is written as `class`."""
-    return [(field.name, field.name.removesuffix("_")) for field in dataclasses.fields(cls)]
+    """Field names and their JSON keys: `class_` is written as `class`, and a field may name its own."""
+    fields = dataclasses.fields(cls)
+    return [(field.name, field.metadata.get("json") or field.name.removesuffix("_")) for field in fields]
 
 
 def _same(value: Any) -> Any:

@@ -30,7 +30,7 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Target:
+class FileSystem:
     """The file system that must be at a path."""
 
     path: str
@@ -50,7 +50,7 @@ class Job:
     undo: tuple[Step, ...] = ()
     linger: float = 0  # Keep what the steps set up until told to stop, or for this long.
     keep_free: float = 0
-    targets: tuple[Target, ...] = ()
+    targets: tuple[FileSystem, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

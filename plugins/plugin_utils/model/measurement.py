@@ -102,7 +102,7 @@ class Measurement(Case):
     command: tuple[str, ...] = ()
     raw: str | None = None
     stdin: str | None = None  # What the command read, such as a job file.
-    sitting: int = 1
+    invocation: int = field(default=1, metadata={"json": "sitting"})
     attempt: int = 1
     cause: str | None = None  # Why it was measured again: retry, suspect, spread, other_load, resume or retest.
     earlier: tuple[Measurement, ...] = ()  # In a report, the attempts that this one replaced.

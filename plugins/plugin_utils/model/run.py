@@ -10,9 +10,9 @@ from .host import Facts, Host
 from .job import Receipt
 from .measurement import Case, Measurement
 from .rules import Revision
-from .sightings import MACHINE, Sighting, replaced_since
+from .snapshots import MACHINE, Snapshot, replaced_since
 
-Replaced = dict[tuple[str, int], set[str]]  # By host and sitting, the targets whose disks have since been replaced.
+Replaced = dict[tuple[str, int], set[str]]  # By host and invocation, the targets whose disks have since been replaced.
 
 # Kinds of finding about the record itself.
 UNSEALED = "unsealed"
@@ -30,14 +30,14 @@ class Header:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sitting:
+class Invocation:
     """One ansible-playbook command. A resumed run has several."""
 
     started: float
     stages: tuple[str, ...]  # Those that its tags or playbook asked for.
     hosts: tuple[str, ...]
     left_out: tuple[str, ...] = ()  # Hosts of the campaign's groups that --limit left out.
-    retest: tuple[str, ...] = ()  # Hosts whose figures from earlier sittings are to be replaced.
+    retest: tuple[str, ...] = ()  # Hosts whose figures from earlier invocations are to be replaced.
     unused_settings: tuple[str, ...] = ()  # A warning for each file or group whose settings reached no host.
     ended: float | None = None
     interrupted: bool = False
@@ -57,9 +57,9 @@ class Notice:
 @dataclass(kw_only=True)
 class Run:
     header: Header
-    sittings: list[Sitting] = field(default_factory=list)
+    invocations: list[Invocation] = field(default_factory=list)
     hosts: dict[str, Host] = field(default_factory=dict)
-    sightings: dict[str, list[Sighting]] = field(default_factory=dict)  # Every description of each host, in order.
+    snapshots: dict[str, list[Snapshot]] = field(default_factory=dict)  # Every description of each host, in order.
     after: dict[str, Facts] = field(default_factory=dict)  # Each host again, once the load was over.
     notices: list[Notice] = field(default_factory=list)
     cases: dict[Hashable, Case] = field(default_factory=dict)
@@ -77,35 +77,35 @@ class Run:
         return [self._standing(key, case, replaced) for key, case in self.cases.items()]
 
     def replaced(self) -> Replaced:
-        if len(self.sittings) < 2:
+        if len(self.invocations) < 2:
             return {}
-        found = ((name, replaced_since(sightings)) for name, sightings in self.sightings.items())
-        return {(name, sitting): paths for name, own in found for sitting, paths in own.items()}
+        found = ((name, replaced_since(snapshots)) for name, snapshots in self.snapshots.items())
+        return {(name, invocation): paths for name, own in found for invocation, paths in own.items()}
 
     def outdated_by(self, attempt: Measurement, replaced: Replaced) -> str | None:
         """The host that is another machine now, or has replaced a disk which the attempt used."""
-        if swapped := [name for name in attempt.hosts if MACHINE in replaced.get((name, attempt.sitting), ())]:
+        if swapped := [name for name in attempt.hosts if MACHINE in replaced.get((name, attempt.invocation), ())]:
             return swapped[0]
         if attempt.target or attempt.stage == "aggregate":
-            paths = replaced.get((str(attempt.host), attempt.sitting), set())
+            paths = replaced.get((str(attempt.host), attempt.invocation), set())
             return attempt.host if attempt.target in paths or (paths and not attempt.target) else None
         has_own_store = attempt.stage == "s3" and not self.hosts[attempt.hosts[0]].settings.s3.endpoints
         if not has_own_store and attempt.stage != "job":
             return None
         groups = {"s3_servers"} if has_own_store else {"backup_repositories", "backup_sources"}
-        names = (name for name, sitting in replaced if sitting == attempt.sitting)
+        names = (name for name, invocation in replaced if invocation == attempt.invocation)
         return next((name for name in names if groups.intersection(self.hosts[name].groups)), None)
 
-    def until(self, sitting: int) -> Run:
-        """The run as that sitting left it, under the settings of today."""
-        seen = {name: [one for one in own if one.sitting <= sitting] for name, own in self.sightings.items()}
+    def until(self, invocation: int) -> Run:
+        """The run as that invocation left it, under the settings of today."""
+        seen = {name: [one for one in own if one.invocation <= invocation] for name, own in self.snapshots.items()}
         surveys = {name: one.facts for name, own in seen.items() for one in own if not one.is_after}
-        attempts = {key: [one for one in own if one.sitting <= sitting] for key, own in self.attempts.items()}
+        attempts = {key: [one for one in own if one.invocation <= invocation] for key, own in self.attempts.items()}
         return replace(
             self,
-            sittings=self.sittings[:sitting],
+            invocations=self.invocations[:invocation],
             hosts={name: replace(host, facts=surveys.get(name, host.facts)) for name, host in self.hosts.items()},
-            sightings=seen,
+            snapshots=seen,
             after={name: own[-1].facts for name, own in seen.items() if own and own[-1].is_after},
             attempts={key: own for key, own in attempts.items() if own},
         )
@@ -116,5 +116,5 @@ class Run:
         if replaced and (name := self.outdated_by(attempts[-1], replaced)):
             reason = f"{name} has had hardware replaced since this was measured: resume without --limit and --tags"
             due = case.result(status="skipped", fault="missing", culprit=name, reason=reason, cause="retest")
-            return replace(due, sitting=len(self.sittings), attempt=len(attempts) + 1, earlier=tuple(attempts))
+            return replace(due, invocation=len(self.invocations), attempt=len(attempts) + 1, earlier=tuple(attempts))
         return replace(attempts[-1], earlier=tuple(attempts[:-1])) if len(attempts) > 1 else attempts[0]

@@ -19,7 +19,7 @@ _Use = tuple[str, str, str]  # Stage, test and part.
 def problems(fleet: Fleet) -> Iterator[str]:
     for host, other, own_uses, other_uses in _pairs(fleet):
         if shared := sorted({part for _, _, part in own_uses & other_uses}):
-            earlier = "" if other.name in fleet.hosts else f" ({other.name} in an earlier sitting)"
+            earlier = "" if other.name in fleet.hosts else f" ({other.name} in an earlier invocation)"
             yield (
                 f"{other.name} and {host.name} are one machine ({host.facts.hostname}), and both test "
                 f"{' and '.join(shared)}{earlier}: correct the ansible_host of one, or take it out of the inventory"
@@ -39,7 +39,7 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
 
 
 def _pairs(fleet: Fleet) -> Iterator[tuple[Host, Host, set[_Use], set[_Use]]]:
-    """A host of this sitting, another name of its machine, and what each of them tests."""
+    """A host of this invocation, another name of its machine, and what each of them tests."""
     known = (host for host in fleet.run.hosts.values() if host.facts.machine)
     for same in grouped(known, lambda host: host.facts.machine).values():
         present = [host for host in same if _is_present(fleet, host)]
@@ -59,16 +59,16 @@ def _is_one_machine(fleet: Fleet, host: Host, other: Host) -> bool:
     if host.facts.boot == other.facts.boot:
         return True
     own, others = (
-        {one.sitting for one in fleet.run.sightings.get(name, ()) if one.facts.machine == host.facts.machine}
+        {one.invocation for one in fleet.run.snapshots.get(name, ()) if one.facts.machine == host.facts.machine}
         for name in (host.name, other.name)
     )
-    return not own & others  # Two that were seen in one sitting have been told apart.
+    return not own & others  # Two that were seen in one invocation have been told apart.
 
 
 def _uses(fleet: Fleet, host: Host) -> set[_Use]:
     own = (case for case in fleet.run.cases.values() if case.repeat == 1 and host.name in case.hosts)
     uses = {(case.stage, case.test, part) for case in own for part in _parts(host, case)}
-    if "s3_servers" in host.groups and "s3" in fleet.run.sittings[-1].stages and minio.cluster(fleet):
+    if "s3_servers" in host.groups and "s3" in fleet.run.invocations[-1].stages and minio.cluster(fleet):
         uses |= {("s3", "store", _folder(host, path)) for path in paths(host)}
     return uses
 

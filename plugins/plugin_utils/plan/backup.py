@@ -8,15 +8,16 @@ from typing import cast
 
 from ..model.host import Host
 from ..model.measurement import Case, Params
+from ..tools._fio_files import FileSet
 from ..tools.base import Action
 from ..tools.clone import Clone
-from ..tools.fio import Fio, Pool
+from ..tools.fio import Fio
 from ..tools.registry import TOOLS
-from . import links, tooling
-from .disks import storage_turns
+from . import links, tool_choice
+from .disks import storage_rounds
 from .fleet import Fleet, counters, paths, repeats
 from .network import link_params
-from .phase import Part, Phase, PhaseBuilder, Trial, grouped
+from .phase import Phase, PhaseBuilder, StepGroup, Trial, grouped
 from .targets import with_folder
 
 _SOURCE_STREAMS = (1, 2, 4)
@@ -41,9 +42,9 @@ def cases(fleet: Fleet, stage: str) -> list[Case]:
 
 def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     built = []
-    for turn in storage_turns(fleet, [case for case in wanted if case.target]):
+    for round_ in storage_rounds(fleet, [case for case in wanted if case.target]):
         builder = PhaseBuilder()
-        for name, own in grouped(turn, lambda case: str(case.host)).items():
+        for name, own in grouped(round_, lambda case: str(case.host)).items():
             _Repository(builder, fleet, fleet.hosts[name], own).schedule()
         built.append(builder.build())
     over_links = [case for case in wanted if case.peer]
@@ -84,7 +85,7 @@ def _source_tests(host: Host) -> Iterator[tuple[str, str, Params]]:
 
 def _source_links(repository: Host, sources: Sequence[Host]) -> Iterator[Case]:
     own = [host for host in sources if host is not repository and host.settings.repository in (None, repository.name)]
-    tool, params = tooling.choose([repository, *own], "network").name, link_params(repository.settings.network)
+    tool, params = tool_choice.choose([repository, *own], "network").name, link_params(repository.settings.network)
     subjects = [("source_link", host.name, ()) for host in own]
     fan = [("source_fan_in", None, tuple(host.name for host in own))] if len(own) > 1 else []
     for repeat in repeats(repository):
@@ -107,7 +108,7 @@ class _Repository:
     def __init__(self, builder: PhaseBuilder, fleet: Fleet, host: Host, wanted: Sequence[Case]) -> None:
         self._builder, self._fleet, self._host, self._wanted = builder, fleet, host, wanted
         self._size, self._block = host.settings.backup.size, max(host.settings.backup.blocks)
-        self._pools: dict[str | None, tuple[Pool, Part]] = {}
+        self._pools: dict[str | None, tuple[FileSet, StepGroup]] = {}
 
     def schedule(self) -> None:
         # The read-back goes before anything overwrites the checksums, and clones before anything fragments the pool.
@@ -117,7 +118,7 @@ class _Repository:
             case = same[0]
             self._builder.use(self._host, [with_folder(self._fleet, self._host, str(case.target))])
             if case.test == "active_full":
-                files = Pool.of(self._folder(case), "full", case.params["streams"], self._size, self._block)
+                files = FileSet.of(self._folder(case), "full", case.params["streams"], self._size, self._block)
                 self._measure(same, _FIO.backup_mode(self._host, files, case, remove=True))
             elif case.test.startswith("fast_clone"):
                 self._clone(same)
@@ -132,15 +133,15 @@ class _Repository:
 
     def _clone(self, same: Sequence[Case]) -> None:
         pool, laid_out = self._pool(same[0])
-        clone = Pool(pool.folder, ("clone",), pool.file_size * (len(pool.names) - 1))
+        clone = FileSet(pool.folder, ("clone",), pool.file_size * (len(pool.names) - 1))
         action = _CLONE.action(self._host, pool.folder, clone.names[0], pool.names, self._block, self._size)
         cloned = self._measure(same[:1], action, laid_out)
         self._measure(same[1:], _FIO.backup_mode(self._host, clone, same[1], remove=True), laid_out, cloned)
 
-    def _pool(self, case: Case) -> tuple[Pool, Part]:
+    def _pool(self, case: Case) -> tuple[FileSet, StepGroup]:
         if case.target not in self._pools:
             streams = max(other.params.get("streams", 1) for other in self._wanted if other.target == case.target)
-            pool = Pool.of(self._folder(case), "chain", 2 * streams, self._size, self._block)
+            pool = FileSet.of(self._folder(case), "chain", 2 * streams, self._size, self._block)
             self._pools[case.target] = (
                 pool,
                 self._builder.act(
@@ -149,11 +150,11 @@ class _Repository:
             )
         return self._pools[case.target]
 
-    def _measure(self, same: Sequence[Case], action: Action, *rests_on: Part) -> Part:
-        needs = tuple(step for part in rests_on for step in part.steps)
+    def _measure(self, same: Sequence[Case], action: Action, *depends_on: StepGroup) -> StepGroup:
+        needs = tuple(step for part in depends_on for step in part.steps)
         disks = counters(self._host, [same[0].target])
         part = self._builder.act(self._host, action, same[0].tool, needs=needs, disks=disks, targets=(same[0].target,))
-        self._builder.trials.append(Trial(cases=tuple(same), parts=(part,), rests_on=rests_on))
+        self._builder.trials.append(Trial(cases=tuple(same), parts=(part,), depends_on=depends_on))
         return part
 
     def _folder(self, case: Case) -> str:

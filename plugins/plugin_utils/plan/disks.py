@@ -10,17 +10,17 @@ from ..model.host import Host
 from ..model.measurement import Case
 from ..tools.base import DiskTool, DiskWork, Tool
 from ..tools.registry import TOOLS
-from . import tooling
+from . import tool_choice
 from .fleet import Fleet, counters, paths, repeats
-from .phase import Part, Phase, PhaseBuilder, Place, Trial, grouped
+from .phase import Phase, PhaseBuilder, Place, StepGroup, Trial, grouped
+from .rounds import into_rounds, shared_labels
 from .targets import with_folder
-from .turns import shared_labels, take_turns
 
 
 def cases(fleet: Fleet, stage: str) -> list[Case]:
     planned, begun = [], _tools_so_far(fleet, stage)
     for host in fleet.group("disk_hosts"):
-        tool = cast(DiskTool, begun.get(host.name) or tooling.choose([host], stage))
+        tool = cast(DiskTool, begun.get(host.name) or tool_choice.choose([host], stage))
         tests = getattr(host.settings, stage).tests
         tests = [test for test in tests if test != "random_mixed" or host.facts.system == "windows"]
         work = _work(host, stage, paths(host), tests)
@@ -45,21 +45,21 @@ def cases(fleet: Fleet, stage: str) -> list[Case]:
 def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     """One phase, unless hosts must take turns on shared storage."""
     built = []
-    for turn in storage_turns(fleet, wanted):
+    for round_ in storage_rounds(fleet, wanted):
         builder = PhaseBuilder()
-        for (name, _, _), same in grouped(turn, lambda case: (case.host, case.repeat, case.target)).items():
+        for (name, _, _), same in grouped(round_, lambda case: (case.host, case.repeat, case.target)).items():
             _add(builder, fleet, fleet.hosts[str(name)], same)
         built.append(builder.build())
     return built
 
 
-def storage_turns(fleet: Fleet, wanted: Sequence[Case]) -> list[list[Case]]:
+def storage_rounds(fleet: Fleet, wanted: Sequence[Case]) -> list[list[Case]]:
     def claim(case: Case) -> tuple[str, frozenset[str]]:
         host = fleet.hosts[str(case.host)]
         return host.name, shared_labels(host, [case.target] if case.target else paths(host))
 
-    turns = take_turns(grouped(wanted, claim).items(), lambda item: item[0][1])
-    return [sorted((case for _, same in turn for case in same), key=lambda case: case.repeat) for turn in turns]
+    rounds = into_rounds(grouped(wanted, claim).items(), lambda item: item[0][1])
+    return [sorted((case for _, same in round_ for case in same), key=lambda case: case.repeat) for round_ in rounds]
 
 
 def _tools_so_far(fleet: Fleet, stage: str) -> dict[str | None, Tool]:
@@ -81,12 +81,12 @@ def _add(builder: PhaseBuilder, fleet: Fleet, host: Host, same: Sequence[Case]) 
     )
     places = tuple(_place(fleet, host, target) for target in targets) if first.stage == "aggregate" else ()
     used = builder.use(host, [with_folder(fleet, host, target) for target in targets])
-    written: list[Part] = []
+    written: list[StepGroup] = []
     for action in cast(DiskTool, TOOLS[first.tool]).disk_actions(work):
         needs = tuple(step for part in written for step in part.steps)
         part = builder.act(host, action, first.tool, needs=needs, disks=counters(host, targets), targets=used)
         if measured := tuple(case for case in same if case.test in action.tests):
-            builder.trials.append(Trial(cases=measured, parts=(part,), rests_on=tuple(written), places=places))
+            builder.trials.append(Trial(cases=measured, parts=(part,), depends_on=tuple(written), places=places))
         if action.writes:
             written.append(part)
 

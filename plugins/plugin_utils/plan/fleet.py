@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The hosts that take part in one sitting, and the names of what the run makes on them."""
+"""The hosts that take part in one invocation, and the names of what the run makes on them."""
 
 from __future__ import annotations
 

@@ -39,7 +39,7 @@ def cases(fleet: Fleet, stage: str) -> list[Case]:
 
 
 def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
-    firsts = {case.host: case.key for case in reversed(wanted)} if len(fleet.run.sittings) > 1 else {}
+    firsts = {case.host: case.key for case in reversed(wanted)} if len(fleet.run.invocations) > 1 else {}
     backups = [_backup(fleet, case, is_after_a_break=case.key in firsts.values()) for case in wanted]
     check = _targets_check(fleet)
     return [phase for backup in backups for phase in (check, backup) if phase.jobs]
@@ -55,7 +55,7 @@ def _targets_check(fleet: Fleet) -> Phase:
     builder = PhaseBuilder()
     for host in _chain(fleet):
         if used := builder.use(host, in_use(fleet, host)):
-            builder.vital.append(builder.add(host, "targets", [Step(argv=(), deadline=0, targets=used)]))
+            builder.preparations.append(builder.add(host, "targets", [Step(argv=(), deadline=0, targets=used)]))
     return builder.build()
 
 
@@ -71,13 +71,13 @@ def _backup(fleet: Fleet, case: Case, *, is_after_a_break: bool) -> Phase:
     backup = Action(steps=(_COMMAND.step(settings, settings.command, case),), tests=("backup",), seconds=seconds)
     used = {host.name: builder.use(host, in_use(fleet, host)) for host in _chain(fleet)}
     part = builder.act(proxy, backup, None, targets=used.get(proxy.name, ()), **_watched(proxy))
-    builder.vital.append(builder.add(proxy, "reset", [reset]))
+    builder.preparations.append(builder.add(proxy, "reset", [reset]))
     others = [host for host in _chain(fleet) if host is not proxy]
     watch = Step(argv=(), deadline=3 * settings.timeout)
-    witnesses = tuple(
+    observers = tuple(
         builder.add(host, "watch", [watch], None, targets=used[host.name], **_watched(host)) for host in others
     )
-    builder.trials.append(Trial(cases=(case,), parts=(part,), witnesses=witnesses, guards=witnesses))
+    builder.trials.append(Trial(cases=(case,), parts=(part,), observers=observers, guards=observers))
     return builder.build(watchers=[host.name for host in others])
 
 

@@ -16,8 +16,8 @@ from ..tools import echo, scripts
 from ..tools.base import LinkTool, LinkWork
 from ..tools.registry import TOOLS
 from .fleet import Fleet, nics
-from .phase import Part, Phase, PhaseBuilder, Trial, grouped, start_tolerance
-from .turns import take_turns
+from .phase import Phase, PhaseBuilder, StepGroup, Trial, grouped, start_tolerance
+from .rounds import into_rounds
 
 _RATE_PER_PROCESS = 10e9 / 8  # What one core can be trusted to push.
 _SLACK = 10
@@ -31,10 +31,10 @@ def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     warm_up, gap = (3.0, 1.5) if any(host.facts.system == "windows" for host in hosts) else (0.6, 0.25)
     at = warm_up
     for same in grouped(wanted, lambda case: (case.repeat, case.test)).values():
-        for turn in take_turns(same, _claims):
-            for case in turn:
+        for round_ in into_rounds(same, _claims):
+            for case in round_:
                 _add(builder, fleet, case, ports[str(case.peer)], at, warm_up)
-            at += max(map(_duration, turn)) * 1.02 + gap
+            at += max(map(_duration, round_)) * 1.02 + gap
     phase = builder.build(slots=at - gap)
     return [*_firewalls(fleet, hosts, phase.seconds), phase]
 
@@ -75,7 +75,7 @@ def _duration(case: Case) -> int:
 def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], at: float, warm_up: float) -> None:
     tool, receiver = cast(LinkTool, TOOLS[case.tool]), fleet.hosts[str(case.peer)]
     duration, count, streams = _duration(case), processes(fleet, case), case.params.get("streams", 1)
-    clients: list[Part] = []
+    clients: list[StepGroup] = []
     servers: list[LinkWork] = []
     for sender in (fleet.hosts[name] for name in case.members or [str(case.host)]):
         works = [
@@ -89,7 +89,7 @@ def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], 
         servers += works
     steps = [Step(argv=tool.server(work), deadline=warm_up + duration * 1.1 + _SLACK, wait=False) for work in servers]
     server = builder.add(receiver, "server", steps, at=at - warm_up, tolerance=warm_up, nics=nics(receiver))
-    builder.trials.append(Trial(cases=(case,), parts=tuple(clients), witnesses=(server,), port=servers[0].port))
+    builder.trials.append(Trial(cases=(case,), parts=tuple(clients), observers=(server,), port=servers[0].port))
 
 
 def _firewalls(fleet: Fleet, hosts: Sequence[Host], seconds: float) -> list[Phase]:
@@ -113,5 +113,5 @@ def _firewalls(fleet: Fleet, hosts: Sequence[Host], seconds: float) -> list[Phas
         opened = builder.add(host, "firewall", [step])
         closing = replace(step, argv=scripts.command(host, "firewall", "close", *rule))
         builder.undo(host, replace(closing, label=f"{host.facts.firewall} rules for ports {low}-{high}"), opened)
-        builder.vital.append(opened)
-    return [builder.build(linger=lifetime)] if builder.vital else []
+        builder.preparations.append(opened)
+    return [builder.build(linger=lifetime)] if builder.preparations else []

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from ..model.host import Host
-from ..model.job import Job, Step, Target
+from ..model.job import FileSystem, Job, Step
 from ..settings.places import host_and_port, join
 from .fleet import Fleet, paths, short_hash
 from .links import free_ports
@@ -22,7 +22,7 @@ class Node:
     host: str
     address: str
     folders: tuple[str, ...]
-    targets: tuple[Target, ...] = ()  # What a campaign's survey found at those folders.
+    targets: tuple[FileSystem, ...] = ()  # What a campaign's survey found at those folders.
 
 
 @dataclass(frozen=True)

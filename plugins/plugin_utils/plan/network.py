@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from ..model.host import Host
 from ..model.measurement import Case, Params
 from ..settings.stages import NetworkSettings
-from . import tooling
+from . import tool_choice
 from .fleet import Fleet, repeats
-from .turns import across, mesh
+from .rounds import across, mesh
 
 MOST_SENDERS = 16  # Enough to fill any receiver's link, and few enough for its ports.
 
@@ -19,7 +19,7 @@ def cases(fleet: Fleet, stage: str) -> list[Case]:
     hosts = fleet.group("network_hosts")
     if len(hosts) < 2:
         return []
-    settings, tool = hosts[0].settings.network, tooling.choose(hosts, stage).name
+    settings, tool = hosts[0].settings.network, tool_choice.choose(hosts, stage).name
     links = _links(hosts, settings)
     params = link_params(settings)
     once: list[tuple[str, str, str | None, str, Params, tuple[str, ...]]] = []

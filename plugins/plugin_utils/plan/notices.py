@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from ..model.host import Host, Volume
 from ..model.measurement import Case
 from ..model.run import Notice
-from . import aliases, tooling
+from . import aliases, tool_choice
 from .fleet import Fleet
 from .phase import grouped
 
@@ -35,7 +35,7 @@ def notices(fleet: Fleet, cases: Sequence[Case]) -> Iterator[Notice]:
             message=f"On {where}, {reason}",
         )
     is_planned = any(case.stage == "network" for case in fleet.run.cases.values())
-    if fleet.group("network_hosts") and "network" in fleet.run.sittings[-1].stages and not is_planned:
+    if fleet.group("network_hosts") and "network" in fleet.run.invocations[-1].stages and not is_planned:
         message = "The network was not tested: it takes two or more of network_hosts, and --limit must include them."
         yield Notice(kind="not_tested", severity="warn", message=message)
 
@@ -63,9 +63,9 @@ def _caches(host: Host) -> Iterator[Notice]:
 
 
 def _stand_in(host: Host, stage: str, ran: str) -> str | None:
-    best = next(iter(tooling.allowed(host, stage)), None)
+    best = next(iter(tool_choice.allowed(host, stage)), None)
     if host.unreachable or not best or best.name == ran:
         return None
     otherwise = f"not every client has {best.name}" if stage == "s3" else f"the run began with {ran}"
-    why = tooling.obstacle(host, best, stage) or otherwise
+    why = tool_choice.obstacle(host, best, stage) or otherwise
     return f"{ran} ran the {stage} stage in place of {best.name}. {why}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..model import words
+from ..model import human
 from ..model.measurement import Case
 from . import minio, s3, space
 from .fleet import Fleet
@@ -32,8 +32,8 @@ def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs
     lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
     everything = [phase for own in phases.values() for phase in own]
     written = sum(size for phase in everything for size in phase.written.values())
-    lines.append(f"Bytes to be written: {words.size(written)}. Timed tests may write their files over again.")
-    lines.append(f"Expected duration: about {words.duration(expected_seconds(everything))}, if disks do 200 MB/s.")
+    lines.append(f"Bytes to be written: {human.size(written)}. Timed tests may write their files over again.")
+    lines.append(f"Expected duration: about {human.duration(expected_seconds(everything))}, if disks do 200 MB/s.")
     return "\n".join(lines)
 
 
@@ -41,7 +41,7 @@ def _stages(cases: Sequence[Case], phases: dict[str, list[Phase]]) -> Iterator[s
     rows = [("Stage", "Tool", "Measurements", "About")]
     for stage, own in phases.items():
         tools = [case.tool for case in cases if case.stage == stage]
-        time = words.duration(expected_seconds(own)) if own else "-"
+        time = human.duration(expected_seconds(own)) if own else "-"
         rows.append((stage, ", ".join(dict.fromkeys(tools)) or "not planned", str(len(tools)), time))
     return _table(rows)
 
@@ -53,7 +53,7 @@ def _targets(fleet: Fleet, cases: Sequence[Case]) -> list[str]:
             if volume := fleet.hosts[name].volume(path):
                 models = ", ".join(dict.fromkeys(disk.model for disk in volume.disks if disk.model))
                 device = f"{volume.source} ({models})" if models else str(volume.source)
-                rows.append((name, path, device, str(volume.fs_type), words.size(volume.free or 0), words.size(size)))
+                rows.append((name, path, device, str(volume.fs_type), human.size(volume.free or 0), human.size(size)))
     return [*_table(rows), ""] if len(rows) > 1 else []
 
 
@@ -73,7 +73,7 @@ def _listeners(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
         puts = [case for case in cases if (case.stage, case.test, case.tool, case.host) == ("s3", "put", "warp", None)]
         if puts:
             speed = sum(fleet.hosts[name].link_speed or 0 for name in puts[0].members)
-            most = f"up to {words.size(speed * puts[0].params['duration'])}" if speed else "all that it can"
+            most = f"up to {human.size(speed * puts[0].params['duration'])}" if speed else "all that it can"
             yield f"Each PUT test of warp stores {most} before it is swept. Make sure that the store has the room."
         server = "a throwaway MinIO at " if minio.cluster(fleet) else ""
         yield f"S3 uses {bucket} on {server}{', '.join(store.endpoints)}."

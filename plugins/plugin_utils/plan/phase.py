@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from ..model.host import Host
-from ..model.job import Job, Step, Target
+from ..model.job import FileSystem, Job, Step
 from ..model.measurement import Case
 from ..tools import scripts
 from ..tools.base import Action
@@ -21,7 +21,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
-class Part:
+class StepGroup:
     """Some steps of one host's job."""
 
     host: str
@@ -42,16 +42,18 @@ class Place:
 @dataclass(frozen=True, kw_only=True)
 class Trial:
     cases: tuple[Case, ...]
-    parts: tuple[Part, ...]  # The measuring steps, a part for each host that makes load.
-    rests_on: tuple[Part, ...] = ()  # Preparations, which must have gone well.
-    witnesses: tuple[Part, ...] = ()  # Servers and watchers: their load is recorded, and their words explain failures.
-    guards: tuple[Part, ...] = ()  # Steps on other hosts, whose targets must have lasted.
+    parts: tuple[StepGroup, ...]  # The measuring steps, a part for each host that makes load.
+    depends_on: tuple[StepGroup, ...] = ()  # Preparations, which must have gone well.
+    observers: tuple[
+        StepGroup, ...
+    ] = ()  # Servers and watchers: their load is recorded, and their words explain failures.
+    guards: tuple[StepGroup, ...] = ()  # Steps on other hosts, whose targets must have lasted.
     port: int | None = None
     places: tuple[Place, ...] = ()  # In the order of the work's folders.
 
     @property
     def hosts(self) -> set[str]:
-        return {part.host for part in (*self.parts, *self.witnesses, *self.guards)}
+        return {part.host for part in (*self.parts, *self.observers, *self.guards)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +61,9 @@ class Phase:
     jobs: dict[str, Job]
     trials: tuple[Trial, ...] = ()
     seconds: float = 0  # Expected.
-    certain: float = 0  # It cannot end well any sooner.
+    least_seconds: float = 0  # It cannot end well any sooner.
     together: bool = False  # Its steps have start times on the shared clock.
-    vital: tuple[Part, ...] = ()  # If one of these fails, later phases cannot run with that host.
+    preparations: tuple[StepGroup, ...] = ()  # If one of these fails, later phases cannot run with that host.
     watchers: tuple[str, ...] = ()  # Hosts that only sample their load, until the others are done.
     written: dict[str, float] = field(default_factory=dict)
 
@@ -69,31 +71,33 @@ class Phase:
 class PhaseBuilder:
     def __init__(self) -> None:
         self.trials: list[Trial] = []
-        self.vital: list[Part] = []
+        self.preparations: list[StepGroup] = []
         self._steps: dict[str, list[Step]] = defaultdict(list)
         self._undo: dict[str, list[Step]] = defaultdict(list)
-        self._targets: dict[str, dict[str, Target]] = defaultdict(dict)
+        self._targets: dict[str, dict[str, FileSystem]] = defaultdict(dict)
         self._actions: dict[str, list[Action]] = defaultdict(list)
 
-    def add(self, host: Host, name: str, steps: Iterable[Step], tool: str | None = None, **changes: object) -> Part:
+    def add(
+        self, host: Host, name: str, steps: Iterable[Step], tool: str | None = None, **changes: object
+    ) -> StepGroup:
         """Append steps that run side by side."""
         own, ids = self._steps[host.name], list[str]()
         for step in steps:
             step = replace(step, id=f"{len(own) + 1:04}-{name}", wait=step.wait and not ids, **changes)  # type: ignore[arg-type]
             own.append(step)
             ids.append(step.id)
-        return Part(host.name, tuple(ids), tool)
+        return StepGroup(host.name, tuple(ids), tool)
 
-    def act(self, host: Host, action: Action, tool: str | None, **changes: object) -> Part:
+    def act(self, host: Host, action: Action, tool: str | None, **changes: object) -> StepGroup:
         self._actions[host.name].append(action)
         name = action.tests[0] if len(action.tests) == 1 else "all" if action.tests else "prepare"
         return self.add(host, name, action.steps, tool, **changes)
 
-    def undo(self, host: Host, step: Step, after: Part) -> None:
+    def undo(self, host: Host, step: Step, after: StepGroup) -> None:
         own = self._undo[host.name]
         own.append(replace(step, id=f"undo-{len(own) + 1}", needs=after.steps))
 
-    def use(self, host: Host, targets: Sequence[Target]) -> tuple[str, ...]:
+    def use(self, host: Host, targets: Sequence[FileSystem]) -> tuple[str, ...]:
         """Have the job make the targets' folders. Returns their paths, for the steps that use them."""
         self._targets[host.name] |= {target.path: target for target in targets}
         return tuple(target.path for target in targets)
@@ -108,9 +112,9 @@ class PhaseBuilder:
             jobs={host: self._job(host, linger) for host in self._steps},
             trials=tuple(self.trials),
             seconds=longest(lambda action: action.seconds) if slots is None else slots,
-            certain=longest(lambda action: action.certain) if slots is None else slots,
+            least_seconds=longest(lambda action: action.least_seconds) if slots is None else slots,
             together=slots is not None,
-            vital=tuple(self.vital),
+            preparations=tuple(self.preparations),
             watchers=tuple(watchers),
             written={host: sum(action.written for action in actions) for host, actions in self._actions.items()},
         )

@@ -6,13 +6,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ..model import words
+from ..model import human
 from ..model.host import Host, Volume
 from ..model.measurement import STAGE_GROUPS, Case
 from ..settings.kinds import suggest
 from ..settings.schema import Target
 from ..tools.registry import find
-from . import aliases, links, minio, space, tooling
+from . import aliases, links, minio, space, tool_choice
 from .fleet import Fleet, paths
 from .phase import grouped
 
@@ -71,10 +71,10 @@ def fleet_problems(fleet: Fleet, cases: Sequence[Case], has_room: Collection[str
 def _own_settings(host: Host, stages: Collection[str], inventory: dict[str, list[str]]) -> Iterator[str]:
     settings = host.settings
     for stage in ("disk", "aggregate", "network", "s3", "backup"):
-        wanted, known = getattr(settings, stage).tool, tooling.able(stage)
+        wanted, known = getattr(settings, stage).tool, tool_choice.able(stage)
         if wanted != "auto" and find(wanted) not in known:
             yield f"shakedown_{stage}.tool cannot be {wanted!r}: {suggest(wanted, ['auto', *(t.name for t in known)])}"
-        elif stage in stages and STAGE_GROUPS[stage] in host.groups and not tooling.allowed(host, stage):
+        elif stage in stages and STAGE_GROUPS[stage] in host.groups and not tool_choice.allowed(host, stage):
             yield f"shakedown_{stage}.tool: {wanted} does not run on {host.facts.system}: use auto"
     if space.uses_targets(host, stages) and not settings.targets:
         yield "shakedown_targets is not set: list a folder on each disk to test, such as [/mnt/disk1]"
@@ -117,7 +117,7 @@ def _targets(host: Host, needs: dict[str, float], *, check_room: bool) -> Iterat
         if needed > room:
             yield (
                 f"shakedown_targets: {' and '.join(volume.path for volume in same)} lacks room: the tests need "
-                f"{words.size(needed)}, and {words.size(max(room, 0))} can be used while leaving 10% free: "
+                f"{human.size(needed)}, and {human.size(max(room, 0))} can be used while leaving 10% free: "
                 "free some space, or lower the stages' size"
             )
 

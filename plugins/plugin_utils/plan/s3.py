@@ -13,7 +13,7 @@ from ..model.measurement import Case
 from ..tools import scripts
 from ..tools.base import Action, S3Actions, S3Tool, S3Work, Store
 from ..tools.registry import TOOLS
-from . import minio, tooling
+from . import minio, tool_choice
 from .fleet import Fleet, nics, repeats, short_hash
 from .phase import Phase, PhaseBuilder, Trial, grouped, start_tolerance
 
@@ -25,9 +25,9 @@ def cases(fleet: Fleet, stage: str) -> list[Case]:
     clients = fleet.group("s3_clients")
     if not clients:
         return []
-    settings, tool = clients[0].settings.s3, tooling.choose(clients, stage)
+    settings, tool = clients[0].settings.s3, tool_choice.choose(clients, stage)
     duration = max(settings.duration, cast(S3Tool, tool).shortest_s3_test)
-    ready = tuple(host.name for host in clients if not host.unreachable and not tooling.obstacle(host, tool, stage))
+    ready = tuple(host.name for host in clients if not host.unreachable and not tool_choice.obstacle(host, tool, stage))
     subjects = [(host.name, ()) for host in clients] + [(None, ready or tuple(host.name for host in clients))]
     return [
         Case(
@@ -104,17 +104,17 @@ def _actions(fleet: Fleet, store: Store, case: Case, number: int) -> S3Actions:
     return cast(S3Tool, TOOLS[case.tool]).s3_actions(work)
 
 
-def _bucket(fleet: Fleet, store: Store, keeper: Host, lifetime: float) -> Phase:
+def _bucket(fleet: Fleet, store: Store, owner: Host, lifetime: float) -> Phase:
     """One client makes the bucket, and removes it when it is stopped or its time is up."""
     builder, wait = PhaseBuilder(), _SERVER_START if minio.cluster(fleet) else 0
-    borrowed = store.bucket == keeper.settings.s3.bucket
-    step = scripts.bucket_step(keeper, store, "adopt" if borrowed else "create", deadline=_ANSWER_WITHIN + wait)
-    made = builder.add(keeper, "bucket", [replace(step, env={"S3_WAIT": str(wait)})])
-    builder.vital.append(made)
+    borrowed = store.bucket == owner.settings.s3.bucket
+    step = scripts.bucket_step(owner, store, "adopt" if borrowed else "create", deadline=_ANSWER_WITHIN + wait)
+    made = builder.add(owner, "bucket", [replace(step, env={"S3_WAIT": str(wait)})])
+    builder.preparations.append(made)
     if minio.cluster(fleet):
         return builder.build()  # The bucket goes with the server.
-    removal = scripts.bucket_step(keeper, store, *(["sweep", _root(fleet)] if borrowed else ["remove"]), deadline=3600)
-    builder.undo(keeper, replace(removal, label=f"{'objects in ' if borrowed else ''}bucket {store.bucket}"), made)
+    removal = scripts.bucket_step(owner, store, *(["sweep", _root(fleet)] if borrowed else ["remove"]), deadline=3600)
+    builder.undo(owner, replace(removal, label=f"{'objects in ' if borrowed else ''}bucket {store.bucket}"), made)
     return builder.build(linger=lifetime)
 
 
@@ -132,7 +132,7 @@ def _preparation(store: Store, clients: Sequence[Host], tool: str, actions: Sequ
             todo += [] if action in todo else [action]
         for index, action in enumerate(todo):
             part = builder.act(host, action, tool if index >= probes else None, needs=last)
-            builder.vital.append(part)
+            builder.preparations.append(part)
             last = part.steps
     return builder.build()
 

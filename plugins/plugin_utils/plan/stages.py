@@ -11,7 +11,7 @@ from ..model.measurement import Case, Measurement
 from ..tools.base import S3Tool
 from ..tools.clone import Clone
 from ..tools.registry import TOOLS
-from . import backup, disks, job, links, minio, network, s3, tooling
+from . import backup, disks, job, links, minio, network, s3, tool_choice
 from .fleet import Fleet
 from .phase import Phase
 
@@ -47,7 +47,7 @@ def ruled_out(fleet: Fleet, case: Case) -> Measurement | None:
             return case.result(status="failed", fault="unreachable", culprit=name, reason=f"{name}: {reason}")
     needed = TOOLS["fio"] if case.tool == "clone" else tool  # What is cloned is laid out by fio.
     for name in case.hosts:
-        if reason := tooling.obstacle(fleet.hosts[name], needed, case.stage):
+        if reason := tool_choice.obstacle(fleet.hosts[name], needed, case.stage):
             return case.result(status="failed", fault="missing_tool", culprit=name, reason=f"{name}: {reason}")
     if case.stage == "s3" and case.test not in cast(S3Tool, tool).s3_tests:
         return case.result(status="skipped", fault="unsupported", reason=f"{tool.name} has no {case.test} test")

@@ -10,15 +10,15 @@ from dataclasses import replace
 from ..model.host import Host, Program
 from ..settings.kinds import suggest
 from ..tools.registry import TOOLS
-from . import tooling
+from . import tool_choice
 from .fleet import paths
 
 
 def questions(host: Host, stages: Sequence[str]) -> dict[str, object]:
     """The arguments of the module `host_info`."""
-    named, root = tooling.named_programs(host), host.settings.windows_tools_dir
+    named, root = tool_choice.named_programs(host), host.settings.windows_tools_dir
     programs: dict[str, object] = {}
-    for tool in (tool for stage in stages for tool in tooling.allowed(host, stage)):
+    for tool in (tool for stage in stages for tool in tool_choice.allowed(host, stage)):
         usual = [
             path.replace("%ProgramFiles%\\shakedown", root) if root else path
             for path in tool.candidates[host.facts.system]
@@ -57,8 +57,8 @@ def as_if_installed(host: Host, tools: Sequence[str]) -> Host:
 
 def misnamed_programs(host: Host, stages: Sequence[str]) -> Iterator[str]:
     known = [name for name, tool in TOOLS.items() if tool.candidates] + ["minio"]
-    needed = {tool.name for stage in stages for tool in tooling.allowed(host, stage)}
-    for name, path in tooling.named_programs(host).items():
+    needed = {tool.name for stage in stages for tool in tool_choice.allowed(host, stage)}
+    for name, path in tool_choice.named_programs(host).items():
         if name not in known:
             yield f"shakedown_tool_paths.{name} is not known: {suggest(name, known)}"
         elif name in needed and name not in host.facts.programs and not host.unreachable:

@@ -6,23 +6,23 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..model.host import Host, Volume
-from ..model.job import Target
+from ..model.job import FileSystem
 from .fleet import Fleet, paths
 
 
-def surveyed(fleet: Fleet, host: Host, path: str) -> Target:
+def surveyed(fleet: Fleet, host: Host, path: str) -> FileSystem:
     """Preflight passes over a target that has nothing due, and a resumed run may yet measure it again."""
     volume = host.volume(path)
     is_sound = volume and _is_storage(host, volume) and not _was_beneath(volume, _earlier(fleet, host))
-    return Target(path=path, fs_id=volume.fs_id if volume and is_sound else None)
+    return FileSystem(path=path, fs_id=volume.fs_id if volume and is_sound else None)
 
 
-def with_folder(fleet: Fleet, host: Host, path: str) -> Target:
+def with_folder(fleet: Fleet, host: Host, path: str) -> FileSystem:
     return replace(surveyed(fleet, host, path), folders=(fleet.folder(host, path),))
 
 
-def in_use(fleet: Fleet, host: Host) -> list[Target]:
-    """For a stage that preflight asks no targets of: those that any sitting has found in order."""
+def in_use(fleet: Fleet, host: Host) -> list[FileSystem]:
+    """For a stage that preflight asks no targets of: those that any invocation has found in order."""
     sound = {volume.path for volume in (*host.facts.volumes, *_earlier(fleet, host)) if _is_storage(host, volume)}
     return [surveyed(fleet, host, path) for path in paths(host) if path in sound]
 
@@ -33,11 +33,11 @@ def _is_storage(host: Host, volume: Volume) -> bool:
 
 
 def _earlier(fleet: Fleet, host: Host) -> list[Volume]:
-    surveys = [one.facts for one in fleet.run.sightings.get(host.name, ()) if not one.is_after]
+    surveys = [one.facts for one in fleet.run.snapshots.get(host.name, ()) if not one.is_after]
     return [volume for facts in surveys for volume in facts.volumes]
 
 
 def _was_beneath(volume: Volume, earlier: list[Volume]) -> bool:
-    """A disk may be replaced between sittings, but what lay beneath its mount point is not its successor."""
+    """A disk may be replaced between invocations, but what lay beneath its mount point is not its successor."""
     mounts = {other.mount for other in earlier if other.path == volume.path} - {volume.mount}
     return any(mount and volume.mount and mount.startswith(volume.mount) for mount in mounts)

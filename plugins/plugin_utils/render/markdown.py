@@ -6,9 +6,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..model import words
+from ..model import human
 from ..model.report import Report
-from .results import Result, caveats, name_of, results, standing_receipt
+from .results import FleetResult, caveats, name_of, results, standing_receipt
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import not_fully_judged, unjudged_lines
 from .text import EMULATION, VERDICTS, finding_line, moment, part_name, printable, sign_off, spaced, tally
@@ -59,9 +59,9 @@ def escape(text: str) -> str:
     return _MARKUP.sub(lambda found: f"\\{found[0]}", line).translate(_ENTITIES)
 
 
-def _row(report: Report, result: Result) -> tuple[str, ...]:
+def _row(report: Report, result: FleetResult) -> tuple[str, ...]:
     worst = result.worst
-    test = (worst.stage, result.name, worst.tool, f"{words.params(worst.params)} {caveats(report, result.figures)}")
+    test = (worst.stage, result.name, worst.tool, f"{human.params(worst.params)} {caveats(report, result.figures)}")
     return (*test, f"{len(result.figures):,}", result.say(result.median), result.say(worst.median), name_of(worst))
 
 

@@ -10,7 +10,7 @@ import jinja2
 
 from ..model.comparison import Comparison
 from ..model.report import Report
-from .evidence import Evidence
+from .index import ReportIndex
 from .sections import backup, comparison, cover, defects, hardware, parts, record, rules, s3, sizing, unjudged
 from .text import printable
 
@@ -38,9 +38,9 @@ _COMPARISON_SECTIONS = (comparison.ratios, comparison.details, comparison.unrank
 
 
 def report_page(report: Report) -> str:
-    evidence = Evidence(report)
-    first = cover.cover(evidence)
-    sections = [section for build in _REPORT_SECTIONS if (section := build(evidence))]
+    index = ReportIndex(report)
+    first = cover.cover(index)
+    sections = [section for build in _REPORT_SECTIONS if (section := build(index))]
     return (
         _templates()
         .get_template("report.html")

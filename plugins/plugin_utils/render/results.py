@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import TypeVar
 
-from ..model import words
+from ..model import human
 from ..model.job import Receipt
 from ..model.measurement import STAGE_GROUPS, Params
 from ..model.report import Figure, Report
@@ -20,7 +20,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
-class Result:
+class FleetResult:
     """One test with one tool and one set of parameters, over all the parts that took it."""
 
     figures: tuple[Figure, ...]  # The worst first.
@@ -48,7 +48,7 @@ class Result:
         return f"{test}, total" if self.is_total else test
 
     def say(self, value: float) -> str:
-        return words.quantity(self.worst.metric, value, self.worst.stage)
+        return human.quantity(self.worst.metric, value, self.worst.stage)
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
@@ -71,15 +71,15 @@ def merit(figure: Figure) -> float:
     return -figure.median if figure.metric.startswith("latency") else figure.median
 
 
-def results(report: Report) -> list[Result]:
+def results(report: Report) -> list[FleetResult]:
     """In the order of the stages, and within a stage as planned."""
     groups = grouped(report.figures, lambda f: (f.stage, f.test, f.tool, f.metric, _is_total(f), frozen(f.params)))
     order = {stage: position for position, stage in enumerate(STAGE_GROUPS)}
-    found = [Result(tuple(sorted(figures, key=merit))) for figures in groups.values()]
+    found = [FleetResult(tuple(sorted(figures, key=merit))) for figures in groups.values()]
     return sorted(found, key=lambda result: order.get(result.worst.stage, len(order)))
 
 
-def headlines(every: list[Result]) -> list[tuple[Result, str]]:
+def headlines(every: list[FleetResult]) -> list[tuple[FleetResult, str]]:
     """Each test's total if it has one, at its best parameters, with those that were varied.
 
     Parts that did not take the test with those parameters get a result of their own, so that none is left out.
@@ -96,14 +96,14 @@ def headlines(every: list[Result]) -> list[tuple[Result, str]]:
     return chosen
 
 
-def _standing(result: Result) -> tuple[bool, int, float]:
+def _standing(result: FleetResult) -> tuple[bool, int, float]:
     return not result.worst.params.get("cached"), len(result.figures), merit(result.middle)
 
 
 def varied(params: Params, others: list[Params]) -> str:
     """In words, only the parameters that tell one variant of a test from the others."""
     differing = {key for key, value in params.items() if any(other.get(key) != value for other in others)}
-    return words.params({key: value for key, value in params.items() if key in differing})
+    return human.params({key: value for key, value in params.items() if key in differing})
 
 
 def doubts(report: Report, figures: Sequence[Figure]) -> str:
@@ -125,12 +125,12 @@ def caveats(report: Report, figures: Sequence[Figure]) -> str:
         for mark, count in marks.items()
     ]
     if distrusted := sum(bool(figure.distrusted) for figure in figures):
-        said.append(f"{words.plural(distrusted, 'figure')} cannot be trusted")
+        said.append(f"{human.plural(distrusted, 'figure')} cannot be trusted")
     return f"Note: {'; '.join(said)}." if said else ""
 
 
 def standing_receipt(report: Report) -> list[Receipt]:
-    """The last word on each item: a resumed run may have removed what an earlier sitting left."""
+    """The last word on each item: a resumed run may have removed what an earlier invocation left."""
     return list({(item.host, item.kind, item.what): item for item in report.receipt}.values())
 
 

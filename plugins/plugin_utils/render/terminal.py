@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..model.codec import in_bulk
 from ..model.comparison import Comparison, Row
 from ..model.report import Report
-from .results import Result, doubts, grouped, headlines, name_of, results, varied
+from .results import FleetResult, doubts, grouped, headlines, name_of, results, varied
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import unjudged_lines
 from .text import finding_line, printable, ratio, shorten, sign_off, tally, test_name
@@ -52,7 +52,7 @@ def _compared(row: Row, setting: str) -> tuple[str, ...]:
     return (test, f"{row.sides[1].run} / {row.sides[0].run}", ratio(row), row.winner or "too close to call")
 
 
-def _row(report: Report, result: Result, setting: str) -> tuple[str, ...]:
+def _row(report: Report, result: FleetResult, setting: str) -> tuple[str, ...]:
     worst, count = result.worst, len(result.figures)
     lowest = f"{result.say(worst.median)}  {name_of(worst)}" if count > 1 else ""
     notes = ", ".join(filter(None, (setting, doubts(report, result.figures))))

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model import words
+from ..model import human
 from ..model.comparison import Row
 from ..model.report import Finding, Report
 
@@ -95,7 +95,7 @@ def tally(report: Report) -> str:
     """As in "8 hosts: 1 fail, 7 pass"."""
     counts = Counter(host.verdict for host in report.hosts.values())
     shares = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict])
-    return words.plural(len(report.hosts), "host") + (f": {shares}" if shares else "")
+    return human.plural(len(report.hosts), "host") + (f": {shares}" if shares else "")
 
 
 def sign_off(report: Report) -> str:

@@ -7,30 +7,30 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..model import words
+from ..model import human
 from ..model.report import Figure
 from ..model.run import Run
 from ..model.sizing import Chain, JobPoint, Sizing, Window
+from .backup_window import window_of
 from .chains import RESTORES, chain_of
-from .evidence import Evidence
 from .jobs import chains_of_proxy, job_points
+from .rates import MeasuredRates
 from .streams import enough_streams
-from .windows import window_of
 
 _WITHOUT_STREAMS = ("fast_clone", "fast_clone_restore")
 
 
 def size_up(run: Run, figures: Sequence[Figure]) -> Sizing:
-    evidence = Evidence(run, figures)
+    measured = MeasuredRates(run, figures)
     chains = [
-        chain_of(evidence, sweep)
-        for sweep in evidence.sweeps
+        chain_of(measured, sweep)
+        for sweep in measured.sweeps
         if sweep.target and sweep.test != "source_read" and not sweep.params.get("cached")
     ]
-    jobs = job_points(evidence, chains)
+    jobs = job_points(measured, chains)
     return Sizing(
-        sweeps=tuple(sweep for sweep in evidence.sweeps if sweep.test not in _WITHOUT_STREAMS),
-        chains=tuple(_with_jobs(evidence, chains, jobs)),
+        sweeps=tuple(sweep for sweep in measured.sweeps if sweep.test not in _WITHOUT_STREAMS),
+        chains=tuple(_with_jobs(measured, chains, jobs)),
         windows=tuple(_windows(run, chains)),
         jobs=tuple(jobs),
     )
@@ -48,11 +48,11 @@ def _windows(run: Run, chains: Iterable[Chain]) -> Iterator[Window]:
                 yield window_of(chain, siblings, host, host.settings.workload)
 
 
-def _with_jobs(evidence: Evidence, chains: Sequence[Chain], jobs: Sequence[JobPoint]) -> list[Chain]:
+def _with_jobs(measured: MeasuredRates, chains: Sequence[Chain], jobs: Sequence[JobPoint]) -> list[Chain]:
     """Where the real product can only have used one chain, that chain says what it reached."""
     tried: dict[int, list[JobPoint]] = defaultdict(list)
     for proxy in dict.fromkeys(point.host for point in jobs):
-        usable = chains_of_proxy(evidence, proxy, chains)
+        usable = chains_of_proxy(measured, proxy, chains)
         if len(usable) == 1:
             tried[id(usable[0])] += [point for point in jobs if point.host == proxy]
     return [_as_tried(chain, tried[id(chain)]) if id(chain) in tried else chain for chain in chains]
@@ -63,9 +63,9 @@ def _as_tried(chain: Chain, points: Sequence[JobPoint]) -> Chain:
     curve = [
         (point.tasks, point.bytes_per_s) for point in points if (point.host, point.variant) == (best.host, best.variant)
     ]
-    share = words.percent(best.bytes_per_s / chain.ceiling)
-    reading = f"The real job reached {words.rate(best.bytes_per_s)}, {share} of the ceiling"
+    share = human.percent(best.bytes_per_s / chain.ceiling)
+    reading = f"The real job reached {human.rate(best.bytes_per_s)}, {share} of the ceiling"
     if len(curve) > 1:
-        reading += f", and is best run with {words.plural(enough_streams(curve) or best.tasks, 'task')}"
+        reading += f", and is best run with {human.plural(enough_streams(curve) or best.tasks, 'task')}"
     reading += ": it beats its own ceiling, so one of the limits is understated." if best.beaten else "."
     return replace(chain, measured=best.bytes_per_s, beaten=best.beaten, reading=f"{chain.reading} {reading}")

@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model import words
+from ..model import human
 from ..model.sizing import Chain, Sweep
-from .evidence import Evidence
+from .rates import MeasuredRates
 from .streams import GAIN, peak_rate, useful_points
 
 LOCAL_MODES = ("synthetic_full", "forever_forward", "fast_clone")  # They move data within the repository.
@@ -16,17 +16,17 @@ RESTORES = ("restore", "fast_clone_restore")
 _NAMES = {"source": "the sources", "network": "the network", "target": "the target"}
 
 
-def chain_of(evidence: Evidence, sweep: Sweep) -> Chain:
+def chain_of(measured: MeasuredRates, sweep: Sweep) -> Chain:
     """The chain that ends in one mode's sweep."""
-    workload = evidence.run.hosts[sweep.host].settings.workload
+    workload = measured.run.hosts[sweep.host].settings.workload
     reduction = workload.reduction if workload else 1.0
     block = sweep.params.get("block")
-    sources = [] if sweep.test in LOCAL_MODES else evidence.sources_of(sweep.host)
-    reads = {} if sweep.test in RESTORES else {name: evidence.direct(name, "source_read", block) for name in sources}
-    disks = evidence.separate(disk for own in reads.values() for disk in own)
+    sources = [] if sweep.test in LOCAL_MODES else measured.sources_of(sweep.host)
+    reads = {} if sweep.test in RESTORES else {name: measured.direct(name, "source_read", block) for name in sources}
+    disks = measured.separate(disk for own in reads.values() for disk in own)
     found = {
         "source": sum(map(peak_rate, disks)),
-        "network": _network(evidence, sweep.host, sources, disks, reduction),
+        "network": _network(measured, sweep.host, sources, disks, reduction),
         "target": peak_rate(sweep) * reduction,
     }
     limits = {link: rate for link, rate in found.items() if rate}
@@ -58,13 +58,15 @@ def unmeasured_links(chain: Chain) -> tuple[str, ...]:
     return tuple(link for link in _NAMES if link not in chain.limits and link != needless)
 
 
-def _network(evidence: Evidence, repository: str, sources: Sequence[str], disks: list[Sweep], scale: float) -> float:
+def _network(
+    measured: MeasuredRates, repository: str, sources: Sequence[str], disks: list[Sweep], scale: float
+) -> float:
     """What the links can carry, or 0 where that is not known or a source needs none."""
-    links = {name: evidence.links[name, repository] for name in sources if (name, repository) in evidence.links}
+    links = {name: measured.links[name, repository] for name in sources if (name, repository) in measured.links}
     if not links:
         return 0
     # Links were measured one at a time and share the repository's port, so their sum needs a cap.
-    port = evidence.links.get((None, repository)) or evidence.run.hosts[repository].link_speed or 0
+    port = measured.links.get((None, repository)) or measured.run.hosts[repository].link_speed or 0
     together = min(sum(links.values()), port or max(links.values())) * scale
     reads = dict.fromkeys(sources, 0.0)
     for disk in disks:
@@ -95,15 +97,15 @@ def _rate_at(sweep: Sweep, streams: int, otherwise: float) -> float:
 
 
 def _reading(chain: Chain, sweep: Sweep, unread: Sequence[str]) -> str:
-    sentences = [f"At most {words.rate(chain.ceiling)}, set by {_NAMES[chain.limited_by]}."]
+    sentences = [f"At most {human.rate(chain.ceiling)}, set by {_NAMES[chain.limited_by]}."]
     if chain.next_limit:
-        following = words.rate(chain.limits[chain.next_limit])
+        following = human.rate(chain.limits[chain.next_limit])
         sentences.append(f"With that fixed, {_NAMES[chain.next_limit]} would limit it to {following}.")
     if chain.reduction != 1:
-        sentences.append(f"Rates count data before its {words.number(chain.reduction)}x reduction.")
+        sentences.append(f"Rates count data before its {human.number(chain.reduction)}x reduction.")
     if chain.test not in ("fast_clone", "fast_clone_restore"):
         rising = sweep.enough is None and chain.limited_by == "target"
-        sentences.append(f"Configure {words.plural(chain.streams or 1, 'stream')}{'; more may gain' * rising}.")
+        sentences.append(f"Configure {human.plural(chain.streams or 1, 'stream')}{'; more may gain' * rising}.")
     if unread:
         sentences.append(f"Left out, for want of a read test: {', '.join(unread)}.")
     return " ".join([*sentences, _scope(chain)]).strip()

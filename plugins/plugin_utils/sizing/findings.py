@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from ..model import words
+from ..model import human
 from ..model.report import Finding
 from ..model.sizing import Chain, JobPoint, Sizing, Window
 
@@ -31,8 +31,8 @@ def _misfits(window: Window) -> Iterator[Finding]:
     for kind, metric, fits, limit, needs, available in checks:
         if fits is False and limit is not None:
             needed = getattr(window, metric)
-            message = f"{_place(window)}: {needs} {words.quantity(metric, needed)}"
-            message += f", but only {words.quantity(metric, limit)} is {available}."
+            message = f"{_place(window)}: {needs} {human.quantity(metric, needed)}"
+            message += f", but only {human.quantity(metric, limit)} is {available}."
             yield warning(kind=kind, metric=metric, measured=needed, required=limit, message=message)
 
 
@@ -48,9 +48,9 @@ def _beaten_ceilings(points: Iterable[JobPoint]) -> Iterator[Finding]:
                 test=point.variant,
                 metric="bytes_per_s",
                 measured=point.bytes_per_s,
-                message=f"{point.host}: {point.variant} reached {words.rate(point.bytes_per_s)} with "
-                f"{words.plural(point.tasks, 'task')}, {words.percent(point.bytes_per_s / point.ceiling - 1)} above "
-                f"its chain's ceiling of {words.rate(point.ceiling)}. Either a limit is understated, or the job read "
+                message=f"{point.host}: {point.variant} reached {human.rate(point.bytes_per_s)} with "
+                f"{human.plural(point.tasks, 'task')}, {human.percent(point.bytes_per_s / point.ceiling - 1)} above "
+                f"its chain's ceiling of {human.rate(point.ceiling)}. Either a limit is understated, or the job read "
                 "from a cache, skipped data, or reduced it more than shakedown_workload says.",
             )
 
@@ -74,5 +74,5 @@ def _limits(chains: Iterable[Chain]) -> Iterator[Finding]:
 
 
 def _place(answer: Window | Chain) -> str:
-    block = f" at {words.size(answer.block)}" if answer.block else ""
+    block = f" at {human.size(answer.block)}" if answer.block else ""
     return f"{answer.host} {answer.target}, {answer.test.replace('_', ' ')}{block}"

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ..model import words
+from ..model import human
 from ..model.measurement import Load
 from ..model.report import Figure
 from ..model.sizing import Chain, JobPoint
-from .evidence import Evidence
+from .rates import MeasuredRates
 from .streams import GAIN, peak_rate
 
 # A product never gets all that a bare load generator does out of a disk or a link, but it can fill a CPU.
@@ -19,23 +19,23 @@ _SATURATED = {"source": 0.8, "proxy": 0.9, "network": 0.8, "repository": 0.8}
 _AT_EASE = 0.7
 
 
-def job_points(evidence: Evidence, chains: Sequence[Chain]) -> list[JobPoint]:
-    return [_point(evidence, figure, chains) for figure in evidence.jobs if evidence.repeats(figure)]
+def job_points(measured: MeasuredRates, chains: Sequence[Chain]) -> list[JobPoint]:
+    return [_point(measured, figure, chains) for figure in measured.jobs if measured.repeats(figure)]
 
 
-def chains_of_proxy(evidence: Evidence, proxy: str, chains: Iterable[Chain]) -> list[Chain]:
+def chains_of_proxy(measured: MeasuredRates, proxy: str, chains: Iterable[Chain]) -> list[Chain]:
     """For each target that a proxy's full backups can have gone to, its chain at the fastest block size."""
-    repository = evidence.run.hosts[proxy].settings.repository
+    repository = measured.run.hosts[proxy].settings.repository
     usable = [chain for chain in chains if chain.test == "active_full" and repository in (None, chain.host)]
     return list({(chain.host, chain.target): chain for chain in sorted(usable, key=lambda c: c.ceiling)}.values())
 
 
-def _point(evidence: Evidence, figure: Figure, chains: Sequence[Chain]) -> JobPoint:
+def _point(measured: MeasuredRates, figure: Figure, chains: Sequence[Chain]) -> JobPoint:
     proxy, rate = figure.host or "", figure.median
-    typical = min(evidence.repeats(figure), key=lambda repeat: abs(repeat.metrics["bytes_per_s"] - rate))
+    typical = min(measured.repeats(figure), key=lambda repeat: abs(repeat.metrics["bytes_per_s"] - rate))
     own = typical.load.get(proxy) or Load(seconds=0)
-    shares = _shares(evidence, proxy, typical.load)
-    ceiling = _ceiling(chains_of_proxy(evidence, proxy, chains))
+    shares = _shares(measured, proxy, typical.load)
+    ceiling = _ceiling(chains_of_proxy(measured, proxy, chains))
     point = JobPoint(
         host=proxy,
         variant=figure.test,
@@ -45,7 +45,7 @@ def _point(evidence: Evidence, figure: Figure, chains: Sequence[Chain]) -> JobPo
         cpu=own.cpu,
         memory=own.memory,
         network_bytes_per_s=_highest(_share(moved, own, 1) for moved in (own.received_bytes, own.sent_bytes)),
-        ratio=_ratio(evidence, figure),
+        ratio=_ratio(measured, figure),
         load=shares,
         bottleneck=_bottleneck(shares),
         ceiling=ceiling,
@@ -54,9 +54,9 @@ def _point(evidence: Evidence, figure: Figure, chains: Sequence[Chain]) -> JobPo
     return replace(point, reading=_reading(point))
 
 
-def _ratio(evidence: Evidence, figure: Figure) -> float | None:
-    job = evidence.run.hosts[figure.host or ""].settings.job
-    own = [other for other in evidence.jobs if other.host == figure.host]
+def _ratio(measured: MeasuredRates, figure: Figure) -> float | None:
+    job = measured.run.hosts[figure.host or ""].settings.job
+    own = [other for other in measured.jobs if other.host == figure.host]
     first = job.variants[0].name if job else own[0].test
     rates = (other.median for other in own if other.test == first and other.params == figure.params)
     return next((rate / figure.median for rate in rates), None)
@@ -74,11 +74,11 @@ def _ceiling(chains: Iterable[Chain]) -> float | None:
     return sum(ceilings) or None
 
 
-def _shares(evidence: Evidence, proxy: str, loads: Mapping[str, Load]) -> dict[str, float]:
+def _shares(measured: MeasuredRates, proxy: str, loads: Mapping[str, Load]) -> dict[str, float]:
     """Bytes moved against measured capacity, on the busiest host of each part. Busy time would mislead for arrays."""
 
     def capacity(name: str, test: str) -> float:
-        return sum(map(peak_rate, evidence.separate(evidence.direct(name, test))))
+        return sum(map(peak_rate, measured.separate(measured.direct(name, test))))
 
     shares = {
         "source": _highest(
@@ -86,7 +86,7 @@ def _shares(evidence: Evidence, proxy: str, loads: Mapping[str, Load]) -> dict[s
         ),
         "proxy": loads[proxy].cpu if proxy in loads else None,
         "network": _highest(
-            _share(moved, load, evidence.nic_capacity(name, direction))
+            _share(moved, load, measured.nic_capacity(name, direction))
             for name, load in loads.items()
             for direction, moved in (("sent", load.sent_bytes), ("received", load.received_bytes))
         ),
@@ -118,7 +118,7 @@ def _bottleneck(shares: Mapping[str, float]) -> str | None:
 def _reading(point: JobPoint) -> str:
     if point.bottleneck in point.load:
         what = "proxy's CPU" if point.bottleneck == "proxy" else point.bottleneck
-        return f"Limited by the {what}, at {words.percent(point.load[point.bottleneck or ''])} of its capacity."
+        return f"Limited by the {what}, at {human.percent(point.load[point.bottleneck or ''])} of its capacity."
     if point.bottleneck:
         return "Proxy, network and repository have room to spare, which leaves the source or the transport from it."
     if not point.load:
@@ -126,6 +126,6 @@ def _reading(point: JobPoint) -> str:
     busiest = max(point.load, key=point.load.__getitem__)
     unknown = ", ".join(part for part in _SATURATED if part not in point.load)
     return (
-        f"No measured part is saturated: the busiest is the {busiest}, at {words.percent(point.load[busiest])}."
+        f"No measured part is saturated: the busiest is the {busiest}, at {human.percent(point.load[busiest])}."
         + f" Not known: {unknown}." * bool(unknown)
     )

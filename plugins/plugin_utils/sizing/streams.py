@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..model import words
+from ..model import human
 from ..model.measurement import Params
 from ..model.sizing import Sweep
 
@@ -68,7 +68,7 @@ def peak_rate(sweep: Sweep) -> float:
 
 def _reading(rates: dict[int, float], enough: int | None, peak: int, decline: int | None, noun: str) -> str:
     def at(count: int) -> str:
-        return f"{words.plural(count, noun)} ({words.rate(rates[count])})"
+        return f"{human.plural(count, noun)} ({human.rate(rates[count])})"
 
     if len(rates) == 1:
         return f"Measured only with {at(peak)}: try more to see where gains stop."

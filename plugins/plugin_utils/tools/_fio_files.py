@@ -21,7 +21,7 @@ _PATTERNS = {"write": "write", "read": "read", "random_write": "randwrite", "ran
 
 
 @dataclass(frozen=True)
-class Pool:
+class FileSet:
     """Files of one size in one folder. Every test spreads its streams over all of them."""
 
     folder: str
@@ -29,7 +29,7 @@ class Pool:
     file_size: int
 
     @classmethod
-    def of(cls, folder: str, stem: str, count: int, size: int, block: int) -> Pool:
+    def of(cls, folder: str, stem: str, count: int, size: int, block: int) -> FileSet:
         return cls(folder, tuple(f"{stem}{n}" for n in range(count)), size // count // block * block)
 
     def section(self, name: str, files: Sequence[str], *options: str) -> list[str]:
@@ -50,7 +50,7 @@ def common(host: Host, block: int, *, direct: bool = True, seconds: int | None =
     ]
 
 
-def workers(pools: Sequence[Pool], test: str) -> list[str]:
+def workers(pools: Sequence[FileSet], test: str) -> list[str]:
     """A worker for each file, and a reporting group for each pool."""
     options = [f"--rw={_PATTERNS[test]}"] if test in _PATTERNS else ["--rw=randrw", "--rwmixread=50"]
     for number, pool in enumerate(pools):
@@ -64,7 +64,7 @@ def group_name(number: int) -> str:
     return f"target{number}"
 
 
-def checksummed(pool: Pool, pattern: str) -> list[str]:
+def checksummed(pool: FileSet, pattern: str) -> list[str]:
     """Write every block of the pool with a checksum, or read them all back and check."""
     options = [f"--rw={pattern}", "--verify=crc32c", "--verify_state_save=0", f"--do_verify={int(pattern == 'read')}"]
     # Checksummed data comes from a seed. A section for each file gives each its own.
@@ -75,7 +75,7 @@ def is_mixed(test: str) -> bool:
     return len(_LEGS.get(test, ())) > 1
 
 
-def streams(pool: Pool, test: str, count: int, *, paced: bool, custom: CustomMode | None) -> list[str]:
+def streams(pool: FileSet, test: str, count: int, *, paced: bool, custom: CustomMode | None) -> list[str]:
     """Each stream works on its own files."""
     options = []
     for stream in range(count):

@@ -59,7 +59,7 @@ class Action:
     steps: tuple[Step, ...]
     tests: tuple[str, ...] = ()
     seconds: float  # How long it is expected to take.
-    certain: float = 0  # How long it takes at the least.
+    least_seconds: float = 0  # How long it takes at the least.
     written: float = 0  # Bytes, at the least.
     writes: bool = False  # Later actions read what it wrote, so they are skipped if it fails.
 
@@ -203,10 +203,10 @@ class S3Tool(Tool):
 
 def require_success(outcome: Outcome) -> None:
     if outcome.exit_code != 0:
-        raise RefusalError(f"exit code {outcome.exit_code}: {last_words(outcome)}")
+        raise RefusalError(f"exit code {outcome.exit_code}: {output_tail(outcome)}")
 
 
-def last_words(outcome: Outcome) -> str:
+def output_tail(outcome: Outcome) -> str:
     """The end of what a step printed: usually its own account of what went wrong."""
     lines = [line.strip() for line in (outcome.stderr.strip() or outcome.stdout).splitlines() if line.strip()]
     return "; ".join(dict.fromkeys(lines[-3:]))[-500:] or "it printed nothing"

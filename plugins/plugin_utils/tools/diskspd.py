@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
 from ..errors import RefusalError
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
@@ -25,7 +25,7 @@ from .base import (
     Reading,
     Result,
     expected_seconds,
-    last_words,
+    output_tail,
     patience,
     require_duration,
 )
@@ -157,7 +157,7 @@ class Diskspd(DiskTool):
             remove=files if is_last else (),
         )
         seconds = warm_up + work.duration
-        return Action(steps=(step,), tests=(test,), seconds=seconds + 0.5, certain=seconds)
+        return Action(steps=(step,), tests=(test,), seconds=seconds + 0.5, least_seconds=seconds)
 
 
 def _shape(work: DiskWork, test: str) -> tuple[int, int]:
@@ -192,7 +192,7 @@ def _fill(work: DiskWork, folder: str, size: int) -> Step:
 def _failure(outcome: Outcome) -> RefusalError:
     code = re.search(r"(?:error code: | \[)(\d+)[\])]", outcome.stderr)
     meaning, fault = _WINDOWS_ERRORS.get(code[1] if code else "", (f"exit code {outcome.exit_code}", None))
-    return RefusalError(f"{meaning}: {last_words(outcome)}", fault=fault)
+    return RefusalError(f"{meaning}: {output_tail(outcome)}", fault=fault)
 
 
 def _document(output: str) -> Element:
@@ -236,7 +236,7 @@ def _require_whole_transfers(document: Element, stderr: str, argv: Sequence[str]
         paths = _paths(document)
         # The command line has the names as they were given. DiskSpd prints them in the host's code page.
         files = [file for path, file in zip(paths, argv[-len(paths) :] or paths, strict=False) if failed[path]]
-        reason = f"{words.plural(count, 'request')} failed or came back short, on {', '.join(files) or 'its files'}"
+        reason = f"{human.plural(count, 'request')} failed or came back short, on {', '.join(files) or 'its files'}"
         raise RefusalError(reason, fault="io_error")
 
 

@@ -17,7 +17,7 @@ from ..model.modes import IOS_PER_BLOCK, effective_rate
 from ..settings.places import join
 from ..settings.stages import CustomMode
 from . import _fio_files, _fio_s3, scripts
-from ._fio_files import Pool
+from ._fio_files import FileSet
 from ._fio_output import Traffic, latencies, read_groups, readings
 from .base import (
     Action,
@@ -34,7 +34,7 @@ from .base import (
     require_success,
 )
 
-__all__ = ["Fio", "Pool"]
+__all__ = ["FileSet", "Fio"]
 
 _SLACK = 60  # For start-up, and for the flush at the end.
 _S3_SLACK = 20  # The http engine has no timeout of its own.
@@ -64,7 +64,7 @@ class Fio(DiskTool, S3Tool):
         return super().disk_params(work, test) | {"duration": work.duration}
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
-        pools = [Pool.of(folder, "fio", work.threads, work.size, work.block) for folder in work.folders]
+        pools = [FileSet.of(folder, "fio", work.threads, work.size, work.block) for folder in work.folders]
 
         def action(test: str, seconds: int | None) -> Action:
             options = _fio_files.common(work.host, work.block, direct=work.direct, seconds=seconds)
@@ -82,15 +82,15 @@ class Fio(DiskTool, S3Tool):
         # Windows sleeps too coarsely for `flow`, which meant something else before 3.23.
         return not _fio_files.is_mixed(test) or (host.facts.system == "linux" and self.is_at_least(host, 3, 23))
 
-    def lay_out(self, host: Host, pool: Pool, block: int) -> Action:
+    def lay_out(self, host: Host, pool: FileSet, block: int) -> Action:
         options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "write")
         return replace(self._action(host, [pool], options, "write", None), tests=(), writes=True)
 
-    def read_back(self, host: Host, pool: Pool, block: int) -> Action:
+    def read_back(self, host: Host, pool: FileSet, block: int) -> Action:
         options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "read")
         return self._action(host, [pool], options, "verify", None)
 
-    def backup_mode(self, host: Host, pool: Pool, case: Case, *, remove: bool = False) -> Action:
+    def backup_mode(self, host: Host, pool: FileSet, case: Case, *, remove: bool = False) -> Action:
         params = case.params
         load = "restore" if case.test in ("source_read", "fast_clone_restore") else case.test
         options = _fio_files.common(
@@ -151,7 +151,9 @@ class Fio(DiskTool, S3Tool):
         require_success(outcome)
         return traffic
 
-    def _action(self, host: Host, pools: Sequence[Pool], options: list[str], test: str, seconds: int | None) -> Action:
+    def _action(
+        self, host: Host, pools: Sequence[FileSet], options: list[str], test: str, seconds: int | None
+    ) -> Action:
         size = sum(pool.file_size * len(pool.names) for pool in pools)
         step = Step(
             argv=(self.path(host), *options),
@@ -164,12 +166,12 @@ class Fio(DiskTool, S3Tool):
             steps=(step,),
             tests=(test,),
             seconds=seconds + 0.5 if seconds else expected_seconds(size / len(pools)),
-            certain=seconds or 0,
+            least_seconds=seconds or 0,
             written=0 if only_reads else size,
         )
 
 
-def _removing(action: Action, pools: Sequence[Pool]) -> Action:
+def _removing(action: Action, pools: Sequence[FileSet]) -> Action:
     files = tuple(join(pool.folder, name) for pool in pools for name in pool.names)
     return replace(action, steps=(replace(action.steps[0], remove=files),))
 

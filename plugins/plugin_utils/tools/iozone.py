@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ..errors import RefusalError
-from ..model import words
+from ..model import human
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
@@ -195,8 +195,8 @@ def _require_plausible_time(phases: Sequence[Sequence[_Share]], outcome: Outcome
     if not 0.9 * least <= outcome.seconds <= most:
         claimed = least if outcome.seconds < least else expected
         reason = (
-            f"at the rates that iozone reported its work takes {words.duration(claimed)}, but it ran for "
-            f"{words.duration(outcome.seconds)}: the storage slowed down badly, or the host's clock is wrong"
+            f"at the rates that iozone reported its work takes {human.duration(claimed)}, but it ran for "
+            f"{human.duration(outcome.seconds)}: the storage slowed down badly, or the host's clock is wrong"
         )
         raise RefusalError(reason, status="invalid")
 

@@ -12,7 +12,7 @@ from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome
 from ..model.measurement import Case
-from .base import LinkTool, LinkWork, Reading, Result, last_words, require_duration, require_success
+from .base import LinkTool, LinkWork, Reading, Result, output_tail, require_duration, require_success
 
 _CONNECT_TIMEOUT_MS = 3000
 _BLOCKED = re.compile(r"unable to connect.*(refused|timed out|no route|unreachable)", re.IGNORECASE)
@@ -67,7 +67,7 @@ class Iperf3(LinkTool):
 
     def _process(self, case: Case, outcome: Outcome) -> dict[str, float]:
         if "{" not in outcome.stdout:
-            raise RefusalError(f"iperf3 gave no report: {last_words(outcome)}")
+            raise RefusalError(f"iperf3 gave no report: {output_tail(outcome)}")
         metrics = self.parse(outcome.stdout)[0].metrics
         require_success(outcome)
         require_duration(metrics["duration_s"], case.params["duration"])

@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome, Step
-from .base import Store, last_words, require_success
+from .base import Store, output_tail, require_success
 
 _FOLDER = Path(__file__).with_name("programs")
 _PREFIX = "shakedown-"
@@ -46,7 +46,7 @@ def answer(outcome: Outcome) -> dict[str, Any]:
     try:
         return dict(json.loads(outcome.stdout))
     except (ValueError, TypeError):
-        raise RefusalError(f"the output is not the JSON expected: {last_words(outcome)}") from None
+        raise RefusalError(f"the output is not the JSON expected: {output_tail(outcome)}") from None
 
 
 @functools.cache

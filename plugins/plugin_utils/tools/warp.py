@@ -23,7 +23,7 @@ from .base import (
     S3Actions,
     S3Tool,
     S3Work,
-    last_words,
+    output_tail,
     patience,
     require_duration,
     require_success,
@@ -69,11 +69,11 @@ class Warp(S3Tool):
         uploads = _objects(work) if work.test in ("list", "mixed") else 0  # These two cannot use objects that exist.
         step = self._step(work, work.test, prefix, work.duration, data, uploads, *_test_flags(work))
         if work.test == "delete":  # It ends when its objects are gone.
-            certain, expected = 0, min(work.duration, math.ceil(_objects(work) / _SLOW_DELETES_PER_S))
+            least_seconds, expected = 0, min(work.duration, math.ceil(_objects(work) / _SLOW_DELETES_PER_S))
         else:
-            certain = expected = work.duration
+            least_seconds = expected = work.duration
         seconds = _seconds(work, expected, uploads)
-        test = Action(steps=(step,), tests=(work.test,), seconds=seconds, certain=_PAUSE + certain)
+        test = Action(steps=(step,), tests=(work.test,), seconds=seconds, least_seconds=_PAUSE + least_seconds)
         argv = (self.path(work.host), "analyze", "--json", "--no-color", f"{data}.json.zst")
         analysis = Action(steps=(Step(argv=argv, deadline=120),), seconds=0.5)
         return S3Actions(
@@ -105,20 +105,20 @@ class Warp(S3Tool):
             operations = report.get("by_op_type", {})
             totals = report["total"] if case.test == "mixed" else operations.get(case.test.upper())
             if not totals:
-                raise RefusalError(f"warp finished no request: {last_words(run)}", status="invalid")
+                raise RefusalError(f"warp finished no request: {output_tail(run)}", status="invalid")
             _require_sound(case, totals)
             return _result(case.test, totals)
 
     def check(self, outcome: Outcome) -> None:
         if outcome.exit_code != 0:
-            reason = last_words(outcome)
+            reason = output_tail(outcome)
             raise RefusalError(reason, fault="blocked_port" if _BLOCKED.search(reason) else None)
 
     def _stock(self, work: S3Work, prefix: str) -> Action:
         """warp has no command that only uploads a number of objects. Its lightest test does so first."""
         count = _objects(work)
         step = self._step(work, "stat", prefix, 1, "warp-stock", count, f"--objects={count}")
-        return Action(steps=(step,), seconds=_seconds(work, 1, count), certain=_PAUSE + 1, writes=True)
+        return Action(steps=(step,), seconds=_seconds(work, 1, count), least_seconds=_PAUSE + 1, writes=True)
 
     def _step(self, work: S3Work, verb: str, prefix: str, duration: int, data: str, uploads: int, *flags: str) -> Step:
         store, first = work.store, work.index % len(work.store.endpoints)

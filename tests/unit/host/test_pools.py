@@ -80,4 +80,4 @@ def test_a_counter_is_made_of_rows_that_count(tmp_path, devices, counter):
 @pytest.mark.parametrize(("counter", "moved"), [("sda+sdb", [3 * 512, 30 * 512]), ("sda+gone", [None, None])])
 def test_the_sampler_adds_up_a_pools_devices(tmp_path, counter, moved):
     proc = lay_out(tmp_path, {"diskstats": "8 0 sda 9 9 1 9 9 9 10 9 9 9 9\n8 16 sdb 9 9 2 9 9 9 20 9 9 9 9"})
-    assert _sampler.Reading(0, proc).row([counter], [])[4:6] == moved
+    assert _sampler.Sample(0, proc).row([counter], [])[4:6] == moved

@@ -14,9 +14,9 @@ from ansible_collections.shakedown.fleet.plugins.module_utils._hold import Holds
 from ansible_collections.shakedown.fleet.plugins.module_utils._ledger import Ledger
 from ansible_collections.shakedown.fleet.plugins.module_utils._output import Capture, Masker
 from ansible_collections.shakedown.fleet.plugins.module_utils._records import parse_job
-from ansible_collections.shakedown.fleet.plugins.module_utils._sampler import Reading, Series
+from ansible_collections.shakedown.fleet.plugins.module_utils._sampler import Sample, Series
 from ansible_collections.shakedown.fleet.plugins.module_utils._text import Refusal
-from ansible_collections.shakedown.fleet.plugins.module_utils._waiting import Clock, Task
+from ansible_collections.shakedown.fleet.plugins.module_utils._waiting import SteadyClock, Task
 
 
 def test_no_piece_of_a_secret_survives_wherever_the_output_is_cut():
@@ -40,17 +40,17 @@ def test_a_reading_adds_up_the_watched_devices(tmp_path):
     (tmp_path / "meminfo").write_text("MemTotal: 1000 kB\nMemFree: 1 kB\nMemAvailable: 750 kB\n")
     (tmp_path / "diskstats").write_text("8 0 sda 1 1 10 1 1 1 20 1\n8 16 sdb 1 1 1 1 1 1 2 1\n")
     (tmp_path / "net/dev").write_text("Inter-|\n face |\n  eth0:300 1 0 0 0 0 0 0 400 1\n")
-    reading = Reading(7, str(tmp_path))
+    reading = Sample(7, str(tmp_path))
     assert reading.row(["sda", "sdb", "sda"], ["eth0"]) == [7, 1.6, 10, 0.25, 11 * 512, 22 * 512, 300, 400]
     assert reading.row(["sda", "gone"], [])[4:] == [None] * 4
 
 
 @pytest.mark.parametrize("seconds", [1, 238, 239, 240, 241, 2000])
 def test_samples_are_thinned_evenly_and_keep_both_ends(tmp_path, seconds):
-    series = Series([], [], Reading(0, str(tmp_path)))
+    series = Series([], [], Sample(0, str(tmp_path)))
     for second in range(1, seconds):
-        series.offer(Reading(second, str(tmp_path)))
-    times = [row[0] for row in series.close(Reading(seconds, str(tmp_path)))]
+        series.offer(Sample(second, str(tmp_path)))
+    times = [row[0] for row in series.close(Sample(seconds, str(tmp_path)))]
     assert (times[0], times[-1]) == (0, seconds)
     assert min(seconds, 120) <= len(times) <= 240
     assert len({later - earlier for earlier, later in pairwise(times[:-1])}) <= 1
@@ -96,7 +96,7 @@ def test_a_link_in_the_holds_place_is_not_written_through(tmp_path):
 
 
 def test_a_step_of_the_wall_clock_does_not_change_durations(monkeypatch):
-    clock = Clock()
+    clock = SteadyClock()
     before = clock.now()
     monkeypatch.setattr(time, "time", lambda: before - 3600)
     assert clock.now() >= before

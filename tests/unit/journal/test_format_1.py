@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.publish import publish
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.publish import publish
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import require_intact
 
 FIXTURE = Path(__file__).parents[2] / "fixtures/format-1"

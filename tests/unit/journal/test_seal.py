@@ -6,9 +6,9 @@ from dataclasses import replace
 from unittest import mock
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct import publish
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.saved import open_saved
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.state import Desk, State
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine import publish
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.saved import open_saved
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import Desk, State
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import ShakedownError
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import CHECKSUMS, PENDING, append, seal
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import JOURNAL, read_run, to_line
@@ -16,7 +16,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict impo
 
 from tests.support.fleets import hosts
 from tests.support.saved import finished, reported
-from tests.unit.conduct.runner import Crash, Site
+from tests.unit.engine.runner import Crash, Site
 
 OUTPUT = "raw/repo01/job/step.txt"
 
@@ -38,7 +38,7 @@ def alter(path):
 
 def begin_resume(folder, controller=None):
     Desk(folder).save(State(controller=controller))
-    append(folder, to_line(replace(read_run(folder).sittings[0], started=2e9, ended=None)))
+    append(folder, to_line(replace(read_run(folder).invocations[0], started=2e9, ended=None)))
 
 
 @pytest.mark.parametrize("name", [JOURNAL, OUTPUT, "report.html"])
@@ -85,7 +85,7 @@ def test_a_killed_run_resumes_and_passes_but_says_so(tmp_path):
     site.crash_at = 4
     with pytest.raises(Crash):
         site.conduct()
-    site.record([replace(site.conduct(resume=True).sittings[-1], ended=site.now)])
+    site.record([replace(site.conduct(resume=True).invocations[-1], ended=site.now)])
     report = publish.publish(site.folder)
     assert (report.verdict, doubts(report)) == ("pass", ["unsealed"])
 

@@ -109,7 +109,7 @@ def test_a_criterion_that_cannot_match_is_refused_and_never_passes(criterion, cu
     assert problem.startswith("repo01: shakedown_criteria: {stage: ")
     assert cure in problem
     assert named(judged(run)) == [("unmatched_criterion",)]
-    run.sittings[0] = replace(run.sittings[0], left_out=("repo02",))
+    run.invocations[0] = replace(run.invocations[0], left_out=("repo02",))
     assert (refusals(run), judged(run).verdict) == ([], "pass")
 
 

@@ -1,7 +1,7 @@
 """The report's account of the rules, and which changes count as loosening."""
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.conduct.rules import given_by
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.rules import given_by
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.loosening import shifts
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.json_text import to_json
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.rules import HostRules

@@ -52,7 +52,7 @@ def test_a_case_that_was_never_measured_is_a_gap():
 @pytest.mark.parametrize("change", [{"interrupted": True}, {"ended": None}])
 def test_a_run_that_did_not_end_does_not_pass(change):
     run = fleet("disk")
-    run.sittings[0] = replace(run.sittings[0], **change)
+    run.invocations[0] = replace(run.invocations[0], **change)
     assert named(judged(run)) == [("interrupted",)]
 
 
@@ -90,7 +90,7 @@ def test_only_the_whole_acceptance_profile_is_fit_for_sign_off(variables, why):
 
 def test_what_tags_and_limit_left_out_is_said_and_rules_out_sign_off():
     run = fleet("disk", hosts=1, repeats=3, variables={"profile": "acceptance", "criteria": [SOME_DISK_SPEED]})
-    run.sittings[0] = replace(run.sittings[0], stages=("disk", "s3"), left_out=("repo09",))
+    run.invocations[0] = replace(run.invocations[0], stages=("disk", "s3"), left_out=("repo09",))
     report = judged(run)
     assert report.verdict == "pass"
     assert report.unfit_because == ("Stage aggregate was left out for repo01.", "--limit left out repo09.")

@@ -7,7 +7,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import Sett
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Nic
 
 from tests.support.fleets import STORE, host, hosts, plan
-from tests.unit.conduct.runner import Site
+from tests.unit.engine.runner import Site
 
 ONE = {"machine": "m1", "boot": "b1", "hostname": "repo"}
 JOB = {"command": ["backup"], "reset": ["reset"], "tasks": [1], "size": "1GB"}
@@ -69,11 +69,11 @@ def test_two_folders_on_one_device_give_a_warning():
 
 
 @pytest.mark.parametrize("meanwhile", [lambda same: same, rebooted])
-def test_a_name_from_an_earlier_sitting_is_remembered(tmp_path, meanwhile):
+def test_a_name_from_an_earlier_invocation_is_remembered(tmp_path, meanwhile):
     site = Site(tmp_path, hosts(2, "disk_hosts", facts=ONE), ["disk"])
     site.conduct(limit=["h1"])
     site.fleet = list(map(meanwhile, site.fleet))
-    with pytest.raises(SettingsError, match=r"h1 and h2 are one machine .*\(h1 in an earlier sitting\)"):
+    with pytest.raises(SettingsError, match=r"h1 and h2 are one machine .*\(h1 in an earlier invocation\)"):
         site.conduct(resume=True, limit=["h2"])
 
 
@@ -81,4 +81,4 @@ def test_clones_that_were_told_apart_can_be_resumed_alone(tmp_path):
     site = Site(tmp_path, [host(n, "disk_hosts", facts=ONE | {"boot": f"b{n}"}) for n in (1, 2)], ["disk"])
     site.conduct()
     site.fleet = list(map(rebooted, site.fleet))
-    assert site.conduct(resume=True, limit=["h2"]).sittings[-1].hosts == ("h2",)
+    assert site.conduct(resume=True, limit=["h2"]).invocations[-1].hosts == ("h2",)

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.phase import grouped
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.rounds import across, into_rounds, mesh
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.stages import STAGES, ruled_out, selected
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.turns import across, mesh, take_turns
 
 from tests.support.fleets import PROBED, STORE, host, hosts, phases_of, plan, unreachable
 
@@ -54,7 +54,7 @@ def plans():
 
 @pytest.mark.parametrize("count", [*range(2, 14), 31, 64])
 def test_a_mesh_has_every_link_once_in_rounds_that_grow_with_the_hosts(count):
-    rounds = take_turns(mesh(range(count)), lambda link: link)
+    rounds = into_rounds(mesh(range(count)), lambda link: link)
     assert sorted(link for links in rounds for link in links) == list(itertools.permutations(range(count), 2))
     assert all(len({end for link in links for end in link}) == 2 * len(links) for links in rounds)
     assert len(rounds) <= 2 * count

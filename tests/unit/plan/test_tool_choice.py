@@ -1,10 +1,10 @@
 """Storage that may compress gets data that cannot be compressed, unless the user chose the tool."""
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan import tooling
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan import tool_choice
 
 from tests.support.fleets import host, plan
-from tests.unit.conduct.runner import Site
+from tests.unit.engine.runner import Site
 
 
 def tools(cases):
@@ -27,7 +27,7 @@ def test_plain_disks_and_pinned_methods_keep_their_tools(options):
 
 def test_fio_is_installed_and_the_report_says_if_it_could_not_be():
     bare = host(1, "disk_hosts", volume={"fs_type": "btrfs"}, programs={"fio": None})
-    assert [tool.name for tool in tooling.to_install(bare, ["disk"])] == ["fio"]
+    assert [tool.name for tool in tool_choice.to_install(bare, ["disk"])] == ["fio"]
     (notice,) = plan([bare], ["disk"]).fleet.run.notices
     assert "dd ran the disk stage in place of fio" in notice.message
 

@@ -7,7 +7,7 @@ import dataclasses
 import functools
 
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.compare.runs import compare
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.again import again
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure import to_remeasure
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.compare import CompareSettings
 
@@ -34,7 +34,9 @@ def faulty():
     """repo03 has a slow disk, repo06 receives slowly under a waiver, and repo02 has a cache in the way."""
     faults = [Fault("slow_disk", 2, 2), Fault("slow_receiver", 5, factor=0.5), Fault("cached", 1, 2)]
     variables = _VARIABLES | {"waivers": [{"host": "repo06", "reason": WAIVER}]}
-    return judge(simulate(8, seed=1, noise=0.01, name="vendor-a", faults=faults, variables=variables, again=again))
+    return judge(
+        simulate(8, seed=1, noise=0.01, name="vendor-a", faults=faults, variables=variables, remeasure=to_remeasure)
+    )
 
 
 @functools.cache

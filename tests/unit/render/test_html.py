@@ -15,7 +15,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.job import R
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.sizing import Sizing
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render import charts
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.blocks import Cell
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.evidence import Evidence, raw_link
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.index import ReportIndex, raw_link
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import comparison_page, report_page
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.sections import backup, comparison, cover, parts
 
@@ -67,21 +67,21 @@ def test_only_a_part_that_failed_gets_a_defect_sheet():
 
 
 def test_only_the_culprits_figures_are_marked():
-    evidence = Evidence(faulty())
+    evidence = ReportIndex(faulty())
     marked = [(evidence.state(figure), figure) for figure in faulty().figures]
     assert {(f.host, f.target) for state, f in marked if state == "fail"} == {("repo03", "/mnt/disk2")}
     assert {f.peer for state, f in marked if state and f.stage == "network"} == {"repo06"}
 
 
 def test_the_heat_map_runs_from_sender_to_receiver():
-    heat = parts.network(Evidence(faulty())).blocks[0]
+    heat = parts.network(ReportIndex(faulty())).blocks[0]
     slow = [(sender, heat.names[at]) for sender, cells in heat.rows for at, c in enumerate(cells) if c and c.state]
     assert slow == [(name, "repo06") for name in heat.names if name != "repo06"]
 
 
 def test_the_matrix_gives_effective_and_raw_rates():
     report = judge(simulate(1, seed=1, noise=0, repeats=1, stages=("backup",)))
-    rows = {row[0].text: row[-1] for row in backup.backup(Evidence(report)).blocks[0].rows}
+    rows = {row[0].text: row[-1] for row in backup.backup(ReportIndex(report)).blocks[0].rows}
     # One read at 420 MB/s and two writes at 360 MB/s come to 378 MB/s, of which a third is data protected.
     cell = rows["reverse incremental"]
     assert (cell.text, cell.note) == ("454 GB/h", "378\xa0MB/s, 721\xa0IOPS")
@@ -104,7 +104,7 @@ def test_raw_links_stay_in_the_run_folder(path, link):
 
 def test_a_command_can_be_pasted_into_a_shell():
     argv, stdin = ("sh", "-c", 'cat; echo "$0"', "it's $HOME"), "[job]\nkey=${KEY} %s\n"
-    line = Evidence(healthy()).command("repo01", argv, stdin)
+    line = ReportIndex(healthy()).command("repo01", argv, stdin)
     assert subprocess.check_output(["sh", "-c", line], text=True) == f"{stdin}it's $HOME\n"
 
 
@@ -130,12 +130,12 @@ def test_a_run_that_measured_nothing_has_a_page():
 def test_page_one_says_that_backups_fit_only_if_they_do_everywhere(changes, state):
     *others, last = healthy().sizing.windows
     report = replace(healthy(), sizing=Sizing(windows=(*others, replace(last, **changes))))
-    assert cover.cover(Evidence(report)).answers["Backup window"].state == state
+    assert cover.cover(ReportIndex(report)).answers["Backup window"].state == state
 
 
 def test_page_one_tells_what_is_left_on_hosts():
     def answer(*receipt):
-        return cover.cover(Evidence(replace(healthy(), receipt=receipt))).answers["Cleanup"].text
+        return cover.cover(ReportIndex(replace(healthy(), receipt=receipt))).answers["Cleanup"].text
 
     left = Receipt(host="repo01", kind="folder", what="/mnt/disk1/x", removed=False)
     assert answer(left) == "1 item left"

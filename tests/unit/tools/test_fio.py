@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 
 import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools._fio_files import FileSet
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.base import DiskWork, S3Work, Store
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.fio import Pool
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.registry import TOOLS, parse
 
 from tests.support.tools import case, exited, fixture, host_with, refusal
@@ -39,7 +39,7 @@ def s3(test, output, code=0, left=0):
 
 
 def legs(test, **params):
-    (step,) = FIO.backup_mode(HOST, Pool.of("/mnt/a:b", "f", 4, 9 * MIB, MIB), case(test, **MODE | params)).steps
+    (step,) = FIO.backup_mode(HOST, FileSet.of("/mnt/a:b", "f", 4, 9 * MIB, MIB), case(test, **MODE | params)).steps
     assert {"--refill_buffers", "--direct=1", "--time_based", "--runtime=10"} <= set(step.argv)
     sections = [
         dict(word[2:].split("=") for word in text.split()[1:]) for text in " ".join(step.argv).split("--name")[1:]

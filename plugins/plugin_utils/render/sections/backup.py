@@ -5,13 +5,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model import words
+from ...model import human
 from ...model.measurement import Params
 from ...model.report import Figure
 from ...model.sizing import Sweep
 from .. import charts
 from ..blocks import Cell, Fold, Group, Section, Table, rest, table
-from ..evidence import Evidence
+from ..index import ReportIndex
 from ..results import frozen, grouped, name_of
 from ..text import EMULATION, part_name, spaced
 from .parts import ranked
@@ -22,55 +22,55 @@ _CURVES = 4
 _LINES = 5
 
 
-def backup(evidence: Evidence) -> Section:
-    results = evidence.stage("backup")
+def backup(index: ReportIndex) -> Section:
+    results = index.stage("backup")
     modes = [r for r in results if "streams" in r.worst.params and r.worst.test not in _SOURCE_TESTS]
     targets = grouped((figure for result in modes for figure in result.figures), lambda f: (f.host, f.target))
     middle = [result.middle for result in modes]
     title = f"Mode matrix, the median of {len(targets):,} targets" if len(targets) > 1 else "Mode matrix"
-    shown = sorted(targets, key=lambda target: evidence.urgency(target[0]))[:_MATRICES] if len(targets) > 1 else []
-    each = [_matrix(evidence, name_of(targets[target][0]), targets[target]) for target in shown]
-    failed = (result for result in modes if any(evidence.state(figure) == "fail" for figure in result.figures))
+    shown = sorted(targets, key=lambda target: index.urgency(target[0]))[:_MATRICES] if len(targets) > 1 else []
+    each = [_matrix(index, name_of(targets[target][0]), targets[target]) for target in shown]
+    failed = (result for result in modes if any(index.state(figure) == "fail" for figure in result.figures))
     named = [alike[-1] for alike in grouped(failed, lambda result: result.name).values()]
     key = "Each cell has the effective rate, then the raw rate and the I/O that it took. A stronger tint is faster."
     blocks = [
-        replace(_matrix(evidence, title, middle), note=key),
+        replace(_matrix(index, title, middle), note=key),
         Fold("The matrix of each target", each, rest(len(targets), _MATRICES)),
-        ranked("Where targets failed", evidence, named[:2]),
-        *_streams(evidence),
+        ranked("Where targets failed", index, named[:2]),
+        *_streams(index),
     ]
     lead = f"{EMULATION} The effective rate counts data protected, and the raw rate counts all reads and writes."
     return Section("backup", "Backup modes", lead, blocks)
 
 
-def _matrix(evidence: Evidence, title: str, figures: list[Figure]) -> Table:
+def _matrix(index: ReportIndex, title: str, figures: list[Figure]) -> Table:
     counts = sorted({figure.params["streams"] for figure in figures})
     top = max((figure.median for figure in figures), default=0) or 1
 
     def cell(figure: Figure | None) -> Cell:
         if not figure:
             return Cell()
-        raw, iops = evidence.median(figure, "raw_bytes_per_s"), evidence.median(figure, "iops")
-        notes = (f"{words.number(raw / 1e6)}\xa0MB/s" if raw else "", f"{words.number(iops)}\xa0IOPS" if iops else "")
-        effective = f"{words.number(figure.median * 3600 / 1e9)} GB/h"
-        return replace(evidence.cell(figure, ", ".join(filter(None, notes))), text=effective, shade=figure.median / top)
+        raw, iops = index.median(figure, "raw_bytes_per_s"), index.median(figure, "iops")
+        notes = (f"{human.number(raw / 1e6)}\xa0MB/s" if raw else "", f"{human.number(iops)}\xa0IOPS" if iops else "")
+        effective = f"{human.number(figure.median * 3600 / 1e9)} GB/h"
+        return replace(index.cell(figure, ", ".join(filter(None, notes))), text=effective, shade=figure.median / top)
 
     def row(alike: list[Figure]) -> list[Cell]:
         by_count = {figure.params["streams"]: figure for figure in alike}
         return [Cell(spaced(alike[0].test), _variant(alike[0].params)), *(cell(by_count.get(n)) for n in counts)]
 
     rows = grouped(figures, lambda figure: (figure.test, figure.tool, frozen(figure.params, "streams")))
-    return table(title, ["Mode", *(f">{words.plural(n, 'stream')}" for n in counts)], list(rows.values()), row)
+    return table(title, ["Mode", *(f">{human.plural(n, 'stream')}" for n in counts)], list(rows.values()), row)
 
 
 def _variant(params: Params) -> str:
-    said = words.params({name: params[name] for name in ("block", "cached") if name in params})
+    said = human.params({name: params[name] for name in ("block", "cached") if name in params})
     return f"{said}, reads and writes not paced" if params.get("paced") is False else said
 
 
-def _streams(evidence: Evidence) -> tuple[Group, Fold]:
-    sweeps = [sweep for sweep in evidence.report.sizing.sweeps if sweep.target and len(sweep.points) > 1]
-    sweeps.sort(key=lambda sweep: evidence.urgency(sweep.host))
+def _streams(index: ReportIndex) -> tuple[Group, Fold]:
+    sweeps = [sweep for sweep in index.report.sizing.sweeps if sweep.target and len(sweep.points) > 1]
+    sweeps.sort(key=lambda sweep: index.urgency(sweep.host))
     panels = grouped(sweeps, lambda s: (s.host, s.target, s.params.get("block"), s.params.get("cached")))
     batches = [alike[at : at + _LINES] for alike in panels.values() for at in range(0, len(alike), _LINES)]
     note = f"A ring marks the knee, where more streams stop paying. {rest(len(batches), _CURVES)}"
@@ -85,7 +85,7 @@ def _streams(evidence: Evidence) -> tuple[Group, Fold]:
         ),
     )
     return (
-        Group("Streams", [_curves(evidence, batch) for batch in batches[:_CURVES]], note),
+        Group("Streams", [_curves(index, batch) for batch in batches[:_CURVES]], note),
         Fold("Each curve in words", [readings] if readings else []),
     )
 
@@ -96,11 +96,11 @@ def curve(sweep: Sweep, name: str, link: str | None = None) -> charts.Line:
     return charts.Line(Cell(name, shape, link), sweep.points, knee)
 
 
-def _curves(evidence: Evidence, sweeps: list[Sweep]) -> charts.Lines:
+def _curves(index: ReportIndex, sweeps: list[Sweep]) -> charts.Lines:
     def line(sweep: Sweep) -> charts.Line:
         wanted = {**sweep.params, "streams": sweep.enough or sweep.peak}
-        figures = evidence.figures("backup", sweep.test, sweep.host, sweep.target)
-        link = next((evidence.link(figure) for figure in figures if figure.params == wanted), None)
+        figures = index.figures("backup", sweep.test, sweep.host, sweep.target)
+        link = next((index.link(figure) for figure in figures if figure.params == wanted), None)
         return curve(sweep, spaced(sweep.test), link)
 
     return charts.curves(
@@ -108,6 +108,6 @@ def _curves(evidence: Evidence, sweeps: list[Sweep]) -> charts.Lines:
         f"Effective rate, {_variant(sweeps[0].params)}",
         [line(sweep) for sweep in sweeps],
         axis="streams",
-        say_x=words.number,
-        say_y=words.rate,
+        say_x=human.number,
+        say_y=human.rate,
     )

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...model import words
+from ...model import human
 from ...model.comparison import Comparison, Contender, Row, Side, Unranked
 from ..blocks import Block, Cell, Section, Table, rest, table
 from ..charts import Tick, share
@@ -46,7 +46,7 @@ class Ratios(Block):
 
 
 @dataclass(frozen=True)
-class Cover:
+class ComparisonCover:
     title: str
     byline: str
     state: str
@@ -56,7 +56,7 @@ class Cover:
     lists: dict[str, Sequence[Cell]]
 
 
-def cover(comparison: Comparison) -> Cover:
+def cover(comparison: Comparison) -> ComparisonCover:
     regressions = [Cell(text, state="fail") for text in comparison.regressions[:_GAPS]]
     if more := comparison.regressions[_GAPS:]:
         regressions.append(Cell(f"And {len(more):,} more.", href="#ratios" if comparison.rows else "#unranked"))
@@ -66,7 +66,7 @@ def cover(comparison: Comparison) -> Cover:
         "The widest gaps": [] if regressions else _widest_gaps(comparison),
         "Bear in mind": [Cell(note, state="info") for note in (*comparison.notes, *emulated)],
     }
-    return Cover(
+    return ComparisonCover(
         " vs ".join(run.name for run in comparison.runs),
         " · ".join(f"{run.name}: {moment(run.started)}" for run in comparison.runs),
         *_outcome(comparison),
@@ -93,11 +93,11 @@ def _contenders(comparison: Comparison) -> Table:
     def row(run: Contender) -> tuple[Cell | str, ...]:
         role = "baseline, " if run.name == comparison.baseline else ""
         return (
-            Cell(run.name, f"{role}{words.plural(run.hosts, 'host')}, {run.profile} profile"),
+            Cell(run.name, f"{role}{human.plural(run.hosts, 'host')}, {run.profile} profile"),
             Cell(run.verdict, f"{'fit' if run.fit_for_sign_off else 'not fit'} for sign-off", state=run.verdict),
             f"{run.wins:,}",
             "" if run.score is None else f"{run.score:.1f}",
-            *("" if n is None else words.number(n) for n in (run.tb_per_hour, run.price, run.price_per_tb_per_hour)),
+            *("" if n is None else human.number(n) for n in (run.tb_per_hour, run.price, run.price_per_tb_per_hour)),
         )
 
     head = ("Run", "Its own verdict", ">Tests won", ">Score", ">Effective TB/h", ">Price", ">Price per TB/h")
@@ -132,20 +132,20 @@ def ratios(comparison: Comparison) -> Section:
     pairs = grouped(comparison.rows, lambda row: (row.sides[0].run, row.sides[1].run))
     lead = (
         f"Each line is a ratio with its interval. All intervals hold together with {comparison.confidence:.0%} "
-        f"confidence. The grey band is a difference under {words.percent(comparison.threshold)}, too small to matter."
+        f"confidence. The grey band is a difference under {human.percent(comparison.threshold)}, too small to matter."
     )
     return Section("ratios", "Ratios", lead, [_ratios(*pair, rows, comparison) for pair, rows in pairs.items()])
 
 
 def details(comparison: Comparison) -> Section:
     def side(row: Row, one: Side) -> Cell:
-        middle, worst = (words.quantity(row.metric, value, row.stage) for value in (one.median, one.worst))
+        middle, worst = (human.quantity(row.metric, value, row.stage) for value in (one.median, one.worst))
         return Cell(middle, f"worst {worst}, {one.worst_host}" if one.worst_host and one.units > 1 else "")
 
     def line(row: Row) -> tuple[Cell | str, ...]:
         counts = " and ".join(f"{one.repeats if row.basis == 'repeats' else one.units}" for one in row.sides)
         return (
-            Cell(test_name(row.stage, row.test), ", ".join(filter(None, (row.tool, words.params(row.params))))),
+            Cell(test_name(row.stage, row.test), ", ".join(filter(None, (row.tool, human.params(row.params))))),
             *(side(row, one) for one in row.sides),
             Cell(counts, _BASES.get(row.basis, row.basis)),
             row.reading,
@@ -163,7 +163,7 @@ def details(comparison: Comparison) -> Section:
 def unranked(comparison: Comparison) -> Section:
     def row(item: Unranked) -> tuple[Cell | str, ...]:
         reason = Cell(item.reason, "Counts as a regression." * item.regression, state="fail" * item.regression or None)
-        return (Cell(test_name(item.stage, item.test), words.params(item.params)), ", ".join(item.runs), reason)
+        return (Cell(test_name(item.stage, item.test), human.params(item.params)), ", ".join(item.runs), reason)
 
     listed = table("", ("Test", "Runs", "Why"), comparison.unranked, row, limit=_ROWS)
     return Section("unranked", "Not ranked", "Only like is held against like.", [listed])
@@ -174,7 +174,7 @@ def methods(comparison: Comparison) -> Section:
         tools = "; ".join(f"{tool} {', '.join(versions)}".strip() for tool, versions in run.tools.items())
         return (run.name, moment(run.started), run.fingerprint, tools)
 
-    weights = [f"{spaced(test)} {words.percent(weight)}" for test, weight in comparison.weights.items()]
+    weights = [f"{spaced(test)} {human.percent(weight)}" for test, weight in comparison.weights.items()]
     note = f"Weights in the score: {', '.join(weights)}." if weights else ""
     runs = table("", ("Run", "Started", "Fingerprint", "Tools"), comparison.runs, row, note=note)
     return Section("method", "Method", "Runs with one fingerprint were measured in the same way.", [runs])

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...model import words
+from ...model import human
 from ...model.report import Finding, Report
 from ..blocks import Cell
-from ..evidence import Evidence
-from ..results import Result, doubts, grouped, headlines, standing_receipt
+from ..index import ReportIndex
+from ..results import FleetResult, doubts, grouped, headlines, standing_receipt
 from ..text import listing, moment, shorten, spaced, state_of
 from .defects import sheet_links
 from .sizing import weekly_overruns
@@ -48,17 +48,17 @@ class Cover:
     figures: dict[str, Cell]
 
 
-def cover(evidence: Evidence) -> Cover:
-    report = evidence.report
-    hosts, unjudged = _hosts(evidence), unjudged_lines(report)
+def cover(index: ReportIndex) -> Cover:
+    report = index.report
+    hosts, unjudged = _hosts(index), unjudged_lines(report)
     shown = hosts if len(hosts) <= _HOSTS else [host for host in hosts[:_HOSTS] if host.state != "pass"]
     others = Counter(host.note for host in hosts[len(shown) :])
     lost = sum(item.status != "ok" and item.fault != "unsupported" for item in report.measurements)
-    gaps = [*([f"{words.plural(lost, 'planned measurement')} gave no figure."] if lost else []), *report.not_tested]
+    gaps = [*([f"{human.plural(lost, 'planned measurement')} gave no figure."] if lost else []), *report.not_tested]
     serious = [finding for finding in report.findings if finding.severity != "info"]
     findings, links = (serious or report.findings)[:_FINDINGS], sheet_links(report)
     return Cover(
-        byline=f"{moment(report.started)} · {words.duration(max(0, report.ended - report.started))} · "
+        byline=f"{moment(report.started)} · {human.duration(max(0, report.ended - report.started))} · "
         f"{report.profile} profile · method {report.method.fingerprint}",
         verdict=_verdict(report),
         answers={"Sign-off": _sign_off(report), "Backup window": _window(report), "Cleanup": _cleanup(report)},
@@ -70,15 +70,15 @@ def cover(evidence: Evidence) -> Cover:
         other_unjudged=f"{len(unjudged) - _UNJUDGED:,} more" if len(unjudged) > _UNJUDGED else "",
         gaps=[shorten(gap, 200) for gap in gaps[:_GAPS]],
         other_gaps=f"{len(gaps) - _GAPS:,} more" if len(gaps) > _GAPS else "",
-        figures=_key_figures(evidence),
+        figures=_key_figures(index),
     )
 
 
-def _hosts(evidence: Evidence) -> list[Cell]:
+def _hosts(index: ReportIndex) -> list[Cell]:
     """The worst first. Only a host whose every part was judged is green."""
-    partly, cells = not_fully_judged(evidence.report), []
-    for name in sorted(evidence.hosts, key=lambda name: (evidence.urgency(name), name not in partly)):
-        verdict = evidence.report.hosts[name].verdict
+    partly, cells = not_fully_judged(index.report), []
+    for name in sorted(index.hosts, key=lambda name: (index.urgency(name), name not in partly)):
+        verdict = index.report.hosts[name].verdict
         cells.append(
             Cell(name, "pass, not all judged", state="warn") if name in partly else Cell(name, verdict, state=verdict)
         )
@@ -95,19 +95,19 @@ def _statement(report: Report) -> str:
     count = len(report.hosts)
     by_verdict = grouped(report.hosts, lambda name: report.hosts[name].verdict)
     told = [
-        f"{len(names):,} of {words.plural(count, 'host')} {outcome}: {listing(names, 3)}."
+        f"{len(names):,} of {human.plural(count, 'host')} {outcome}: {listing(names, 3)}."
         for verdict, outcome in (("fail", "failed"), ("incomplete", "could not be fully tested"))
         if (names := by_verdict.get(verdict))
     ]
     if report.verdict == "pass" and report.unjudged:
         verb = "was" if len(report.unjudged) == 1 else "were"
-        told.append(f"No check failed, but {words.plural(len(report.unjudged), 'part')} {verb} held to nothing.")
+        told.append(f"No check failed, but {human.plural(len(report.unjudged), 'part')} {verb} held to nothing.")
     elif report.verdict == "pass":
         told.append("The host passed." if count == 1 else f"All {count:,} hosts passed.")
     elif report.verdict not in by_verdict:
         told.insert(0, "A check of the whole fleet failed." if report.verdict == "fail" else "The run is not complete.")
     if waived := sum(bool(finding.waiver) for finding in report.findings):
-        told.append(f"{words.plural(waived, 'failure')} waived.")
+        told.append(f"{human.plural(waived, 'failure')} waived.")
     return " ".join(told)
 
 
@@ -152,13 +152,13 @@ def _window(report: Report) -> Cell:
 def _cleanup(report: Report) -> Cell:
     receipt = standing_receipt(report)
     if left := sum(not item.removed for item in receipt):
-        return Cell(f"{words.plural(left, 'item')} left", "Run the cleanup playbook.", "#cleanup", "warn")
+        return Cell(f"{human.plural(left, 'item')} left", "Run the cleanup playbook.", "#cleanup", "warn")
     if not receipt:
         return Cell("No receipt", "No host reported anything made or removed.")
     heard = {item.host for item in receipt}
     if silent := [name for name, host in report.hosts.items() if host.verdict == "incomplete" and name not in heard]:
         return Cell("Not confirmed everywhere", f"No receipt from {listing(silent, 3)}.", "#cleanup", "warn")
-    return Cell("Nothing left", f"{words.plural(len(receipt), 'item')} made and removed.", "#cleanup", "pass")
+    return Cell("Nothing left", f"{human.plural(len(receipt), 'item')} made and removed.", "#cleanup", "pass")
 
 
 def _finding(finding: Finding, sheet: str | None) -> Cell:
@@ -169,23 +169,23 @@ def _finding(finding: Finding, sheet: str | None) -> Cell:
 def _other_findings(findings: Sequence[Finding]) -> str:
     counts = Counter(map(state_of, findings))
     nouns = {"fail": "failure", "incomplete": "gap", "warn": "warning", "info": "note"}
-    return ", ".join(words.plural(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+    return ", ".join(human.plural(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
 
 
-def _scope(result: Result) -> str:
+def _scope(result: FleetResult) -> str:
     if result.worst.stage == "s3":
         return "all clients" if result.is_total else "per client"
     return f"median of {len(result.figures):,}" if len(result.figures) > 1 else ""
 
 
-def _key_figures(evidence: Evidence) -> dict[str, Cell]:
-    best = grouped(headlines(evidence.results), lambda entry: (entry[0].worst.stage, entry[0].worst.test))
+def _key_figures(index: ReportIndex) -> dict[str, Cell]:
+    best = grouped(headlines(index.results), lambda entry: (entry[0].worst.stage, entry[0].worst.test))
     cells: dict[str, Cell] = {}
     for key, label in _KEY_FIGURES.items():
         if key in best and len(cells) < 5:
             result, varied = best[key][0]
             note = ", ".join(
-                filter(None, (_scope(result), result.worst.tool, varied, doubts(evidence.report, result.figures)))
+                filter(None, (_scope(result), result.worst.tool, varied, doubts(index.report, result.figures)))
             )
             cells[label] = Cell(result.say(result.median), note, "#results")
     return cells

@@ -6,10 +6,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...model import words
+from ...model import human
 from ...model.report import Finding, Report
 from ..blocks import Block, Cell, Note, Section, rest
-from ..evidence import Evidence, raw_link, reading
+from ..index import ReportIndex, raw_link, reading
 from ..results import grouped, name_of
 from ..text import listing, moment, part_name, state_of, test_name
 from .hardware import file_system, nic, system
@@ -37,9 +37,9 @@ class Sheet(Block):
     note: str
 
 
-def defects(evidence: Evidence) -> Section:
-    parts = _failed_parts(evidence.report)
-    sheets = [_sheet(evidence, number, findings) for number, findings in enumerate(parts[:_SHEETS], 1)]
+def defects(index: ReportIndex) -> Section:
+    parts = _failed_parts(index.report)
+    sheets = [_sheet(index, number, findings) for number, findings in enumerate(parts[:_SHEETS], 1)]
     lead = "One for each failed part. Each prints on a page of its own."
     return Section("defects", "Defect sheets", lead, [*sheets, Note(rest(len(parts), _SHEETS))])
 
@@ -55,8 +55,8 @@ def _failed_parts(report: Report) -> list[list[Finding]]:
     return list(grouped(failures, lambda finding: (finding.host, finding.target, finding.peer)).values())
 
 
-def _sheet(evidence: Evidence, number: int, findings: list[Finding]) -> Sheet:
-    report, first = evidence.report, findings[0]
+def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
+    report, first = index.report, findings[0]
     facts = {"Part": "; ".join(dict.fromkeys(finding.part for finding in findings if finding.part))}
     if host := report.hosts.get(first.host or ""):
         volume = next((volume for volume in host.facts.volumes if volume.path == first.target), None)
@@ -69,31 +69,31 @@ def _sheet(evidence: Evidence, number: int, findings: list[Finding]) -> Sheet:
         f"defect-{number}",
         part_name(first.host, first.target, first.peer),
         {label: value for label, value in facts.items() if value},
-        [_claim(evidence, finding) for finding in findings[:_CLAIMS]],
+        [_claim(index, finding) for finding in findings[:_CLAIMS]],
         rest(len(findings), _CLAIMS),
     )
 
 
-def _claim(evidence: Evidence, finding: Finding) -> Claim:
+def _claim(index: ReportIndex, finding: Finding) -> Claim:
     given = {"Measured": finding.measured, "Limit": finding.required, "Median of like hardware": finding.peer_median}
     amounts = {
-        label: words.quantity(finding.metric or "", value, finding.stage)
+        label: human.quantity(finding.metric or "", value, finding.stage)
         for label, value in given.items()
         if value is not None
     }
     raw = Cell(finding.raw, href=raw_link(finding.raw)) if finding.raw else None
-    figure = evidence.quoted(finding)
-    host, stdin = (figure.host, evidence.typical(figure).stdin) if figure else (finding.host, None)
-    command = evidence.command(host, finding.command, stdin)
-    return Claim(finding.message, amounts, _readings(evidence, finding), command, raw)
+    figure = index.quoted(finding)
+    host, stdin = (figure.host, index.typical(figure).stdin) if figure else (finding.host, None)
+    command = index.command(host, finding.command, stdin)
+    return Claim(finding.message, amounts, _readings(index, finding), command, raw)
 
 
-def _readings(evidence: Evidence, finding: Finding) -> str:
+def _readings(index: ReportIndex, finding: Finding) -> str:
     """Every attempt at the test whose raw output the finding cites."""
-    figure = evidence.quoted(finding)
+    figure = index.quoted(finding)
     if figure and figure.metric == finding.metric:
-        attempts = [reading(attempt) for item in evidence.repeats(figure) for attempt in (*item.earlier, item)]
-        tool = " ".join((figure.tool, *evidence.report.method.tools.get(figure.tool, ())))
-        test = ", ".join(filter(None, (test_name(figure.stage, figure.test), tool, words.params(figure.params))))
+        attempts = [reading(attempt) for item in index.repeats(figure) for attempt in (*item.earlier, item)]
+        tool = " ".join((figure.tool, *index.report.method.tools.get(figure.tool, ())))
+        test = ", ".join(filter(None, (test_name(figure.stage, figure.test), tool, human.params(figure.params))))
         return f"Every reading of {name_of(figure)} ({test}): {listing(attempts, _READINGS)}."
     return ""

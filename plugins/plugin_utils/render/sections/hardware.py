@@ -3,25 +3,25 @@
 
 from __future__ import annotations
 
-from ...model import words
+from ...model import human
 from ...model.host import Disk, Facts, Volume
 from ..blocks import Cell, Fold, Section, table
-from ..evidence import Evidence
+from ..index import ReportIndex
 from ..results import grouped
 from ..text import listing, spaced
 
 _ROWS = 64
 
 
-def hardware(evidence: Evidence) -> Section:
-    facts = {name: evidence.report.hosts[name].facts for name in evidence.hosts}
+def hardware(index: ReportIndex) -> Section:
+    facts = {name: index.report.hosts[name].facts for name in index.hosts}
     builds = list(grouped(facts, lambda name: _build(facts[name])).items())
     volumes = [(name, volume) for name, host in facts.items() for volume in host.volumes]
     notes = grouped(((name, note) for name, host in facts.items() for note in host.notes.items()), lambda n: n[1])
     states = table(
         "",
         ("Host", "Verdict", "Groups"),
-        [(name, evidence.report.hosts[name]) for name in evidence.hosts],
+        [(name, index.report.hosts[name]) for name in index.hosts],
         lambda entry: (entry[0], Cell(entry[1].verdict, state=entry[1].verdict), listing(entry[1].groups, 10)),
         limit=2000,
     )
@@ -59,7 +59,7 @@ def system(facts: Facts) -> str:
 def nic(facts: Facts) -> str:
     if not (card := facts.nic):
         return ""
-    speed = card.speed and words.bit_rate(card.speed)
+    speed = card.speed and human.bit_rate(card.speed)
     return _joined(card.name, card.driver, speed, card.mtu and f"MTU {card.mtu}", card.bond and f"bond {card.bond}")
 
 
@@ -70,8 +70,8 @@ def file_system(volume: Volume) -> str:
 def _build(facts: Facts) -> tuple[Cell | str, ...]:
     return (
         Cell(facts.os or "not known", _joined(facts.kernel, facts.arch)),
-        Cell(facts.cpu_model or "", words.plural(facts.cpus, "thread") if facts.cpus else ""),
-        f"{words.number(facts.memory / 2**30)} GiB" if facts.memory else "",
+        Cell(facts.cpu_model or "", human.plural(facts.cpus, "thread") if facts.cpus else ""),
+        f"{human.number(facts.memory / 2**30)} GiB" if facts.memory else "",
         nic(facts),
     )
 
@@ -82,7 +82,7 @@ def _volume(host: str, volume: Volume) -> list[Cell | str]:
     return [
         Cell(host, volume.path),
         Cell(volume.fs_type or volume.error or "", _joined(volume.source, (volume.options or "").replace(",", ", "))),
-        words.size(volume.size) if volume.size else "",
+        human.size(volume.size) if volume.size else "",
         Cell(
             _joined(*(f"{len(alike)} of {model}" if alike[1:] else model for model, alike in models.items())),
             _joined(*firmware),

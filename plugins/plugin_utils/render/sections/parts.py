@@ -5,13 +5,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...model import words
+from ...model import human
 from ...model.measurement import Measurement
 from ...model.report import Figure
 from .. import charts
 from ..blocks import Block, Cell, Group, Section, Table, rest, table
-from ..evidence import LOW, Evidence, is_low
-from ..results import Result, caveats, grouped, headlines, name_of
+from ..index import LOW, ReportIndex, is_low
+from ..results import FleetResult, caveats, grouped, headlines, name_of
 from ..text import spaced
 
 _BARS = 16
@@ -22,81 +22,81 @@ _NOTABLE = 0.05
 _TIMELINES = 6
 
 
-def disks(evidence: Evidence) -> Section:
-    alone, together = evidence.stage("disk"), evidence.stage("aggregate")
+def disks(index: ReportIndex) -> Section:
+    alone, together = index.stage("disk"), index.stage("aggregate")
     lead = "Each part against like hardware and against its limit, the slowest first."
-    blocks = [ranked("Each target by itself", evidence, alone), ranked("All targets at once", evidence, together)]
+    blocks = [ranked("Each target by itself", index, alone), ranked("All targets at once", index, together)]
     return Section("disks", "Disks", lead, blocks)
 
 
-def network(evidence: Evidence) -> Section:
-    links = evidence.stage("network", "throughput")[:_CHARTS]
-    pictures: list[Block] = [ranking(evidence, result) for result in links]
-    fan_ins = [figure for result in evidence.stage("network", "fan_in") for figure in result.figures]
-    pictures += [shares(evidence, figure, f"Fan-in to {figure.peer}") for figure in fan_ins[:4]]
-    maps = [_heat_map(evidence, result) for result in links]
+def network(index: ReportIndex) -> Section:
+    links = index.stage("network", "throughput")[:_CHARTS]
+    pictures: list[Block] = [ranking(index, result) for result in links]
+    fan_ins = [figure for result in index.stage("network", "fan_in") for figure in result.figures]
+    pictures += [shares(index, figure, f"Fan-in to {figure.peer}") for figure in fan_ins[:4]]
+    maps = [_heat_map(index, result) for result in links]
     lead = "Rates are what the application received, which is at best about 94 to 99% of a link's speed."
-    return Section("network", "Network", lead, [*maps, Group("", pictures, rest(len(fan_ins), 4)), _latency(evidence)])
+    return Section("network", "Network", lead, [*maps, Group("", pictures, rest(len(fan_ins), 4)), _latency(index)])
 
 
-def over_time(evidence: Evidence) -> Section:
+def over_time(index: ReportIndex) -> Section:
     """The figures that findings name, then the slowest part of each test."""
-    named = [figure for figure in evidence.report.figures if evidence.state(figure)]
-    slowest = [result.worst for result, _ in headlines(evidence.results)]
-    figures = [figure for figure in (*named, *slowest) if len(evidence.typical(figure).series) > 2]
-    figures.sort(key=lambda figure: not _fell(evidence.typical(figure).series))
+    named = [figure for figure in index.report.figures if index.state(figure)]
+    slowest = [result.worst for result, _ in headlines(index.results)]
+    figures = [figure for figure in (*named, *slowest) if len(index.typical(figure).series) > 2]
+    figures.sort(key=lambda figure: not _fell(index.typical(figure).series))
     distinct = [alike[0] for alike in grouped(figures, lambda f: (f.stage, f.peer or f.host, f.target)).values()]
     lead = "By the hosts' own counters: rates that fell, parts that findings name, and the slowest of each stage."
-    return Section("time", "Rate over time", lead, [Group("", [_timeline(evidence, f) for f in distinct[:_TIMELINES]])])
+    return Section("time", "Rate over time", lead, [Group("", [_timeline(index, f) for f in distinct[:_TIMELINES]])])
 
 
-def ranked(title: str, evidence: Evidence, results: Sequence[Result]) -> Group:
+def ranked(title: str, index: ReportIndex, results: Sequence[FleetResult]) -> Group:
     """A chart for each test. Tests that only one part took share a chart, since a lone bar shows nothing."""
-    pictures = [ranking(evidence, result) for result in results if len(result.figures) > 1]
+    pictures = [ranking(index, result) for result in results if len(result.figures) > 1]
     lone = grouped((result.worst for result in results if len(result.figures) == 1), name_of)
-    pictures += [_by_test(evidence, name, figures) for name, figures in list(lone.items())[:_CHARTS]]
+    pictures += [_by_test(index, name, figures) for name, figures in list(lone.items())[:_CHARTS]]
     count = sum(len(result.figures) > 1 for result in results) + len(lone)
     return Group(title, pictures[:_CHARTS], rest(count, _CHARTS))
 
 
-def _by_test(evidence: Evidence, name: str, figures: Sequence[Figure]) -> charts.Bars:
-    rows = [_bar(evidence, figure, Cell(spaced(figure.test))) for figure in figures]
+def _by_test(index: ReportIndex, name: str, figures: Sequence[Figure]) -> charts.Bars:
+    rows = [_bar(index, figure, Cell(spaced(figure.test))) for figure in figures]
     subtitle = "; ".join(dict.fromkeys(map(method, figures)))
-    return charts.bars(name, subtitle, rows, note=caveats(evidence.report, figures))
+    return charts.bars(name, subtitle, rows, note=caveats(index.report, figures))
 
 
-def _bar(evidence: Evidence, figure: Figure, label: Cell) -> charts.Bar:
-    value = evidence.cell(figure, _against_peers(figure))
+def _bar(index: ReportIndex, figure: Figure, label: Cell) -> charts.Bar:
+    value = index.cell(figure, _against_peers(figure))
     return charts.Bar(label, value, figure.median, figure.peer_median, figure.required, not figure.distrusted)
 
 
-def ranking(evidence: Evidence, result: Result) -> charts.Bars:
+def ranking(index: ReportIndex, result: FleetResult) -> charts.Bars:
     """A bar for each part. Of many parts: a histogram, and bars for the outliers and the slowest."""
     figures, among, note = list(result.figures), [], ""
     if len(figures) > _BARS:
         among = [figure.median for figure in figures if not figure.distrusted]
-        urgent = sorted(figures, key=lambda f: (evidence.state(f) != "fail", not is_low(f), not f.distrusted))
+        urgent = sorted(figures, key=lambda f: (index.state(f) != "fail", not is_low(f), not f.distrusted))
         note = f"The median of all {len(figures):,} is {result.say(result.median)}. Bars: the outliers."
         figures = sorted(urgent[:_OUTLIERS], key=lambda figure: figure.median)
     mixed = len({figure.like for figure in figures} - {None}) > 1
-    rows = [_bar(evidence, f, Cell(name_of(f), (f.like or "") if mixed else "")) for f in figures]
-    note = f"{note} {caveats(evidence.report, figures)}".strip()
+    rows = [_bar(index, f, Cell(name_of(f), (f.like or "") if mixed else "")) for f in figures]
+    note = f"{note} {caveats(index.report, figures)}".strip()
     return charts.bars(result.name.capitalize(), method(result.worst), rows, among=among, say=result.say, note=note)
 
 
-def shares(evidence: Evidence, total: Figure, title: str) -> charts.Bars:
+def shares(index: ReportIndex, total: Figure, title: str) -> charts.Bars:
     """A total and its parts, from the repeat nearest the median."""
-    parts = sorted(evidence.typical(total).parts.items(), key=lambda part: part[1])
+    parts = sorted(index.typical(total).parts.items(), key=lambda part: part[1])
     rows = [
-        charts.Bar(Cell(name), Cell(words.quantity(total.metric, value, total.stage), href=evidence.link(total)), value)
+        charts.Bar(Cell(name), Cell(human.quantity(total.metric, value, total.stage), href=index.link(total)), value)
         for name, value in parts[:_BARS]
     ]
-    whole = charts.Bar(Cell("Together"), evidence.cell(total), total.median, limit=total.required)
+    whole = charts.Bar(Cell("Together"), index.cell(total), total.median, limit=total.required)
     return charts.bars(title, method(total), [whole, *rows], note=rest(len(parts), _BARS))
 
 
 def method(figure: Figure) -> str:
-    return ", ".join(filter(None, (figure.tool, words.params(figure.params))))
+    return ", ".join(filter(None, (figure.tool, human.params(figure.params))))
 
 
 def _against_peers(figure: Figure) -> str:
@@ -108,7 +108,7 @@ def _ends(links: Sequence[Figure]) -> list[str]:
     return list(dict.fromkeys(name for figure in links for name in (figure.host, figure.peer) if name))
 
 
-def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
+def _heat_map(index: ReportIndex, result: FleetResult) -> charts.Heat:
     hosts = _ends(result.figures)
     suspects = set(_ends([figure for figure in result.figures if is_low(figure)] or [result.worst]))
     nearest = sorted(result.figures, key=lambda f: (not is_low(f), not {f.host, f.peer} & suspects))
@@ -122,8 +122,8 @@ def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
             return None
         ratio = figure.median / (figure.peer_median or typical or 1)
         slow = is_low(figure)
-        value, told = words.number(figure.median * 8 / bits), f"{name_of(figure)}: {result.say(figure.median)}"
-        return Cell(value, told, evidence.link(figure), "slow" if slow else None, min(1, max(0, 2 * (1 - ratio))))
+        value, told = human.number(figure.median * 8 / bits), f"{name_of(figure)}: {result.say(figure.median)}"
+        return Cell(value, told, index.link(figure), "slow" if slow else None, min(1, max(0, 2 * (1 - ratio))))
 
     note = f"▼ marks a link below its limit, or more than {1 - LOW:.0%} under the median of like links. "
     note += "A slow row points at the sender, and a slow column at the receiver. An empty cell has no figure."
@@ -133,23 +133,23 @@ def _heat_map(evidence: Evidence, result: Result) -> charts.Heat:
     return charts.Heat(f"Links, in {unit}", f"From row to column. {method(result.worst)}", names, rows, note)
 
 
-def _latency(evidence: Evidence) -> Table:
+def _latency(index: ReportIndex) -> Table:
     def trouble(figure: Figure) -> tuple[float, ...]:
-        metrics = evidence.typical(figure).metrics
+        metrics = index.typical(figure).metrics
         return (metrics.get("path_mtu", 0) < metrics.get("mtu", 0), metrics.get("loss", 0), figure.median)
 
     def row(figure: Figure) -> list[Cell | str]:
-        metrics = evidence.typical(figure).metrics
+        metrics = index.typical(figure).metrics
         sizes = [f"{metrics[name]:,.0f} B" if name in metrics else "" for name in ("mtu", "path_mtu")]
-        return [name_of(figure), evidence.cell(figure), *quantities(metrics, "latency_p99_s", "loss"), *sizes]
+        return [name_of(figure), index.cell(figure), *quantities(metrics, "latency_p99_s", "loss"), *sizes]
 
-    figures = [figure for result in evidence.stage("network", "latency") for figure in result.figures]
+    figures = [figure for result in index.stage("network", "latency") for figure in result.figures]
     head = ("Path", ">Round trip", ">99th percentile", ">Loss", ">Sender's MTU", ">Path MTU")
     return table("Latency, the worst first", head, sorted(figures, key=trouble, reverse=True), row, limit=_OUTLIERS)
 
 
 def quantities(metrics: dict[str, float], *names: str) -> list[str]:
-    return [words.quantity(name, metrics[name]) if name in metrics else "" for name in names]
+    return [human.quantity(name, metrics[name]) if name in metrics else "" for name in names]
 
 
 def _fell(series: Sequence[float]) -> bool:
@@ -157,18 +157,18 @@ def _fell(series: Sequence[float]) -> bool:
     return sum(series[-half:]) < LOW * sum(series[:half])
 
 
-def _timeline(evidence: Evidence, figure: Figure) -> charts.Lines:
+def _timeline(index: ReportIndex, figure: Figure) -> charts.Lines:
     scale = 8 if figure.stage == "network" else 1  # So that the axis is round in the unit that it shows.
 
     def line(item: Measurement) -> charts.Line:
         step = ((item.ended or 0) - (item.started or 0)) / len(item.series)
         points = [((at + 0.5) * step, rate * scale) for at, rate in enumerate(item.series)]
-        return charts.Line(Cell(f"repeat {item.repeat}", href=evidence.link(figure)), points)
+        return charts.Line(Cell(f"repeat {item.repeat}", href=index.link(figure)), points)
 
     return charts.timeline(
         name_of(figure),
         f"{figure.stage} {spaced(figure.test)}: {method(figure)}",
-        [line(item) for item in evidence.repeats(figure) if item.series][:5],
-        say_x=words.duration,
-        say_y=lambda rate: words.quantity("bytes_per_s", rate / scale, figure.stage),
+        [line(item) for item in index.repeats(figure) if item.series][:5],
+        say_x=human.duration,
+        say_y=lambda rate: human.quantity("bytes_per_s", rate / scale, figure.stage),
     )

@@ -6,14 +6,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...model import words
+from ...model import human
 from ...model.job import Receipt
 from ...model.json_text import to_json
 from ...model.measurement import STAGE_GROUPS, Measurement
 from ...model.report import Figure, Finding
 from ..blocks import Block, Cell, Fold, Section, table
-from ..evidence import Evidence, raw_link, reading
-from ..results import Result, caveats, grouped, name_of, standing_receipt
+from ..index import ReportIndex, raw_link, reading
+from ..results import FleetResult, caveats, grouped, name_of, standing_receipt
 from ..text import CAUSES, listing, moment, part_name, shorten, sign_off, spaced, state_of
 from .defects import sheet_links
 from .parts import method
@@ -38,8 +38,8 @@ class Source(Block):
     command: str
 
 
-def findings(evidence: Evidence) -> Section:
-    report = evidence.report
+def findings(index: ReportIndex) -> Section:
+    report = index.report
     links = sheet_links(report)
 
     def row(finding: Finding) -> tuple[Cell, ...]:
@@ -56,17 +56,17 @@ def findings(evidence: Evidence) -> Section:
     return Section("findings", "All findings", "The worst first.", blocks)
 
 
-def results(evidence: Evidence) -> Section:
-    def row(result: Result) -> tuple[Cell | str, ...]:
+def results(index: ReportIndex) -> Section:
+    def row(result: FleetResult) -> tuple[Cell | str, ...]:
         figures, worst = result.figures, result.worst
         unsettled = sum(not figure.settled for figure in figures)
         several = len(figures) > 1
         return (
-            Cell(result.name, ". ".join(filter(None, (method(worst), caveats(evidence.report, figures))))),
+            Cell(result.name, ". ".join(filter(None, (method(worst), caveats(index.report, figures))))),
             f"{len(figures):,}",
-            result.say(result.median) if several else evidence.cell(worst),
-            evidence.cell(worst, name_of(worst)) if several else "",
-            evidence.cell(figures[-1], name_of(figures[-1])) if several else "",
+            result.say(result.median) if several else index.cell(worst),
+            index.cell(worst, name_of(worst)) if several else "",
+            index.cell(figures[-1], name_of(figures[-1])) if several else "",
             Cell(
                 f"{max(f.spread for f in figures):.1%}" if any(f.repeats > 1 for f in figures) else "",
                 f"{unsettled:,} unsettled" if unsettled else "",
@@ -74,7 +74,7 @@ def results(evidence: Evidence) -> Section:
         )
 
     head = ("Test", ">Parts", ">Median", ">Worst", ">Best", ">Spread")
-    tables = [table(_stage(stage), head, evidence.stage(stage), row) for stage in STAGE_GROUPS]
+    tables = [table(_stage(stage), head, index.stage(stage), row) for stage in STAGE_GROUPS]
     short = [each for each in tables if len(each.rows) <= _OPEN_ROWS]
     long = [each for each in tables if len(each.rows) > _OPEN_ROWS]
     blocks = [*short, *(Fold(f"{each.title}: {len(each.rows)} tests", [replace(each, title="")]) for each in long)]
@@ -85,10 +85,10 @@ def results(evidence: Evidence) -> Section:
     return Section("results", "Results", lead, blocks)
 
 
-def gaps(evidence: Evidence) -> Section:
-    report = evidence.report
+def gaps(index: ReportIndex) -> Section:
+    report = index.report
     lost = grouped((m for m in report.measurements if m.status != "ok"), lambda m: (m.stage, m.status, m.reason))
-    again = sorted((item for item in report.measurements if item.earlier), key=lambda m: evidence.urgency(m.host))
+    again = sorted((item for item in report.measurements if item.earlier), key=lambda m: index.urgency(m.host))
     blocks = [
         table("Not tested", ("",), report.not_tested, lambda text: (text,)),
         table("No figure", ("Outcome", "Tests", "Parts", "Reason", ">Count"), list(lost.values()), _lost, limit=50),
@@ -97,8 +97,8 @@ def gaps(evidence: Evidence) -> Section:
     return Section("gaps", "Gaps and second attempts", "No measurement is dropped without a record.", blocks)
 
 
-def method_used(evidence: Evidence) -> Section:
-    report, used = evidence.report, evidence.report.method
+def method_used(index: ReportIndex) -> Section:
+    report, used = index.report, index.report.method
     facts = {
         "Fingerprint": Cell(used.fingerprint, "Runs with one fingerprint were measured in the same way."),
         "Profile": Cell(report.profile, sign_off(report)),
@@ -120,8 +120,8 @@ def method_used(evidence: Evidence) -> Section:
     return Section("method", "Method", "", blocks)
 
 
-def cleanup(evidence: Evidence) -> Section:
-    receipt = standing_receipt(evidence.report)
+def cleanup(index: ReportIndex) -> Section:
+    receipt = standing_receipt(index.report)
     kinds = list(grouped(receipt, lambda item: item.kind).items())
 
     def count(entry: tuple[str, list[Receipt]]) -> tuple[Cell | str, ...]:
@@ -143,35 +143,35 @@ def cleanup(evidence: Evidence) -> Section:
     return Section("cleanup", "Cleanup receipt", "What the run made on hosts, and whether it is gone.", blocks)
 
 
-def sources(evidence: Evidence) -> Section:
+def sources(index: ReportIndex) -> Section:
     """This comes last, when all that the page cites is known."""
-    figures: Sequence[Figure] = evidence.report.figures
+    figures: Sequence[Figure] = index.report.figures
     lead = "Each figure's command and repeats. A repeat links to its raw output, which is in the folder of this page."
     if len(figures) > _ALL_FIGURES:
         lead += f" Of {len(figures):,} figures, these are the ones shown above: measurements.csv has every reading."
-        figures = sorted(evidence.cited.values(), key=lambda figure: figure.index)
+        figures = sorted(index.cited.values(), key=lambda figure: figure.index)
     folds = [
-        Fold(f"{_stage(stage)}: {words.plural(len(alike), 'figure')}", [_source(evidence, figure) for figure in alike])
+        Fold(f"{_stage(stage)}: {human.plural(len(alike), 'figure')}", [_source(index, figure) for figure in alike])
         for stage, alike in grouped(figures, lambda figure: figure.stage).items()
     ]
     return Section("sources", "Commands and raw output", lead, folds)
 
 
-def _source(evidence: Evidence, figure: Figure) -> Source:
+def _source(index: ReportIndex, figure: Figure) -> Source:
     repeats = [
         Cell(shorten(reading(attempt), 100), "" if attempt is item else "replaced", raw_link(attempt.raw))
-        for item in evidence.repeats(figure)[:_REPEATS]
+        for item in index.repeats(figure)[:_REPEATS]
         for attempt in (*item.earlier, item)
     ]
-    typical = evidence.typical(figure)
+    typical = index.typical(figure)
     spread = f"spread {figure.spread:.1%}" if figure.repeats > 1 else ""
     return Source(
         f"m{figure.index}",
         f"{name_of(figure)}: {spaced(figure.test)}",
-        f"{method(figure)}. {caveats(evidence.report, [figure])}",
-        replace(evidence.cell(figure, spread), href=None),
+        f"{method(figure)}. {caveats(index.report, [figure])}",
+        replace(index.cell(figure, spread), href=None),
         repeats,
-        shorten(evidence.command(figure.host, typical.command, typical.stdin), _COMMAND),
+        shorten(index.command(figure.host, typical.command, typical.stdin), _COMMAND),
     )
 
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...judge.loosening import waiver_label
-from ...model import words
+from ...model import human
 from ...model.report import Report
 from ...model.rules import EVERY_HOST, Change, CriterionInForce, Difference, RulesInForce
 from ...model.run import SEAL_LOST, UNSEALED, UNUSED_SETTINGS
 from ...settings.rules import Workload
 from ...settings.schema import Rules
 from ..blocks import Cell, Section, table
-from ..evidence import Evidence
+from ..index import ReportIndex
 from ..text import listing, moment, shorten
 
 _CHANGES = 3
@@ -52,9 +52,9 @@ def alerts(report: Report) -> Iterator[str]:
     shown = loosened if len(loosened) <= _CHANGES else [loosened[0], *loosened[1 - _CHANGES :]]
     yield from map(_loosened, shown)
     if len(loosened) > len(shown):
-        yield f"The rules were loosened {words.plural(len(loosened) - len(shown), 'more time')}."
+        yield f"The rules were loosened {human.plural(len(loosened) - len(shown), 'more time')}."
     if lax := [one for one in report.rules.peer_tolerance if one.value > Rules.peer_tolerance]:
-        values = [f"{words.percent(one.value)}{_on(one.hosts)}" for one in sorted(lax, key=lambda one: -one.value)]
+        values = [f"{human.percent(one.value)}{_on(one.hosts)}" for one in sorted(lax, key=lambda one: -one.value)]
         yield f"The peer tolerance is {listing(values, 2)}, looser than the default of {Rules.peer_tolerance:.0%}."
     yield from (one.message for one in report.findings if one.kind in (UNSEALED, SEAL_LOST))
     if any(one.kind == UNUSED_SETTINGS for one in report.findings):
@@ -69,8 +69,8 @@ def difference_line(difference: Difference) -> str:
     return f"{difference.message}{_on(difference.hosts)}."
 
 
-def rules(evidence: Evidence) -> Section:
-    held = evidence.report.rules
+def rules(index: ReportIndex) -> Section:
+    held = index.report.rules
     differences = [(change, one) for change in held.changes for one in (*change.loosened, *change.other)]
 
     def changed(entry: tuple[Change, Difference]) -> tuple[Cell | str, ...]:
@@ -110,12 +110,12 @@ def _loosened(change: Change) -> str:
 
 
 def _others(held: RulesInForce) -> Iterator[tuple[str, str, Sequence[str]]]:
-    yield from (("Peer tolerance", words.percent(one.value), one.hosts) for one in held.peer_tolerance)
+    yield from (("Peer tolerance", human.percent(one.value), one.hosts) for one in held.peer_tolerance)
     yield from (("Waiver", shorten(waiver_label(one.waiver), _TEXT), one.hosts) for one in held.waivers)
-    yield from (("Declared link speed", words.bit_rate(one.value), one.hosts) for one in held.link_speed)
+    yield from (("Declared link speed", human.bit_rate(one.value), one.hosts) for one in held.link_speed)
     yield from (("Workload", _workload(one.workload), one.hosts) for one in held.workload)
     for one in held.targets:
-        said = (one.class_ and f"class {one.class_}", one.cache and f"cache {words.size(one.cache)}")
+        said = (one.class_ and f"class {one.class_}", one.cache and f"cache {human.size(one.cache)}")
         yield f"Target {one.path}", ", ".join(text for text in said if text), one.hosts
 
 
@@ -123,11 +123,11 @@ def _workload(workload: Workload) -> str:
     times = (("window", workload.window), ("restore in", workload.restore_time))
     return ", ".join(
         [
-            words.size(workload.size),
-            f"{words.percent(workload.change_rate)} change a day",
-            f"reduced {words.number(workload.reduction)}x",
-            f"kept {words.plural(workload.retention, 'day')}",
-            *(f"{name} {words.duration(seconds)}" for name, seconds in times if seconds),
+            human.size(workload.size),
+            f"{human.percent(workload.change_rate)} change a day",
+            f"reduced {human.number(workload.reduction)}x",
+            f"kept {human.plural(workload.retention, 'day')}",
+            *(f"{name} {human.duration(seconds)}" for name, seconds in times if seconds),
         ]
     )
 
@@ -145,7 +145,7 @@ def _typed(one: CriterionInForce) -> str:
 
 
 def _checked(one: CriterionInForce) -> str:
-    return words.plural(one.parts, "part")
+    return human.plural(one.parts, "part")
 
 
 def _hosts(names: Sequence[str]) -> str:

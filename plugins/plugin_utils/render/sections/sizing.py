@@ -3,11 +3,11 @@
 
 from __future__ import annotations
 
-from ...model import words
+from ...model import human
 from ...model.sizing import Chain, JobPoint, Window
 from .. import charts
 from ..blocks import Cell, Fold, Group, Section, Table, rest, table
-from ..evidence import Evidence
+from ..index import ReportIndex
 from ..results import grouped
 from ..text import EMULATION, part_name, spaced
 from .backup import curve
@@ -17,8 +17,8 @@ _LINKS = {"source": "Sources", "network": "Network", "target": "Backup target"}
 _LOADS = ("source", "proxy", "network", "repository")
 
 
-def window(evidence: Evidence) -> Section:
-    windows = sorted(evidence.report.sizing.windows, key=lambda item: (-_misses(item), -(item.nightly_s or 0)))
+def window(index: ReportIndex) -> Section:
+    windows = sorted(index.report.sizing.windows, key=lambda item: (-_misses(item), -(item.nightly_s or 0)))
     by_mode = grouped(windows, lambda item: item.test)
     worst = [alike[0] for alike in by_mode.values()]
     longest = [max(alike, key=lambda item: item.nightly_s or 0) for alike in by_mode.values()]
@@ -37,32 +37,32 @@ def window(evidence: Evidence) -> Section:
     return Section("window", "Backup window", f"Your workload, at the measured rates. {EMULATION}", blocks)
 
 
-def layers(evidence: Evidence) -> Section:
-    chains = sorted(evidence.report.sizing.chains, key=lambda chain: evidence.urgency(chain.host))
+def layers(index: ReportIndex) -> Section:
+    chains = sorted(index.report.sizing.chains, key=lambda chain: index.urgency(chain.host))
     targets = list(grouped(chains, lambda chain: (chain.host, chain.target)).values())
     fullest = [max(alike, key=lambda c: (len(c.limits), c.test == "active_full", c.ceiling)) for alike in targets]
-    fullest.sort(key=lambda chain: (-len(chain.limits), evidence.urgency(chain.host), chain.ceiling))
+    fullest.sort(key=lambda chain: (-len(chain.limits), index.urgency(chain.host), chain.ceiling))
     head = ("Target", "Mode", *(f">{name}" for name in _LINKS.values()), ">Streams", "Reading")
     every = table("", head, chains, _chain)
     blocks = [
-        Group("", [_layers(evidence, chain) for chain in fullest[:_PANELS]], rest(len(fullest), _PANELS)),
+        Group("", [_layers(index, chain) for chain in fullest[:_PANELS]], rest(len(fullest), _PANELS)),
         Fold("Every chain", [every] if every else []),
     ]
     lead = "From the bare disk up to a backup. The slowest of sources, network and target sets the ceiling."
     return Section("layers", "From disk to backup", lead, blocks)
 
 
-def job(evidence: Evidence) -> Section:
-    points = evidence.report.sizing.jobs
-    sweeps = grouped((sweep for sweep in evidence.report.sizing.sweeps if not sweep.target), lambda sweep: sweep.host)
+def job(index: ReportIndex) -> Section:
+    points = index.report.sizing.jobs
+    sweeps = grouped((sweep for sweep in index.report.sizing.sweeps if not sweep.target), lambda sweep: sweep.host)
     curves = [
         charts.curves(
             host,
             "Rate of your backup command. A ring marks the knee.",
             [curve(sweep, sweep.test) for sweep in own],
             axis="tasks",
-            say_x=words.number,
-            say_y=words.rate,
+            say_x=human.number,
+            say_y=human.rate,
         )
         for host, own in list(sweeps.items())[:_PANELS]
     ]
@@ -71,7 +71,7 @@ def job(evidence: Evidence) -> Section:
     loads = ("Variant", "On", ">Tasks", *(f">{name.capitalize()}" for name in _LOADS), "Bottleneck")
     blocks = [
         Group("", curves),
-        table("Scaling", head, points, lambda point: _scaling(evidence, point), note=note),
+        table("Scaling", head, points, lambda point: _scaling(index, point), note=note),
         table("Share in use along the chain", loads, [point for point in points if point.load], _load),
     ]
     return Section("job", "Your backup product", "Real backups, run by the command that you gave.", blocks)
@@ -93,7 +93,7 @@ def _fit(text: str, fits: bool | None, allowed: str) -> Cell:
 
 def _timed(seconds: float | None, fits: bool | None = None, allowed: float | None = None) -> Cell:
     return (
-        Cell() if seconds is None else _fit(words.duration(seconds), fits, words.duration(allowed) if allowed else "")
+        Cell() if seconds is None else _fit(human.duration(seconds), fits, human.duration(allowed) if allowed else "")
     )
 
 
@@ -106,7 +106,7 @@ def _windows(title: str, windows: list[Window]) -> Table:
             Cell(_timed(item.weekly_s).text, "over the window" if weekly_overruns(item) else ""),
             _timed(item.merge_s),
             _timed(item.restore_s, item.fits_restore, item.restore_target_s),
-            _fit(words.size(item.peak_bytes), item.fits_space, f"{words.size(item.free_bytes or 0)} free"),
+            _fit(human.size(item.peak_bytes), item.fits_space, f"{human.size(item.free_bytes or 0)} free"),
             ", ".join(item.unmeasured),
         )
 
@@ -119,30 +119,30 @@ def weekly_overruns(item: Window) -> bool:
     return item.window_s is not None and (item.weekly_s or 0) > item.window_s
 
 
-def _layers(evidence: Evidence, chain: Chain) -> charts.Bars:
+def _layers(index: ReportIndex, chain: Chain) -> charts.Bars:
     test = "read" if "restore" in chain.test else "write"
     below = {
-        "This disk alone": evidence.figures("disk", test, chain.host, chain.target),
-        "All disks at once": evidence.figures("aggregate", test, chain.host),
+        "This disk alone": index.figures("disk", test, chain.host, chain.target),
+        "All disks at once": index.figures("aggregate", test, chain.host),
     }
     rows = [
-        charts.Bar(Cell(label, f"{test}, {figures[0].tool}"), evidence.cell(figures[0]), figures[0].median)
+        charts.Bar(Cell(label, f"{test}, {figures[0].tool}"), index.cell(figures[0]), figures[0].median)
         for label, figures in below.items()
         if figures
     ]
     sources = {
-        "source": [f for name in chain.sources for f in evidence.figures("backup", "source_read", name)],
-        "network": [f for name in chain.sources for f in evidence.figures("backup", "source_link", name)],
-        "target": evidence.figures("backup", chain.test, chain.host, chain.target),
+        "source": [f for name in chain.sources for f in index.figures("backup", "source_read", name)],
+        "network": [f for name in chain.sources for f in index.figures("backup", "source_link", name)],
+        "target": index.figures("backup", chain.test, chain.host, chain.target),
     }
     for link, rate in chain.limits.items():
         best = max(sources.get(link, ()), key=lambda figure: figure.median, default=None)
         limiting = link == chain.limited_by and len(chain.limits) > 1
-        source = evidence.link(best) if best else None
+        source = index.link(best) if best else None
         value = (
-            Cell(words.rate(rate), "bottleneck", source, "limit") if limiting else Cell(words.rate(rate), href=source)
+            Cell(human.rate(rate), "bottleneck", source, "limit") if limiting else Cell(human.rate(rate), href=source)
         )
-        scaled = f"at {words.number(chain.reduction)}x reduction" * (link != "source" and chain.reduction != 1)
+        scaled = f"at {human.number(chain.reduction)}x reduction" * (link != "source" and chain.reduction != 1)
         rows.append(charts.Bar(Cell(_LINKS.get(link, link), scaled), value, rate))
     subtitle = f"{spaced(chain.test)}, emulated"
     return charts.bars(part_name(chain.host, chain.target), subtitle, rows, note=chain.reading)
@@ -150,23 +150,23 @@ def _layers(evidence: Evidence, chain: Chain) -> charts.Bars:
 
 def _chain(chain: Chain) -> tuple[Cell | str, ...]:
     limits = (
-        Cell(words.rate(chain.limits[link]), "ceiling" * (link == chain.limited_by)) if link in chain.limits else ""
+        Cell(human.rate(chain.limits[link]), "ceiling" * (link == chain.limited_by)) if link in chain.limits else ""
         for link in _LINKS
     )
-    mode = Cell(spaced(chain.test), words.size(chain.block) if chain.block else "")
+    mode = Cell(spaced(chain.test), human.size(chain.block) if chain.block else "")
     return (Cell(chain.host, chain.target), mode, *limits, f"{chain.streams or ''}", chain.reading)
 
 
-def _scaling(evidence: Evidence, point: JobPoint) -> tuple[Cell | str, ...]:
-    figures = [f for f in evidence.figures("job", point.variant, point.host) if f.params.get("tasks") == point.tasks]
+def _scaling(index: ReportIndex, point: JobPoint) -> tuple[Cell | str, ...]:
+    figures = [f for f in index.figures("job", point.variant, point.host) if f.params.get("tasks") == point.tasks]
     return (
         point.variant,
         point.host,
         f"{point.tasks}",
-        evidence.cell(figures[0]) if figures else words.rate(point.bytes_per_s),
-        words.duration(point.duration_s),
-        *("" if share is None else words.percent(share) for share in (point.cpu, point.memory)),
-        "" if point.network_bytes_per_s is None else words.bit_rate(point.network_bytes_per_s),
+        index.cell(figures[0]) if figures else human.rate(point.bytes_per_s),
+        human.duration(point.duration_s),
+        *("" if share is None else human.percent(share) for share in (point.cpu, point.memory)),
+        "" if point.network_bytes_per_s is None else human.bit_rate(point.network_bytes_per_s),
         "" if point.ratio is None else f"{point.ratio:.2f}",
     )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ...model.report import Report
 from ..blocks import Section, table
-from ..evidence import Evidence
+from ..index import ReportIndex
 from ..results import grouped
 from ..text import listing
 
@@ -22,9 +22,7 @@ def not_fully_judged(report: Report) -> set[str]:
     return passed.intersection(name for part in report.unjudged for name in part.affects)
 
 
-def unjudged(evidence: Evidence) -> Section:
-    parts = table(
-        "", ("Part", "Reason", "Cure"), evidence.report.unjudged, lambda one: (one.name, one.reason, one.cure)
-    )
+def unjudged(index: ReportIndex) -> Section:
+    parts = table("", ("Part", "Reason", "Cure"), index.report.unjudged, lambda one: (one.name, one.reason, one.cure))
     lead = "These parts were measured, but held to nothing. They would have passed at any speed."
     return Section("unjudged", "Not judged", lead, [parts])

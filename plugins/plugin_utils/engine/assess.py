@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Turn a trial's outcomes into its measurements. Whatever happened, each case gets exactly one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from ..errors import RefusalError
+from ..model import human
+from ..model.job import Outcome
+from ..model.measurement import Case, Load, Measurement
+from ..plan.phase import StepGroup, Trial
+from ..tools.base import Result, output_tail
+from ..tools.registry import TOOLS
+from .io_errors import io_error
+from .outcomes import PhaseOutcomes
+from .pauses import pauses
+from .samples import Samples
+
+LEAST_OVERLAP = 0.9
+_ADDITIVE = ("bytes_per_s", "objects_per_s", "errors", "retransmits")
+
+
+@dataclass(frozen=True)
+class _HostResult:
+    """One host's part in a measurement, timed on the controller's clock."""
+
+    part: StepGroup
+    outcomes: Sequence[Outcome]
+    result: Result
+    started: float
+    ended: float
+
+
+def assess(trial: Trial, delivered: PhaseOutcomes) -> list[Measurement]:
+    return [_measurement(case, trial, delivered) for case in trial.cases]
+
+
+def _measurement(case: Case, trial: Trial, delivered: PhaseOutcomes) -> Measurement:
+    part = next((part for part in trial.parts if part.host == case.host), trial.parts[0])
+    step = delivered.step(part)
+    source = {"command": step.argv, "stdin": step.stdin, "raw": delivered.raw_path(part)}
+    try:
+        # Every part must be sound: a client whose neighbours failed had the store to itself.
+        shares = _shares(case, trial, delivered)
+        _require_overlap(case, shares)
+    except RefusalError as refusal:
+        reason = f"{refusal.culprit}: {refusal}" if refusal.culprit and len(trial.hosts) > 1 else str(refusal)
+        ending = {"status": refusal.status, "fault": refusal.fault, "culprit": refusal.culprit, "reason": reason}
+        return case.result(**ending | io_error(case, trial, delivered, refusal), **source)
+    own = [share for share in shares if case.host in (None, share.part.host)]
+    started, ended = min(share.started for share in own), max(share.ended for share in own)
+    result = own[0].result if case.host else _total(case, own, ended - started)
+    samples = Samples(own[0].outcomes[0], *(result.interval or ()))
+    return case.result(
+        status="ok",
+        started=started,
+        ended=ended,
+        metrics=result.metrics,
+        parts=_by_target(trial, result) or result.parts,
+        marks=result.marks,
+        claimed_bytes=result.claimed_bytes,
+        claimed_read_bytes=result.claimed_read_bytes,
+        load=dict(_loads(own, trial, delivered, started, ended)),
+        series=samples.series(on_disks=bool(step.disks)) if case.host and result.sampled else (),
+        pauses=pauses(case, trial, own[0].outcomes[0], result),
+        **source,
+    )
+
+
+def _by_target(trial: Trial, result: Result) -> dict[str, float]:
+    """Targets on one disk divide its rate between them, so theirs would say nothing about the disk."""
+    if len(result.by_folder) != len(trial.places) or any(place.is_shared for place in trial.places):
+        return {}
+    return {place.target: rate for place, rate in zip(trial.places, result.by_folder, strict=True)}
+
+
+def _shares(case: Case, trial: Trial, delivered: PhaseOutcomes) -> list[_HostResult]:
+    for part in trial.guards:
+        with _blaming(part):
+            delivered.require_targets(part)
+    for part in trial.depends_on:
+        with _blaming(part):
+            delivered.check(part)
+    shares = []
+    for part in trial.parts:
+        try:
+            with _blaming(part):
+                outcomes = delivered.finished(part)
+                result = TOOLS[case.tool].measure(case, outcomes)
+        except RefusalError as refusal:
+            raise _explained(refusal, case, trial, delivered) from None
+        started, ended = result.interval or (outcomes[0].started or 0, outcomes[0].ended or 0)
+        shares.append(
+            _HostResult(part, outcomes, result, started - delivered.offset(part), ended - delivered.offset(part))
+        )
+    return shares
+
+
+@contextmanager
+def _blaming(part: StepGroup) -> Iterator[None]:
+    try:
+        yield
+    except RefusalError as refusal:
+        refusal.culprit = part.host
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise RefusalError(f"the output was not understood ({error!r})", status="invalid", culprit=part.host) from None
+
+
+def _explained(refusal: RefusalError, case: Case, trial: Trial, delivered: PhaseOutcomes) -> RefusalError:
+    """A client's failure may be its server's doing, or the path's."""
+    if not case.peer or refusal.fault in ("unreachable", "late", "interrupted"):
+        return refusal
+    (server,) = trial.observers
+    try:
+        with _blaming(server):
+            outcomes = delivered.outcomes(server)
+            if any(outcome.end not in ("exited", "deadline") for outcome in outcomes):
+                delivered.finished(server)
+    except RefusalError as servers_refusal:
+        return servers_refusal
+    for outcome in outcomes:
+        if "already in use" in outcome.stdout + outcome.stderr:
+            return RefusalError(f"its port was taken: {output_tail(outcome)}", fault="port_taken", culprit=server.host)
+    if refusal.fault != "blocked_port":
+        return refusal
+    cure = "open shakedown_network.ports between them, or set shakedown_network.open_firewall"
+    reason = f"port {trial.port} on {case.peer} is blocked for {refusal.culprit} ({refusal}): {cure}"
+    return RefusalError(reason, fault="blocked_port")
+
+
+def _require_overlap(case: Case, shares: Sequence[_HostResult]) -> None:
+    """Rates add up only if they were reached at the same time."""
+    first, last = min(share.started for share in shares), max(share.started for share in shares)
+    common = min(share.ended for share in shares) - last
+    overlap = common / (max(share.ended for share in shares) - first) if len(shares) > 1 else 1
+    if overlap < LEAST_OVERLAP and case.test != "delete":
+        reason = f"the hosts ran together for {human.percent(max(overlap, 0))} of the time, and 90% is needed"
+        raise RefusalError(reason, status="invalid", fault="late")
+
+
+def _total(case: Case, shares: Sequence[_HostResult], span: float) -> Result:
+    metrics: Counter[str] = Counter()
+    parts: Counter[str] = Counter()
+    for share in shares:
+        # Each client deletes until its objects run out, so there the total is all the work over all the time.
+        weight = (share.ended - share.started) / span if case.test == "delete" else 1
+        own = share.result.metrics
+        metrics.update({name: own[name] * weight for name in _ADDITIVE if name in own})
+        split = {share.part.host: own["bytes_per_s"]} if case.peer else share.result.parts
+        parts.update({name: rate * weight for name, rate in split.items()})
+    marks = dict.fromkeys(mark for share in shares for mark in share.result.marks)
+    return Result(metrics=dict(metrics), parts=dict(parts), marks=tuple(marks))
+
+
+def _loads(
+    shares: Sequence[_HostResult], trial: Trial, delivered: PhaseOutcomes, started: float, ended: float
+) -> Iterator[tuple[str, Load]]:
+    for share in shares:
+        if load := Samples(share.outcomes[0], share.result.claimed_from).load(share.outcomes):
+            yield share.part.host, load
+    for part in trial.observers:
+        with suppress(RefusalError):  # A watcher that was lost takes nothing from the figure.
+            outcomes, offset = delivered.outcomes(part), delivered.offset(part)
+            if load := Samples(outcomes[0], started + offset, ended + offset).load(outcomes):
+                yield part.host, load

@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The start of an invocation: from the hosts' surveys to a checked plan, and the records that open it."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..errors import SettingsError, ShakedownError
+from ..journal import folder as run_folder
+from ..journal.records import JOURNAL, Record, apply
+from ..judge.criteria import unmatched
+from ..model.codec import encode
+from ..model.host import Host
+from ..model.measurement import Case
+from ..model.report import FORMAT
+from ..model.run import Header, Invocation, Notice, Run
+from ..plan import minio, preflight, s3
+from ..plan.fleet import GROUPS, Fleet
+from ..plan.notices import notices
+from ..plan.outline import expected_seconds, outline, rehearse
+from ..plan.stages import STAGES
+from ..settings.schema import RunSettings
+from ..version import VERSION
+from . import agenda, resuming, rules
+from .saved import Saved, open_saved
+from .session import is_abandoned
+from .state import Desk, State
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    """What was learnt about one host. With bad settings there is no host."""
+
+    host: Host | None = None
+    problems: tuple[str, ...] = ()
+    install: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()  # The rules that its variables set, if only to their defaults.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CampaignRequest:
+    settings: RunSettings
+    stages: tuple[str, ...]
+    surveys: dict[str, Survey]
+    inventory: dict[str, list[str]]  # Hosts by group, whatever the limit.
+    is_limited: bool = False
+    given: rules.Given = field(default_factory=rules.Given)  # For hosts with a survey, that says more.
+    unused_settings: tuple[str, ...] = ()
+
+
+@dataclass(kw_only=True)
+class Opening:
+    folder: Path
+    fleet: Fleet
+    cases: list[Case]
+    records: list[Record] = field(default_factory=list)
+    remarks: tuple[str, ...] = ()  # Warnings that are no notices.
+
+    @property
+    def stages(self) -> list[str]:
+        """Even with nothing due, a resumed stage may have a suspect to confirm or a sweep to go on with."""
+        planned = {case.stage for case in self.fleet.run.cases.values()}
+        return [stage for stage in self.fleet.run.invocations[-1].stages if stage in planned]
+
+    @property
+    def warnings(self) -> list[str]:
+        noticed = [one.message for one in self.records if isinstance(one, Notice) and one.severity == "warn"]
+        return [*self.remarks, *noticed]
+
+
+def prepare(request: CampaignRequest) -> Opening:
+    """Plan the invocation and write nothing. Raises SettingsError with every problem that there is."""
+    folder = run_folder.locate(request.settings)
+    saved, records = _saved_or_new(folder, request.settings)
+    run, given = saved.run, _given(request)
+    found = {name: _free_of_dead_holds(survey.host) for name, survey in request.surveys.items() if survey.host}
+    problems = [problem for survey in request.surveys.values() for problem in survey.problems]
+    for name in found.keys() & run.hosts.keys():
+        problems += resuming.method_changes(run.hosts[name], found[name])
+    retest = resuming.to_retest(run, list(found)) if request.is_limited else ()
+    known = {name: resuming.with_known_facts(host, run.hosts.get(name)) for name, host in found.items()}
+    fleet = Fleet(run, rules.carried_over(run, known, given))
+    change = rules.revision(run, fleet.hosts, by="resume")
+
+    def add(*more: Record) -> None:
+        records.extend(more)
+        for record in more:
+            apply(run, record)
+
+    add(_invocation(request, fleet, retest), *saved.notices, *([change] if change else []), *fleet.hosts.values())
+    if unplannable := list(preflight.settings_problems(fleet, request.stages, request.inventory)):
+        raise SettingsError(*problems, *unplannable, *preflight.target_problems(fleet, request.stages))
+    add(*(record for stage in request.stages for record in resuming.plan_changes(fleet, stage)))
+    cases = [run.cases[key] for stage in request.stages for key in agenda.due(fleet, stage)]
+    # A job that is still under way has its files on the disks, and takes them with it.
+    busy = flight.tracks.keys() if (flight := Desk(folder).state().flight) else ()
+    problems += preflight.fleet_problems(fleet, cases, has_room=busy)
+    if problems := problems or unmatched(run, list(run.cases.values())):
+        raise SettingsError(*problems)
+    add(*notices(fleet, cases))
+    remarks = (*saved.warnings, *rules.overruled(fleet.hosts, given), *rules.loosened(change, run.hosts))
+    return Opening(folder=folder, fleet=fleet, cases=cases, records=records, remarks=remarks)
+
+
+def require_surveyed(request: CampaignRequest) -> None:
+    """What installing alone needs: sound settings, and hosts that answer."""
+    problems = [problem for survey in request.surveys.values() for problem in survey.problems]
+    hosts = (survey.host for survey in request.surveys.values() if survey.host)
+    if problems := problems + [
+        f"{host.name} does not answer: {host.unreachable}" for host in hosts if host.unreachable
+    ]:
+        raise SettingsError(*problems)
+
+
+def describe(opening: Opening, request: CampaignRequest) -> str:
+    installs = {name: list(survey.install) for name, survey in request.surveys.items()}
+    return outline(opening.fleet, request.stages, opening.cases, installs)
+
+
+def begin(opening: Opening, controller: int) -> State:
+    """Make the run folder, and set the desk up for this invocation."""
+    opening.folder.mkdir(parents=True, exist_ok=True)
+    desk, fleet = Desk(opening.folder), opening.fleet
+    # The invocation number keeps job ids and folder names apart from those of earlier invocations.
+    serial, earlier = 1000 * (len(fleet.run.invocations) - 1), desk.state()
+    state = State(
+        wave=max(earlier.wave, serial),
+        jobs=max(earlier.jobs, serial),
+        flight=resuming.flight_to_see_out(desk, fleet),
+        landed=earlier.landed,
+        estimates={stage: expected_seconds(rehearse(fleet, stage, opening.cases)) for stage in STAGES},
+        controller=controller,
+    )
+    desk.save(state)
+    return state
+
+
+def store_layout(opening: Opening) -> dict[str, object]:
+    """The variables of the role `minio`, if the run needs a throwaway server and all its hosts answer."""
+    layout = minio.cluster(opening.fleet) if "s3" in opening.stages else None
+    if not layout or any(opening.fleet.hosts[node.host].unreachable for node in layout.nodes):
+        return {"hosts": []}
+    lifetime = s3.lifetime(rehearse(opening.fleet, "s3", opening.cases))
+    return {"hosts": [node.host for node in layout.nodes], "lifetime": round(lifetime), **encode(layout)}
+
+
+def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Saved, list[Record]]:
+    if settings.resume and not settings.run:
+        raise SettingsError("shakedown_resume is set without shakedown_run: name the run to continue")
+    if settings.resume and (folder / JOURNAL).exists():
+        saved = open_saved(folder)
+        if saved.conductor:
+            raise ShakedownError(f"{folder} is in use by process {saved.conductor}: wait for that campaign to end")
+        return saved, []
+    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+        raise SettingsError(f"{folder} exists already: choose another shakedown_run, or set shakedown_resume=true")
+    header = Header(format=FORMAT, name=folder.name, id=secrets.token_hex(4), version=VERSION, started=time.time())
+    return Saved(run=Run(header=header)), [header]
+
+
+def _given(request: CampaignRequest) -> rules.Given:
+    surveyed = {name: rules.stated(one.host, one.named) for name, one in request.surveys.items() if one.host}
+    return replace(request.given, of=lambda name: surveyed[name] if name in surveyed else request.given.of(name))
+
+
+def _invocation(request: CampaignRequest, fleet: Fleet, retest: tuple[str, ...]) -> Invocation:
+    members = dict.fromkeys(name for group in GROUPS for name in request.inventory.get(group, ()))
+    left_out = tuple(name for name in members if name not in request.surveys)
+    return Invocation(
+        started=time.time(),
+        stages=request.stages,
+        hosts=tuple(fleet.hosts),
+        left_out=left_out,
+        retest=retest,
+        unused_settings=request.unused_settings,
+    )
+
+
+def _free_of_dead_holds(host: Host) -> Host:
+    hold = host.facts.held_by
+    if hold and not hold.busy and is_abandoned(hold.owner):
+        return replace(host, facts=replace(host.facts, held_by=None))
+    return host

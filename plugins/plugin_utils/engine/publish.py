@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From a run folder to its reports."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..errors import ShakedownError
+from ..journal.folder import locked, seal, seal_reports
+from ..journal.records import apply, read_run, to_line
+from ..judge.verdict import judge
+from ..model.report import Report
+from ..model.run import Run
+from ..render.write import write_reports
+from . import rules
+from .saved import open_saved
+
+
+def publish(folder: Path) -> Report:
+    """At the end of an invocation, by the command that wrote the journal."""
+    with locked(folder):
+        seal(folder)
+        return _write_sealed(read_run(folder), folder)
+
+
+def publish_again(folder: Path, given: rules.Given) -> tuple[Report, list[str]]:
+    """Judge a saved run under the rules that are given, which go on its record. Also returns warnings."""
+    with locked(folder):
+        saved = open_saved(folder)
+        run = saved.run
+        hosts = rules.carried_over(run, run.hosts, given)
+        change = rules.revision(run, hosts, by="report")
+        warnings = [*saved.warnings, *rules.overruled(hosts, given)]
+        if saved.conductor:  # The journal and the seal are that process's to write.
+            if change:
+                raise ShakedownError(
+                    f"{folder} is in use by process {saved.conductor}: change its rules once that campaign has ended"
+                )
+            write_reports(report := judge(run), folder)
+            return report, warnings
+        if change:
+            apply(run, change)
+        seal(folder, "".join(to_line(record) for record in (*saved.notices, change) if record))
+        return _write_sealed(run, folder), warnings
+
+
+def _write_sealed(run: Run, folder: Path) -> Report:
+    report = judge(run)
+    write_reports(report, folder)
+    seal_reports(folder)
+    return report

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What an invocation takes over from the earlier ones: the method, the plan, and work that was under way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..journal.records import Withdrawal
+from ..judge.findings import DOUBTFUL, concerned
+from ..judge.verdict import judge
+from ..model.codec import encode
+from ..model.host import Host
+from ..model.measurement import Case
+from ..model.run import Run
+from ..plan.fleet import Fleet, paths
+from ..plan.stages import STAGES
+from .state import Desk, Flight, Order, Reply
+
+_METHOD = ("profile", "repeats", "disk", "aggregate", "network", "s3", "backup", "job")
+_NOT_METHOD = ("ports", "open_firewall", "insecure", "timeout")
+
+
+def method_changes(earlier: Host, host: Host) -> Iterator[str]:
+    before, after = _method(earlier), _method(host)
+    for name in (name for name in before if name in after and before[name] != after[name]):
+        change = f"{name} was {before[name]} and is now {after[name]}"
+        yield f"{host.name}: cannot resume, because {change}: change it back, or start a new run"
+
+
+def with_known_facts(host: Host, earlier: Host | None) -> Host:
+    """What was measured earlier keeps its hardware and tools, even if this invocation does not see them."""
+    if not earlier:
+        return host
+    if host.unreachable:
+        return replace(earlier, unreachable=host.unreachable, settings=host.settings)
+    return replace(host, versions=earlier.versions | host.versions)
+
+
+def to_retest(run: Run, hosts: Sequence[str]) -> tuple[str, ...]:
+    """Resuming a finished run with --limit tests the hosts again that failed, or whose figures left a doubt."""
+    if not run.invocations or not run.invocations[-1].ended or run.invocations[-1].interrupted:
+        return ()
+    report = judge(run)
+    doubted = {figure.host for figure in report.figures if figure.distrusted and not figure.params.get("cached")}
+    doubted |= {name for one in report.findings if one.kind in DOUBTFUL and one.inconclusive for name in concerned(one)}
+    return tuple(
+        name
+        for name, host in report.hosts.items()
+        if name in hosts and (host.verdict == "fail" or (host.verdict == "incomplete" and name in doubted))
+    )
+
+
+def plan_changes(fleet: Fleet, stage: str) -> Iterator[Case | Withdrawal]:
+    """All the stage's cases for a new run. For a resumed one, what its plan lacks or had to guess."""
+    run, fresh = fleet.run, {case.key: case for case in STAGES[stage].cases(fleet, stage)}
+    planned = [case for case in run.cases.values() if case.stage == stage]
+    covered = {name for case in planned for name in case.hosts}
+    for case in planned:
+        is_back = all(name in fleet.hosts and not fleet.hosts[name].unreachable for name in case.hosts)
+        if is_back and not case.peer and case.key not in fresh and _was_guessed(run, case):
+            yield Withdrawal(case)
+    for case in fresh.values():
+        if old := run.cases.get(case.key):
+            is_better = set(old.members) < set(case.members) or (old.tool != case.tool and _was_guessed(run, old))
+            yield from [case] if is_better else []
+        elif not covered.issuperset(case.hosts) or not _is_partial_view(fleet, case):
+            yield case
+
+
+def flight_to_see_out(desk: Desk, fleet: Fleet) -> Flight | None:
+    flight = desk.state().flight
+    if not flight:
+        return None
+    for name, track in flight.tracks.items():
+        desk.take(Order, name)
+        desk.take(Reply, name)
+        track.silent_since, track.is_asked = None, False
+        if track.state == "new":
+            track.state = "running"  # It may have started just as the controller died. Asking will tell.
+        if track.state != "done" and (name not in fleet.hosts or fleet.hosts[name].unreachable):
+            track.state, track.fault, track.reason = "gone", "interrupted", "the run was interrupted"
+    # A phase that only prepares is of no use now, since its wave will be planned anew.
+    return replace(
+        flight, phase=replace(flight.phase, preparations=()), stopping=flight.stopping or not flight.phase.trials
+    )
+
+
+def _was_guessed(run: Run, case: Case) -> bool:
+    """Planned without knowing the host's tools."""
+    faults = {attempt.fault for attempt in run.attempts.get(case.key, ())}
+    return faults <= {"unreachable", "missing_tool"}
+
+
+def _is_partial_view(fleet: Fleet, case: Case) -> bool:
+    """A limit draws other links for a sampled mesh, and a silent host's tools are only guessed."""
+    is_limited = bool(case.peer and fleet.run.invocations[-1].left_out)
+    return is_limited or any(fleet.hosts[name].unreachable for name in case.hosts)
+
+
+def _method(host: Host) -> dict[str, object]:
+    flat: dict[str, object] = {"shakedown_targets": paths(host)}
+    for name in _METHOD:
+        value = encode(getattr(host.settings, name))
+        own = {f".{key}": item for key, item in value.items()} if isinstance(value, dict) else {"": value}
+        flat |= {f"shakedown_{name}{key}": item for key, item in own.items() if key[1:] not in _NOT_METHOD}
+    return flat | {f"the version of {tool}": version for tool, version in host.versions.items()}

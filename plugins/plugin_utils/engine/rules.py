@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which rules hold after another command on a saved run.
+
+A rule stays until another is given. One that was given with -e outranks the inventory, as it did in that command.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..judge.peers import some
+from ..judge.rules import described
+from ..judge.verdict import judge
+from ..model.host import Host
+from ..model.rules import Edit, HostRules, Revision, rules_of, with_rules
+from ..model.run import Run
+from ..plan.phase import grouped
+from ..render.sections.rules import difference_line
+from ..settings.load import load_rule_changes, load_targets
+from ..settings.schema import Rules
+
+_SETTINGS = tuple(Rules.__dataclass_fields__)
+_OF_TARGETS = ("classes", "caches")
+_NONE = HostRules()
+
+
+@dataclass(frozen=True)
+class Given:
+    """What one command says about the rules."""
+
+    of: Callable[[str], Mapping[str, Any]] = lambda host: {}  # By host: those fields of `HostRules` that are set.
+    overrides: Collection[str] = ()  # Those that come from -e.
+
+
+def given_by(variables: Mapping[str, object]) -> dict[str, Any]:
+    """The rules that a host's variables set."""
+    targets = load_targets(variables)
+    declared = {
+        "classes": {target.path: target.class_ for target in targets if target.class_},
+        "caches": {target.path: target.cache for target in targets if target.cache},
+    }
+    return load_rule_changes(variables) | {name: values for name, values in declared.items() if values}
+
+
+def stated(host: Host, named: Collection[str]) -> dict[str, Any]:
+    """The rules that a host's settings hold. One that is at its default counts only if it is `named`."""
+    values = vars(rules_of(host))
+    return {
+        name: values[name] for name in (*_SETTINGS, *_OF_TARGETS) if name in named or values[name] != vars(_NONE)[name]
+    }
+
+
+def carried_over(run: Run, hosts: Mapping[str, Host], given: Given) -> dict[str, Host]:
+    """The hosts of an invocation, each under the rules that the run and the command have for it."""
+    joining = {host.groups for name, host in hosts.items() if name not in run.hosts}
+    kept = [(host, _kept(host, given)) for host in run.hosts.values()] if joining else []
+    inherited = {groups: _inherited(kept, groups) for groups in joining}
+    return {
+        name: _revised(host, rules_of(run.hosts[name]) if name in run.hosts else inherited[host.groups], given)
+        for name, host in hosts.items()
+    }
+
+
+def revision(run: Run, hosts: Mapping[str, Host], by: str) -> Revision | None:
+    """The record of how those hosts' rules differ from what the run has for them, if they do."""
+    pairs = {name: (rules_of(run.hosts[name]), rules_of(host)) for name, host in hosts.items() if name in run.hosts}
+    changed = [name for name, (before, after) in pairs.items() if _differ(before, after)]
+    edits = tuple(
+        Edit(hosts=tuple(names), before=pairs[names[0]][0], after=pairs[names[0]][1])
+        for names in grouped(changed, lambda name: repr(pairs[name])).values()
+    )
+    return Revision(when=time.time(), by=by, verdict_before=judge(run).verdict, edits=edits) if edits else None
+
+
+def loosened(change: Revision | None, hosts: Mapping[str, Host]) -> list[str]:
+    differences = described(change, hosts).loosened if change else ()
+    return [f"The run's rules are loosened: {difference_line(one)}" for one in differences]
+
+
+def overruled(hosts: Mapping[str, Host], given: Given) -> Iterator[str]:
+    """A warning for each setting of the inventory that gives way to an earlier command's -e."""
+    for rule in _SETTINGS:
+        names = [
+            name
+            for name, host in hosts.items()
+            if rule in host.overrides and given.of(name).get(rule, held := getattr(host.settings, rule)) != held
+        ]
+        if names:
+            yield (
+                f"shakedown_{rule} stays as an earlier command gave it with -e, so the inventory's is not used for "
+                f"{some(names)}. To change it, give it with -e."
+            )
+
+
+def _revised(host: Host, old: HostRules, given: Given) -> Host:
+    new = given.of(host.name)
+    taken = {
+        name: new[name] for name in _SETTINGS if name in new and (name in given.overrides or name not in old.overrides)
+    }
+    merged = {name: getattr(old, name) | new.get(name, {}) for name in _OF_TARGETS}
+    overrides = {*old.overrides, *(name for name in taken if name in given.overrides)}
+    return with_rules(host, replace(old, **taken, **merged, overrides=tuple(sorted(overrides))))
+
+
+def _kept(host: Host, given: Given) -> dict[str, Any]:
+    """A host's rules that only the run remembers. The others are the inventory's, which speaks for each host itself."""
+    return {
+        name: value
+        for name, value in stated(host, host.overrides).items()
+        if name in host.overrides or name not in given.of(host.name)
+    }
+
+
+def _inherited(kept: list[tuple[Host, dict[str, Any]]], groups: tuple[str, ...]) -> HostRules:
+    """For a host that joins: what most hosts of the same groups were given, or else most hosts of the run."""
+    models = [(host, rules) for host, rules in kept if {*host.groups} == {*groups}] or kept
+    values: dict[str, Any] = {}
+    for name in _SETTINGS:
+        if counts := Counter(rules[name] for _, rules in models if name in rules):
+            values[name] = counts.most_common(1)[0][0]
+    for name in _OF_TARGETS:
+        values[name] = {path: value for _, rules in models for path, value in rules.get(name, {}).items()}
+    return HostRules(**values, overrides=tuple({name for host, _ in models for name in host.overrides}))
+
+
+def _differ(before: HostRules, after: HostRules) -> bool:
+    """The order of a list is no change."""
+    lists: dict[str, Any] = {"criteria": (), "waivers": ()}
+    reordered = all({*getattr(before, name)} == {*getattr(after, name)} for name in lists)
+    return not reordered or replace(before, **lists) != replace(after, **lists)

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Name the slow disk, or the host behind several."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+from ..model.host import Host
+from .aggregate import check_aggregates
+from .apart import check_apart
+from .peers import against_peers, compare, median_of_others, some, weigh
+from .roles import Role, Target, roles
+from .subjects import Subject
+from .suspects import Bound, CheckResult, Suspect
+
+# These time metadata, checksums or a file's fragments more than the disk.
+_NOT_COMPARED = ("verify", "fast_clone", "fast_clone_restore")
+
+
+def check_storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
+    singles = [one for one in subjects if one.typical.target and one.typical.test not in _NOT_COMPARED]
+    totals = [one for one in subjects if one.typical.stage == "aggregate"]
+    if not singles and not totals:
+        return CheckResult()
+    by_target = roles(hosts)
+    _describe(by_target, singles)
+    outcome = _slow_disks(hosts, singles)
+    blamed = outcome.blamed()
+    outcome += check_apart(hosts, [one for one in singles if not blamed & {one.part, (one.typical.host, None)}])
+    # What all disks do together says nothing new where one of them is slow, or was not really measured.
+    explained = {(name, finding.target) for finding in outcome.failures() for name in finding.affects or [finding.host]}
+    explained |= {one.part for one in singles if one.distrusted and one.typical.stage == "disk"}
+    outcome += check_aggregates(hosts, by_target, totals, singles, explained)
+    return outcome
+
+
+def _describe(by_target: Mapping[Target, Role], singles: Sequence[Subject]) -> None:
+    rates: dict[object, list[float]] = {}
+    for subject in singles:
+        role = by_target[subject.part]
+        subject.like, subject.hardware, subject.role = role.peers, role.hardware, (role.group, role.expected)
+        rates.setdefault((subject.like, subject.method), []).append(subject.median)
+    # A faster disk among a host's numbered ones is there on purpose. A slower one has to answer for it.
+    for subject in singles:
+        neighbours = by_target[subject.part].neighbours
+        if neighbours and subject.median < median(rates.get((neighbours, subject.method), [0])):
+            subject.like = neighbours
+
+
+def _slow_disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> CheckResult:
+    comparison = compare(hosts, singles, median_of_others)
+    short: dict[Target, list[Bound]] = {}
+    for bound in comparison.short:
+        short.setdefault(bound.subject.part, []).append(bound)
+    suspects = {part: Suspect(bounds, comparison.beyond_noise(bounds)) for part, bounds in short.items()}
+    slow = {part for part, suspect in suspects.items() if suspect.beyond_noise}
+    outcome = CheckResult(comparison.cleared(hosts), list(suspects.values()))
+    for (name, path), suspect in suspects.items():
+        paths = [target.path for target in hosts[name].settings.targets]
+        whole_host = len(paths) > 1 and all((name, other) in slow for other in paths)
+        for bound in sorted(suspect.broken, key=lambda bound: not bound.confirmed):
+            subject = bound.subject
+            told = f"{subject.test} is {against_peers(subject)}.{bound.readings()}{_if_unlike(subject)}"
+            if whole_host:
+                message = f"{name} is slow on all its {len(paths)} targets ({some(paths)}). On {path}, {told}"
+                fields = {**weigh("slow_host", message, True), "target": None}
+            else:
+                fields = {**weigh("slow_disk", f"{name} {path}: {told}", suspect.beyond_noise)}
+            outcome.findings.append(subject.finding(hosts, required=bound.limit, **fields))
+    return outcome
+
+
+def _if_unlike(subject: Subject) -> str:
+    if subject.hardware == subject.like:
+        return ""
+    return f" It is {subject.hardware}, and they are {subject.like}. If that is on purpose, give it a class."

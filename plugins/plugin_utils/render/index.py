@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The way from a figure on the page to its repeats, its findings, its command and its raw output."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from statistics import median
+from urllib.parse import quote
+
+from ..model import human
+from ..model.measurement import Measurement
+from ..model.report import Figure, Finding, Report
+from .blocks import Cell
+from .results import FleetResult, doubts, grouped, results
+from .text import VERDICTS, state_of
+
+LOW = 0.9  # A figure under this share of its peers' is pointed out.
+_STATES = ("fail", "incomplete", "warn")
+
+
+class ReportIndex:
+    """A report with indexes. It notes which figures the page cites, so that a huge page can list only those."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.results = results(report)
+        self.cited: dict[int, Figure] = {}
+        self.hosts = sorted(report.hosts, key=self.urgency)
+        self._figures = grouped(report.figures, lambda figure: (figure.stage, figure.test, figure.host))
+        self._measurements = grouped(report.measurements, lambda m: (m.stage, m.test, m.host, m.target, m.peer))
+        self._by_raw: dict[object, Figure] = {
+            (f.stage, f.test, raw): f for f in report.figures if (raw := self.typical(f).raw)
+        }
+        serious = [finding for finding in report.findings if finding.host and finding.severity != "info"]
+        self._quoting: dict[object, Finding] = {
+            (one.stage, one.test, one.raw): one for one in reversed(serious) if one.raw
+        }
+        self._blaming = grouped((one for one in serious if one.severity == "fail" or one.waiver), lambda one: one.host)
+
+    def urgency(self, host: str | None) -> int:
+        """Sorts hosts that did not pass first."""
+        found = self.report.hosts.get(host or "")
+        return VERDICTS.index(found.verdict) if found else len(VERDICTS)
+
+    def stage(self, stage: str, *tests: str) -> list[FleetResult]:
+        return [r for r in self.results if r.worst.stage == stage and (not tests or r.worst.test in tests)]
+
+    def figures(self, stage: str, test: str, host: str | None, target: str | None = None) -> list[Figure]:
+        return [figure for figure in self._figures.get((stage, test, host), ()) if target in (None, figure.target)]
+
+    def typical(self, figure: Figure) -> Measurement:
+        return self.report.measurements[figure.index]
+
+    def repeats(self, figure: Figure) -> list[Measurement]:
+        alike = self._measurements[figure.stage, figure.test, figure.host, figure.target, figure.peer]
+        return [item for item in alike if item.params == figure.params]
+
+    def median(self, figure: Figure, metric: str) -> float | None:
+        values = [item.metrics[metric] for item in self.repeats(figure) if metric in item.metrics]
+        return median(values) if values else None
+
+    def state(self, figure: Figure) -> str | None:
+        """That of the finding about this figure. A finding quotes one figure, but covers its part's other low ones."""
+        found = [
+            finding
+            for host in (figure.host, figure.peer)
+            for finding in self._blaming.get(host, ())
+            if _covers(finding, figure) and is_low(figure)
+        ]
+        if quoting := self._quoting.get((figure.stage, figure.test, self.typical(figure).raw)):
+            found.append(quoting)
+        states = [*map(state_of, found), *(["warn"] if figure.distrusted else [])]
+        return min(states, key=_STATES.index, default=None)
+
+    def quoted(self, finding: Finding) -> Figure | None:
+        return self._by_raw.get((finding.stage, finding.test, finding.raw))
+
+    def link(self, figure: Figure) -> str:
+        self.cited[figure.index] = figure
+        return f"#m{figure.index}"
+
+    def cell(self, figure: Figure, note: str = "") -> Cell:
+        note = ", ".join(filter(None, (note, doubts(self.report, [figure]), "" if figure.settled else "unsettled")))
+        value = human.quantity(figure.metric, figure.median, figure.stage)
+        return Cell(value, note, self.link(figure), self.state(figure))
+
+    def command(self, host: str | None, argv: Sequence[str], stdin: str | None = None) -> str:
+        """One line, as it is typed on that host."""
+        found = self.report.hosts.get(host or "")
+        if found and found.facts.system == "windows":
+            return subprocess.list2cmdline(argv)
+        feed = [("printf", r"%s\n", *stdin.splitlines())] if stdin else []
+        return " | ".join(map(shlex.join, (*feed, argv)))
+
+
+def is_low(figure: Figure) -> bool:
+    return figure.median < max(figure.required or 0, LOW * (figure.peer_median or 0))
+
+
+def _covers(finding: Finding, figure: Figure) -> bool:
+    if finding.inconclusive or finding.metric != figure.metric:
+        return False
+    if figure.peer:
+        return finding.stage == figure.stage and not finding.target and finding.peer in (None, figure.peer, figure.host)
+    return finding.target == figure.target if finding.target else finding.stage == figure.stage
+
+
+def raw_link(path: str | None) -> str | None:
+    """A link that cannot leave the run folder."""
+    if not path or path.startswith("/") or ".." in PurePosixPath(path).parts:
+        return None
+    return quote(path, errors="replace")
+
+
+def reading(item: Measurement) -> str:
+    """What one attempt gave, or why it gave nothing."""
+    metric = human.headline(item.metrics)
+    if metric in item.metrics:
+        return human.quantity(metric, item.metrics[metric], item.stage)
+    return f"{item.status}: {item.reason}" if item.reason else item.status

@@ -1,0 +1,208 @@
+"""Stands in for Ansible and the hosts' runners, on a simulated clock."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+from unittest import mock
+
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine import opening
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.scheduler import Scheduler
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import Desk, Order, Reply
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal import raw
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import append
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import read_run, to_line
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.job import Job, Outcome
+
+from tests.support.fleets import request
+
+MOST_ADVANCES = 400
+RATE = 100e6
+
+
+class Crash(Exception):
+    """The controller was killed."""
+
+
+@dataclass
+class Running:
+    job: Job
+    outcomes: list[Outcome]
+    stopped: bool = False
+
+    @property
+    def end(self):
+        return max(outcome.ended for outcome in self.outcomes)
+
+
+def option(step, name):
+    words = [*step.argv, *(step.stdin or "").split()]
+    if f"--{name}" in words:
+        return words[words.index(f"--{name}") + 1]
+    return next((word.partition("=")[2] for word in words if word.lstrip("-").startswith(f"{name}=")), None)
+
+
+def fio_report(name, seconds, **rates):
+    def way(rate):
+        size = rate * seconds
+        sizes = {"io_bytes": size, "io_kbytes": size / 1024, "bw": rate / 1024}
+        return sizes | {"runtime": seconds * 1000, "iops": rate / 2**20, "clat_ns": {}}
+
+    job = {"jobname": name, "error": 0, "read": way(rates.get("read", 0)), "write": way(rates.get("write", 0))}
+    return json.dumps({"fio version": "fio-3.41", "jobs": [job]})
+
+
+def printed(step, rate):
+    """How long the program takes at that rate, and what it prints."""
+    program = step.argv[0] if step.argv else ""
+    if program == "dd":
+        count = int(option(step, "count"))
+        size = count * int(option(step, "bs"))
+        records = f"{count}+0 records in\n{count}+0 records out\n"
+        return size / rate, {"stderr": f"{records}{size} bytes copied, {size / rate:.6f} s, {rate / 1e6:.0f} MB/s\n"}
+    if program == "iperf3" and "--client" in step.argv:
+        seconds = int(option(step, "time"))
+        total = {"bits_per_second": 8 * rate, "seconds": seconds}
+        return seconds, {"stdout": json.dumps({"end": {"sum_received": total}})}
+    if program == "fio":
+        seconds, way = int(option(step, "runtime") or 1), "read" if "read" in option(step, "rw") else "write"
+        return seconds, {"stdout": fio_report(option(step, "http_host") or "files", seconds, **{way: rate})}
+    return {"iperf3": 2.6, "": step.deadline, "backup": 30}.get(program, 0.1), {"stdout": "{}"}
+
+
+def counted(step, outcome):
+    """The disk's counters bear dd out, where a host has them."""
+    if not step.disks or step.argv[:1] != ("dd",):
+        return outcome
+    size = int(option(step, "count")) * int(option(step, "bs"))
+    moved = (size, 0) if option(step, "of") == "/dev/null" else (0, size)
+    samples = ((outcome.started, 0, 0, 0, 0, 0, None, None), (outcome.ended, 0, 1, 0, *moved, None, None))
+    return replace(outcome, samples=samples)
+
+
+class Site:
+    """Tests replace the first five methods to bring about faults."""
+
+    def rate(self, host, step):
+        return RATE
+
+    def is_silent(self, host, order):
+        return False
+
+    def delay(self, host):
+        """Seconds until a job reaches the host."""
+        return 0
+
+    def alter(self, host, step, outcome):
+        return outcome
+
+    def is_interrupted(self):
+        return False
+
+    def __init__(self, folder, fleet, stages):
+        self.folder, self.fleet, self.stages = folder / "run", fleet, stages
+        self.now, self.jobs, self.exchanges = 1.8e9, {}, Counter()
+        self.moments, self.crash_at = 0, None
+
+    def conduct(self, **options):
+        """One ansible-playbook command, short of its reports."""
+        self.now += 1
+        with mock.patch("time.time", lambda: self.now), mock.patch("os.fsync"):
+            plan = opening.prepare(request(self.fleet, self.stages, folder=self.folder, **options))
+            opening.begin(plan, controller=0)
+            self.record(plan.records)
+            if options.get("resume"):
+                self._stage(None, plan.fleet.hosts)
+                for running in self.jobs.values():  # The playbook then releases the hosts.
+                    self._stop(running)
+            for stage in plan.stages:
+                self._stage(stage, plan.fleet.hosts)
+        return read_run(self.folder)
+
+    def record(self, records):
+        append(self.folder, "".join(map(to_line, records)))
+
+    def ran(self, program):
+        """The outcomes of a program's steps, in the order that they started."""
+        outcomes = (outcome for running in self.jobs.values() for outcome in running.outcomes)
+        begun = (each for each in outcomes if each.argv[:1] == (program,) and each.end not in ("skipped", "late"))
+        return sorted(begun, key=lambda outcome: outcome.started)
+
+    def lingering(self):
+        return [key for key, running in self.jobs.items() if running.job.linger and not running.stopped]
+
+    def _stage(self, stage, names):
+        desk = Desk(self.folder)
+        for _ in range(MOST_ADVANCES):
+            advance = Scheduler(self.folder, 5, interrupted=self.is_interrupted()).advance(stage)
+            self._may_crash()
+            self.record(advance.records)
+            if not advance.more:
+                return
+            for name in names:
+                self._may_crash()
+                if order := desk.take(Order, name):
+                    self.exchanges[name] += 1
+                    self.now = max(self.now, order.not_before) + 0.1
+                    desk.put(name, self.answer(name, order))
+        raise AssertionError(f"the stage {stage} does not end")
+
+    def _may_crash(self):
+        self.moments += 1
+        if self.moments == self.crash_at:
+            raise Crash
+
+    def answer(self, host, order):
+        if self.is_silent(host, order):
+            self.now += 10
+            return Reply(state="silent", reason="timed out")
+        running = self.jobs.get((host, order.job_id))
+        if order.action == "start":
+            self.jobs[host, order.job_id] = running or self._start(host, order)
+            return Reply(state="running", offset=0)
+        if not running:
+            return Reply(state="unknown")
+        if order.action == "stop":
+            self._stop(running)
+        self.now = max(self.now, min(order.until, running.end))
+        new = [each for each in running.outcomes if each.ended <= self.now and each.id not in order.have]
+        for outcome in new:
+            raw.save(self.folder, host, order.job_id, self._connected(outcome))
+        idle = "lingering" if running.job.linger and not running.stopped else "done"
+        state = "running" if running.end > self.now else idle
+        return Reply(state=state, saved=tuple(outcome.id for outcome in new))
+
+    def _start(self, host, order):
+        zero, start = order.start or self.now, self.now + self.delay(host)
+        outcomes = {}
+        for step in order.job.steps:
+            waited = [outcome.ended for outcome in outcomes.values() if step.wait]
+            start = max(start, zero + (step.at or 0), *waited)
+            outcome = Outcome(id=step.id, argv=step.argv, end="skipped", started=start, ended=start)
+            if step.tolerance is not None and start > zero + step.at + step.tolerance:
+                outcome = replace(outcome, end="late")
+            elif all(outcomes[need].succeeded for need in step.needs):
+                seconds, output = printed(step, self.rate(host, step))
+                outcome = replace(outcome, end="exited", exit_code=0, ended=start + seconds, **output)
+                outcome = self.alter(host, step, counted(step, outcome))
+            outcomes[step.id] = outcome
+        return Running(order.job, list(outcomes.values()))
+
+    def _stop(self, running):
+        running.outcomes, running.stopped = [self._stopped(each) for each in running.outcomes], True
+
+    def _stopped(self, outcome):
+        if outcome.ended <= self.now:
+            return outcome
+        end = "stopped" if outcome.started < self.now else "skipped"
+        return Outcome(id=outcome.id, argv=outcome.argv, end=end, started=outcome.started, ended=self.now)
+
+    def _connected(self, client):
+        """An iperf3 client fails unless its server listens."""
+        if "--client" not in client.argv or client.end != "exited":
+            return client
+        wanted = (client.argv[2], client.argv[client.argv.index("--port") + 1])
+        for server in self.ran("iperf3"):
+            listens = "--server" in server.argv and server.started <= client.started < server.ended
+            if listens and (server.argv[4], server.argv[6]) == wanted and server.end == "exited":
+                return client
+        return replace(client, stdout=json.dumps({"error": "unable to connect to server: Connection refused"}))
