@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Write docs/settings.md and the JSON Schemas from the declarations that the code itself runs on."""
+"""Write the tables of settings and findings, and the JSON Schemas, from the declarations that the code runs on."""
 
 from __future__ import annotations
 
@@ -16,11 +16,16 @@ from typing import Any
 PROJECT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(PROJECT / "collections"))
 
-from ansible_collections.shakedown.fleet.plugins.module_utils._output import LIMIT  # noqa: E402
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.codec import json_keys  # noqa: E402
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.report import FORMAT, Report  # noqa: E402
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan import preflight  # noqa: E402
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings import (  # noqa: E402
+from enum import Enum
+
+from ansible_collections.shakedown.fleet.plugins.module_utils._output import LIMIT
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.findings import finding_kinds
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.codec import json_keys
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.finding_kind import Effect
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.report import FORMAT, Report
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import Severity
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan import preflight
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings import (
     compare,
     kinds,
     load,
@@ -28,8 +33,10 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings import ( 
     profiles,
     schema,
 )
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.backup.stage import MOST_BACKUP_CASES
 
 PAGE = PROJECT / "docs" / "settings.md"
+VERDICT_PAGE = PROJECT / "docs" / "verdict.md"
 BEGIN, END = "<!-- Written by scripts/generate.py from here... -->", "<!-- ...to here. -->"
 DRAFT = "http://json-schema.org/draft-07/schema#"
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
@@ -43,21 +50,41 @@ _DURATIONS = {"h": 3600, "m": 60, "s": 1}
 
 
 def generated() -> dict[Path, str]:
-    """What each file should hold. The page keeps its prose, outside the two marks."""
-    page = PAGE.read_text(encoding="utf-8")
+    """What each file should hold. A page keeps its prose, outside the two marks."""
     return {
-        PAGE: f"{page.partition(BEGIN)[0]}{BEGIN}\n\n" + "\n".join(_reference()) + f"\n{END}{page.partition(END)[2]}",
+        PAGE: _filled(PAGE, _reference()),
+        VERDICT_PAGE: _filled(VERDICT_PAGE, _findings()),
         PROJECT / "schemas" / "settings.schema.json": json.dumps(_settings_schema(), indent=1) + "\n",
         PROJECT / "schemas" / "report.schema.json": json.dumps(_report_schema(), indent=1) + "\n",
     }
 
 
+def _filled(page: Path, lines: Iterator[str]) -> str:
+    text = page.read_text(encoding="utf-8")
+    return "\n".join([text.partition(BEGIN)[0] + BEGIN, "", *lines, END + text.partition(END)[2]])
+
+
+def _findings() -> Iterator[str]:
+    worst_first = sorted(finding_kinds().values(), key=lambda kind: list(Effect).index(kind.effect))
+    waivable = {True: "yes", False: "no"}
+    rows = [
+        [
+            f"`{kind.name}`",
+            kind.effect,
+            waivable[kind.can_be_waived] if kind.effect.severity is Severity.FAIL else "",
+            kind.help,
+        ]
+        for kind in worst_first
+    ]
+    return _table(["Kind", "Result", "Can be waived", "Rule"], rows)
+
+
 def _reference() -> Iterator[str]:
     yield from ("## Profiles", "", "`shakedown_profile` picks a column. What you set goes over it, key by key.", "")
-    columns = [_flattened(profile) for profile in profiles.PROFILES.values()]
+    columns = [_flattened(profiles.profile_variables(name)) for name in profiles.REPEATS]
     rows = [[f"`shakedown_{key}`", *(_code(column[key]) for column in columns)] for key in columns[0]]
-    yield from _table(["Setting", *profiles.PROFILES], rows)
-    yield from _sections("## Variables of a campaign", schema.Settings, "shakedown_")
+    yield from _table(["Setting", *profiles.REPEATS], rows)
+    yield from _sections("## Variables of a campaign", schema.Settings.complete(), "shakedown_")
     for name, cls in _PLAYBOOKS.items():
         yield from _sections(f"## Variables of `{name}`", cls, "shakedown_")
     yield from (
@@ -69,7 +96,7 @@ def _reference() -> Iterator[str]:
     limits = {
         "Hosts in a run": preflight.MOST_HOSTS,
         "Measurements in a run": preflight.MOST_CASES,
-        "Backup measurements of one host": schema.MOST_BACKUP_CASES,
+        "Backup measurements of one host": MOST_BACKUP_CASES,
         "Items in a list or mapping, such as a host's targets": kinds.MOST_ITEMS,
         "S3 endpoints, with ranges spelt out": places.MOST_ENDPOINTS,
         "Characters in a value": kinds.LONGEST_TEXT,
@@ -95,7 +122,7 @@ def _sections(heading: str, cls: type, prefix: str, path: str = "") -> Iterator[
 def _default(field: dataclasses.Field[Any], name: str) -> str:
     value, kind = field.default, field.metadata["kind"].name
     if value is dataclasses.MISSING:
-        quick = profiles.PROFILES["quick"]
+        quick = profiles.profile_variables("quick")
         return "by profile" if name in quick or name in _flattened(quick) else "required"
     if value is None:
         return _code(kind.partition(", or ")[0]) if ", or " in kind else ""
@@ -128,7 +155,7 @@ def _settings_schema() -> dict[str, Any]:
     """One schema for files of variables and for YAML inventories, whose other top-level keys are groups."""
     variables = {
         f"shakedown_{key}": value
-        for cls in (schema.Settings, *_PLAYBOOKS.values())
+        for cls in (schema.Settings.complete(), *_PLAYBOOKS.values())
         for key, value in kinds.section(cls).schema["properties"].items()
     }
     names = {"anyOf": [{"not": {"pattern": f"^{load.PREFIX}_"}}, {"enum": list(variables)}]}
@@ -151,7 +178,7 @@ def _report_schema() -> dict[str, Any]:
     definitions: dict[str, Any] = {}
     _json_type(Report, definitions)
     report = definitions.pop(Report.__name__)
-    report["properties"] |= {"format": {"const": FORMAT}, "verdict": {"enum": ["pass", "fail", "incomplete"]}}
+    report["properties"] |= {"format": {"const": FORMAT}}
     title = f"report.json of shakedown.fleet, format {FORMAT}. Values are in bytes and seconds."
     return {"$schema": DRAFT, "title": title, **report, "definitions": definitions}
 
@@ -170,6 +197,8 @@ def _json_type(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
         return {"type": "object", "additionalProperties": _json_type(arguments[1], definitions)}
     if hint in _JSON_TYPES:
         return {"type": _JSON_TYPES[hint]}
+    if issubclass(hint, Enum):
+        return {"enum": [member.value for member in hint]}
     if hint.__name__ not in definitions:
         record: dict[str, Any] = {"type": "object"}
         definitions[hint.__name__] = record  # First, since a record may hold others of its class.

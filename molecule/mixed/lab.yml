@@ -12,7 +12,7 @@ hosts:
       - *disk
       - *disk
   win:
-    link: {send: 100Mbit, receive: 150Mbit}
+    link: {send: 125Mbit, receive: 150Mbit}
     disks: [{read: 35MB/s, write: 25MB/s, mount: /mnt/R&D files, target: {class: hdd}}]
     vars:
       ansible_connection: pwsh_ssh

@@ -2,14 +2,14 @@
 - name: Run the S3 stage, on a throwaway MinIO if there is no other store
   tags: [always]
   vars:
-    __shakedown_serves: "{{ inventory_hostname in __shakedown_run.minio.hosts }}"
+    __shakedown_serves: "{{ inventory_hostname in __shakedown_run.variables.s3.hosts }}"
     minio_run: "{{ __shakedown_run.id }}"
     minio_access_key: ""  # The campaign's own keys, whatever the inventory says.
     minio_secret_key: ""
-    minio_nodes: "{{ __shakedown_run.minio.nodes }}"
-    minio_port: "{{ __shakedown_run.minio.port }}"
-    minio_tls: "{{ __shakedown_run.minio.tls }}"
-    minio_lifetime: "{{ __shakedown_run.minio.lifetime }}"
+    minio_nodes: "{{ __shakedown_run.variables.s3.nodes }}"
+    minio_port: "{{ __shakedown_run.variables.s3.port }}"
+    minio_tls: "{{ __shakedown_run.variables.s3.tls }}"
+    minio_lifetime: "{{ __shakedown_run.variables.s3.lifetime }}"
   block:
     - name: Try to start MinIO
       when: __shakedown_serves and not __shakedown_next.interrupted | default(false)

@@ -18,17 +18,17 @@ from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.records import read_run
 from ..plugin_utils.model.host import Host
 from ..plugin_utils.plan.preflight import MOST_HOSTS
-from ..plugin_utils.plan.stages import STAGES, selected
 from ..plugin_utils.plan.survey import as_if_installed
 from ..plugin_utils.settings.load import load_part, load_settings
 from ..plugin_utils.settings.schema import RunSettings
+from ..plugin_utils.stages.registry import STAGE_NAMES, STAGES, selected
 
 
 class ActionModule(BaseAction):
     ARGUMENTS: ClassVar = {
         "step": {"required": True, "choices": ["select", "preflight", "open", "advance", "close", "summarize"]},
         "stages": {"type": "list", "elements": "str"},
-        "stage": {"choices": list(STAGES)},
+        "stage": {"choices": list(STAGE_NAMES)},
         "folder": {"type": "str"},
         "only_installs": {"type": "bool"},
         "require_sign_off": {"type": "bool"},
@@ -78,14 +78,13 @@ class ActionModule(BaseAction):
             "stages": plan.stages,
             "resumes": len(plan.fleet.run.invocations) > 1,
             "require_sign_off": any(host.settings.require_sign_off for host in plan.fleet.hosts.values()),
-            "minio": opening.store_layout(plan),
+            "variables": opening.play_variables(plan),
         }
 
     def _advance(self, folder: str, stage: str | None = None) -> TaskResult:
-        servers = self.variables["groups"].get("s3_servers", ()) if stage == "s3" else ()
-        obstacle = next(
-            filter(None, (self.variables["hostvars"][name].get("__shakedown_obstacle") for name in servers)), None
-        )
+        servers = self.variables["groups"].get(STAGES[stage].server_group, ()) if stage else ()
+        obstacles = (self.variables["hostvars"][name].get("__shakedown_obstacle") for name in servers)
+        obstacle = next(filter(None, obstacles), None)
         conductor = Scheduler(Path(folder), self.variables["ansible_forks"], interrupted=self.session.is_interrupted)
         advance = conductor.advance(stage, obstacle)
         return for_callback(folder, advance.records, progress=advance.progress) | {

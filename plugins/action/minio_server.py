@@ -12,8 +12,8 @@ from ..plugin_utils.engine.session import owner
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.model.codec import decode
 from ..plugin_utils.model.job import Outcome
-from ..plugin_utils.plan import minio
-from ..plugin_utils.plan.certificates import certificates
+from ..plugin_utils.stages.s3 import minio
+from ..plugin_utils.stages.s3.certificates import certificates
 from ..plugin_utils.tools.base import output_tail
 
 _SETTLE = 1.5  # Long enough to copy the program, and for a server that cannot start to say so.

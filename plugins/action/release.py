@@ -11,9 +11,9 @@ from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.journal.records import After, Record
 from ..plugin_utils.model.codec import decode
+from ..plugin_utils.model.findings import COUNTERS_UNREAD
 from ..plugin_utils.model.host import Facts, Host
 from ..plugin_utils.model.job import Receipt
-from ..plugin_utils.model.run import Notice
 from ..plugin_utils.plan import survey
 
 
@@ -49,7 +49,7 @@ class ActionModule(HostAction):
             if not _has_counters(host):
                 return []
             message = f"{host.name}: its SMART and NIC error counters could not be read after the tests: {error}"
-            return [Notice(kind="counters_unread", severity="warn", host=host.name, message=message)]
+            return [COUNTERS_UNREAD.notice(host=host.name, message=message)]
 
 
 def _has_counters(host: Host) -> bool:

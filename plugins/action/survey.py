@@ -16,6 +16,7 @@ from ..plugin_utils.model.codec import decode, encode
 from ..plugin_utils.model.host import Clock, Facts, Host
 from ..plugin_utils.plan import survey, tool_choice
 from ..plugin_utils.settings.load import load_rule_changes, load_settings
+from ..plugin_utils.stages.registry import STAGES
 from ..plugin_utils.tools.registry import TOOLS
 
 
@@ -30,13 +31,11 @@ class ActionModule(HostAction):
             variables = self.own_variables()
             settings = load_settings(variables)
             host = Host(name=self.host, groups=tuple(map(str, self.variables["group_names"])), settings=settings)
-            stages = tool_choice.needs(
-                host, arguments["stages"], chains=bool(self.variables["groups"].get("backup_sources"))
-            )
+            stages = tool_choice.needs(host, arguments["stages"], self.variables["groups"])
             host = self._described(replace(host, facts=Facts(system=self.system)), stages)
         except SettingsError as error:
             return self._result(Survey(problems=tuple(f"{self.host}: {problem}" for problem in error.problems)))
-        host = survey.with_tools(host, arguments["tried"], has_minio_source=self._has_minio_source())
+        host = survey.with_tools(host, arguments["tried"], self._fetched_programs())
         install = tuple(tool.name for tool in tool_choice.to_install(host, stages))
         problems = tuple(f"{self.host}: {problem}" for problem in survey.misnamed_programs(host, stages))
         named = tuple(load_rule_changes(variables))
@@ -52,8 +51,14 @@ class ActionModule(HostAction):
         clock = replace(clock or Clock(reply["offset"]), call=time.time() - before - reply.get("probing_s", 0))
         return replace(host, facts=decode(Facts, reply), clock=clock)
 
-    def _has_minio_source(self) -> bool:
-        return any(self._templar.template(self.variables.get(name)) for name in ("minio_url", "minio_file"))
+    def _fetched_programs(self) -> list[str]:
+        """The helper programs whose source is set."""
+        return [
+            program
+            for stage in STAGES.values()
+            for program, sources in stage.helper_programs.items()
+            if any(self._templar.template(self.variables.get(name)) for name in sources)
+        ]
 
     def _result(self, found: Survey) -> TaskResult:
         install = [
@@ -61,7 +66,7 @@ class ActionModule(HostAction):
                 "tool": tool.name,
                 "role": tool.role,
                 "vars": tool.role_vars,
-                "has_stand_in": tool_choice.has_stand_in(tool),
+                "has_stand_in": bool(tool.fallback),
             }
             for tool in (TOOLS[name] for name in found.install)
         ]

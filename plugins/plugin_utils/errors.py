@@ -14,15 +14,3 @@ class SettingsError(ShakedownError):
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
-
-
-class RefusalError(ShakedownError):
-    """A tool's output holds no figure that can be trusted."""
-
-    def __init__(
-        self, reason: str, *, status: str = "failed", fault: str | None = None, culprit: str | None = None
-    ) -> None:
-        super().__init__(reason)
-        self.status = status
-        self.fault = fault
-        self.culprit = culprit

@@ -7,11 +7,12 @@ import shutil
 import zlib
 
 import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.definition import definition_of
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.base import DiskWork
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.diskspd import Diskspd
 
 from tests.integration.pwsh_driver import QUIET
-from tests.support.tools import ROOT, STANDINS, case, host_with, run
+from tests.support.tools import ROOT, STANDINS, case, definitions, host_with, run
 
 PWSH = shutil.which("pwsh") or shutil.which(ROOT / ".tools/pwsh/bin/pwsh")
 MIB = 1024**2
@@ -27,9 +28,8 @@ def test_the_fill_is_whole_and_random_and_every_test_gives_a_figure(tmp_path, mo
     host = host_with(tool, path=STANDINS / "diskspd", system="windows", powershell=str(PWSH))
     work = DiskWork(
         host=host,
-        stage="aggregate",
         folders=tuple(map(str, folders)),
-        tests=("write", "read", "random_mixed"),
+        tests=definitions("aggregate", "write", "read", "random_mixed"),
         size=9 * MIB,
         block=MIB,
         threads=2,
@@ -45,6 +45,8 @@ def test_the_fill_is_whole_and_random_and_every_test_gives_a_figure(tmp_path, mo
 
     for action in tests:
         (test,) = action.tests
-        metrics = tool.measure(case(test, **tool.disk_params(work, test)), [run(action.steps[0], tmp_path)]).metrics
+        metrics = tool.measure(
+            case(test, **tool.disk_params(work, definition_of("aggregate", test))), [run(action.steps[0], tmp_path)]
+        ).metrics
         assert (metrics["read_iops"] > 0, metrics["write_iops"] > 0) == (test != "write", test != "read")
         assert 0 < metrics["latency_p50_s"] <= metrics["latency_p99_s"]

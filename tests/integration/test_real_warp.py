@@ -93,9 +93,9 @@ def bench(request, endpoint, tmp_path):
         pytest.skip("warp is not on PATH")
     probed = [run(Step(argv=(path, *probe), deadline=20), tmp_path) for probe in TOOL.probes]
     host = host_with(TOOL, "".join(outcome.stdout + outcome.stderr for outcome in probed), path=path)
-    if request.param == "real" and (reason := TOOL.unfit(host, "s3")):
+    if request.param == "real" and (reason := TOOL.unfit(host)):
         pytest.skip(reason)
-    assert TOOL.unfit(host, "s3") is None
+    assert TOOL.unfit(host) is None
     store = Store(endpoints=(endpoint,), tls=False, insecure=False, region="us-east-1", bucket="shakedown-warp")
     bench = Bench(host, store, tmp_path)
     bench.bucket("create")

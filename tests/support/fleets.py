@@ -6,10 +6,10 @@ from pathlib import Path
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.opening import CampaignRequest, Survey, prepare
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Facts, Host, Nic, Program, Volume
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.outline import rehearse
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.stages import STAGES
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.survey import with_tools
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_settings
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.schema import RunSettings
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.registry import STAGES
 
 NOWHERE = Path("/nonexistent/results/run")
 PROBED = {
@@ -36,7 +36,7 @@ def host(number, *groups, programs=None, volume=None, facts=None, **variables):
         ),
     }
     found = Host(name=f"h{number}", groups=groups, settings=settings, facts=Facts(**usual | (facts or {})))
-    return with_tools(found, {}, has_minio_source=False)
+    return with_tools(found, {})
 
 
 def hosts(count, *groups, **options):

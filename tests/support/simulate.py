@@ -11,12 +11,13 @@ from pathlib import Path
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import JOURNAL, After, apply, to_line
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Disk, Facts, Host, Nic, Volume
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.job import Receipt
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import STAGE_GROUPS, Case, Load
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case, Load
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.report import FORMAT
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.run import Header, Invocation, Run
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_settings
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.registry import STAGES
 
-STAGES = ("disk", "aggregate", "network", "s3", "backup", "job")
+EVERY_STAGE = ("disk", "aggregate", "network", "s3", "backup", "job")
 STARTED = 1_798_190_000.0
 LINK = 10e9 / 8
 GOODPUT = 0.94
@@ -55,7 +56,7 @@ def simulate(
     repeats=3,
     noise=0.03,
     disks=2,
-    stages=STAGES,
+    stages=EVERY_STAGE,
     speed=1.0,
     faults=(),
     variables=None,
@@ -89,7 +90,7 @@ def simulate(
     alive = [host for host in run.hosts.values() if not host.unreachable]
     run.after = {host.name: host.facts for host in alive}
     run.receipts = [Receipt(host=host.name, kind="folder", what="/var/tmp/shakedown", removed=True) for host in alive]
-    run.invocations = [Invocation(started=STARTED, stages=STAGES, hosts=tuple(names), ended=fleet.now)]
+    run.invocations = [Invocation(started=STARTED, stages=EVERY_STAGE, hosts=tuple(names), ended=fleet.now)]
     return run
 
 
@@ -122,7 +123,7 @@ class _Fleet:
         return self.faults.get((kind, host, part), 1.0)
 
     def host(self, name, stages):
-        groups = {STAGE_GROUPS[stage] for stage in stages}
+        groups = {STAGES[stage].group for stage in stages}
         groups -= set() if name in self.clients else {"s3_clients"}
         groups -= set() if name == self.names[0] else {"backup_proxies"}
         groups |= {"backup_sources"} if "backup" in stages and name in self.sources() else set()

@@ -10,11 +10,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import RefusalError
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.definition import definition_of
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Facts, Host, Program
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.job import Outcome
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.refusal import RefusalError
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_settings
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.registry import STAGES
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/unit/tools/fixtures"
@@ -29,7 +31,8 @@ def host_with(tool, probed="", *, path=None, **facts):
 
 
 def case(test, **params):
-    return Case(stage="any", test=test, tool="any", host="h1", params=params)
+    stage = next((stage.name for stage in STAGES.values() if test in (one.name for one in stage.tests)), "backup")
+    return Case(stage=stage, test=test, tool="any", host="h1", params=params)
 
 
 def exited(stdout="", stderr="", code=0, **more):
@@ -57,3 +60,7 @@ def run(step, cwd, secrets=None):
         step.argv, cwd=cwd, env=env, input=step.stdin or "", capture_output=True, text=True, timeout=step.deadline
     )
     return exited(done.stdout, done.stderr, done.returncode)
+
+
+def definitions(stage, *names):
+    return tuple(definition_of(stage, name) for name in names)

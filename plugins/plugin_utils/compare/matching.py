@@ -49,7 +49,7 @@ def match(first: Entry, second: Entry, *, ignore_versions: bool, guard: bool) ->
 
 def stopped_climbing(entry: Entry, key: Key) -> bool:
     """Whether a run lacks a stream count only because gains had stopped before it."""
-    if key.stage != "backup" or entry.stage_settings("backup").get("streams") != "auto":
+    if entry.stage_settings(key.stage).get("streams") != "auto":
         return False
     counts = [dict(other.params).get("streams", 1) for other in entry.tests if curve(other) == curve(key)]
     return bool(counts) and bool(max(counts) < dict(key.params).get("streams", 1))

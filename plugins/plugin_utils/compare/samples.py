@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from ..model import human
 from ..model.measurement import Measurement
 from ..model.report import Report
-from ..plan.method import method_params, settings_stage
-
-# Settings that change a stage's figures without appearing in its parameters.
-_UNSEEN = {"network": "processes", "s3": "objects"}
+from ..model.states import Status
+from ..plan.method import method_params
+from ..stages.registry import STAGES
 
 
 class Key(NamedTuple):
@@ -106,7 +105,7 @@ def _samples(report: Report, measurements: list[Measurement]) -> RunFigures:
 
 
 def _counts(measurement: Measurement, metric: str) -> bool:
-    valid = measurement.status == "ok" and "cached" not in measurement.marks
+    valid = measurement.status == Status.OK and "cached" not in measurement.marks
     return valid and metric != "errors" and measurement.metrics[metric] > 0
 
 
@@ -117,16 +116,8 @@ def _why_not(measurement: Measurement) -> str:
 
 
 def _unseen_settings(report: Report, measurements: list[Measurement]) -> dict[str, object]:
-    first = measurements[0]
-    stage = settings_stage(first)
-    variables = _stage_settings(report, stage)
-    settings = {name: value for name, value in variables.items() if name == _UNSEEN.get(stage)}
-    for mode in variables.get("modes", ()):
-        if mode["name"] == first.test:
-            settings |= mode
-    if stage == "s3":  # Concurrency is per client, so more clients are a heavier load.
-        settings["clients"] = max(len(measurement.members) for measurement in measurements)
-    return settings
+    stage = measurements[0].settings_stage
+    return STAGES[stage].hidden_method(_stage_settings(report, stage), measurements)
 
 
 def _stage_settings(report: Report, stage: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+from ..stages.registry import STAGES
 from .inference import level
 from .matching import curve
 from .samples import Entry, Key
@@ -47,8 +48,8 @@ def scores(entries: Sequence[Entry], keys: Sequence[Key], shares: Mapping[str, f
 
 def tb_per_hour(entry: Entry, keys: Sequence[Key], test: str) -> float | None:
     """Each repository's best target and stream count, added up. Targets were not loaded together, so they are not."""
-    usable = {key for key in keys if (key.stage, key.test) == ("backup", test)}
-    if entry.stage_settings("backup").get("streams") == "auto":
+    usable = {key for key in keys if key.test == test and STAGES[key.stage].is_priced}
+    if any(entry.stage_settings(key.stage).get("streams") == "auto" for key in usable):
         curves = set(map(curve, usable))
         usable = {key for key in entry.tests if curve(key) in curves}
     best: dict[str | None, float] = {}

@@ -3,22 +3,21 @@
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 
 from ..judge.remeasure import to_remeasure
-from ..model.measurement import Case, Measurement
+from ..model.definition import Part
+from ..model.grouping import grouped
+from ..model.measurement import Case
 from ..model.run import Replaced, Run
+from ..model.states import Cause, Fault, Status
 from ..plan.fleet import Fleet
-from ..plan.phase import grouped
-from ..plan.stages import STAGES, ruled_out
-from ..sizing.streams import next_streams
+from ..plan.obstacles import ruled_out
+from ..stages.registry import STAGES
 
-Causes = dict[Hashable, str | None]  # By case key: why it is measured again, or None for its first attempt.
+Causes = dict[Hashable, Cause | None]  # By case key: why it is measured again, or None for its first attempt.
 
-_WORTH_A_RETRY = ("late", "no_direct_io", "port_taken", "blocked_port")
-_FINAL = ("corruption", "unsupported")
+_FINAL = (Fault.CORRUPTION, Fault.UNSUPPORTED)
 
 
 def due(fleet: Fleet, stage: str) -> Causes:
@@ -40,42 +39,18 @@ def doubted(fleet: Fleet, stage: str) -> Causes:
     }
 
 
-def with_companions(fleet: Fleet, stage: str, causes: Causes) -> list[tuple[Case, str | None]]:
+def with_companions(fleet: Fleet, stage: str, causes: Causes) -> list[tuple[Case, Cause | None]]:
     """The cases, and those that can only run beside them. A companion that has just failed is not brought back."""
     chosen = []
     for same in _occasions(fleet, stage):
         if reasons := [causes[case.key] for case in same if case.key in causes]:
-            shared = next(filter(None, reasons), "retry")
+            shared = next(filter(None, reasons), Cause.RETRY)
             able = (case for case in same if case.key in causes or _may_join(fleet, case))
             chosen += [(case, causes.get(case.key, shared)) for case in able]
     return chosen
 
 
-def more_streams(fleet: Fleet) -> Iterator[Case]:
-    """The next step of each `streams: auto` sweep that is still gaining."""
-
-    def sweep(result: Measurement) -> Hashable:
-        return replace(result, params=result.params | {"streams": 0}).subject
-
-    results = [
-        result
-        for same in _occasions(fleet, "backup")
-        for case in same
-        if case.target and "streams" in case.params and case.test != "source_read"
-        if not fleet.hosts[str(case.host)].settings.backup.streams and (result := fleet.run.latest(case))
-    ]
-    for same in grouped(results, sweep).values():
-        if any(result.status != "ok" for result in same):
-            continue
-        by_count = grouped(same, lambda result: int(result.params["streams"]))
-        points = [(count, statistics.median(r.metrics["bytes_per_s"] for r in own)) for count, own in by_count.items()]
-        count, settings = next_streams(points), fleet.hosts[str(same[0].host)].settings.backup
-        if count and settings.size >= 2 * count * max(settings.blocks):
-            first = (fleet.run.cases[result.key] for result in by_count[min(by_count)])
-            yield from (replace(case, params=case.params | {"streams": count}) for case in first)
-
-
-def _wanted(run: Run, case: Case, replaced: Replaced) -> Iterator[str | None]:
+def _wanted(run: Run, case: Case, replaced: Replaced) -> Iterator[Cause | None]:
     """Yields the cause, if the case is to be measured."""
     last = run.latest(case)
     if not last:
@@ -85,12 +60,11 @@ def _wanted(run: Run, case: Case, replaced: Replaced) -> Iterator[str | None]:
         if any(name in invocation.retest for invocation in later for name in case.hosts) or run.outdated_by(
             last, replaced
         ):
-            yield "retest"
-        elif last.status != "ok" and last.fault not in _FINAL:
-            yield "resume"
-    elif last.fault in _WORTH_A_RETRY and last.cause != "retry":
-        # The backup modes have no way round a refusal of direct I/O, other than the cached variant.
-        yield from [] if (last.fault, case.stage) == ("no_direct_io", "backup") else ["retry"]
+            yield Cause.RETEST
+        elif last.status != Status.OK and last.fault not in _FINAL:
+            yield Cause.RESUME
+    elif last.fault in STAGES[case.stage].retried_faults and last.cause != Cause.RETRY:
+        yield Cause.RETRY
 
 
 def _occasions(fleet: Fleet, stage: str) -> list[list[Case]]:
@@ -100,10 +74,10 @@ def _occasions(fleet: Fleet, stage: str) -> list[list[Case]]:
 
 
 def _has_figure(run: Run, case: Case) -> bool:
-    return bool((last := run.latest(case)) and last.status == "ok")
+    return bool((last := run.latest(case)) and last.status == Status.OK)
 
 
 def _may_join(fleet: Fleet, case: Case) -> bool:
     last = fleet.run.latest(case)
-    has_just_failed = last and last.status == "failed" and last.invocation == len(fleet.run.invocations)
-    return not ruled_out(fleet, case) and not (has_just_failed and case.stage == "s3")
+    has_just_failed = last and last.status == Status.FAILED and last.invocation == len(fleet.run.invocations)
+    return not ruled_out(fleet, case) and not (has_just_failed and case.definition.part is Part.STORE)

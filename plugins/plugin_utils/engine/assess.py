@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from ..errors import RefusalError
 from ..model import human
 from ..model.job import Outcome
 from ..model.measurement import Case, Load, Measurement
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status, StepEnd
 from ..plan.phase import StepGroup, Trial
 from ..tools.base import Result, output_tail
 from ..tools.registry import TOOLS
@@ -56,7 +57,7 @@ def _measurement(case: Case, trial: Trial, delivered: PhaseOutcomes) -> Measurem
     result = own[0].result if case.host else _total(case, own, ended - started)
     samples = Samples(own[0].outcomes[0], *(result.interval or ()))
     return case.result(
-        status="ok",
+        status=Status.OK,
         started=started,
         ended=ended,
         metrics=result.metrics,
@@ -108,29 +109,34 @@ def _blaming(part: StepGroup) -> Iterator[None]:
         refusal.culprit = part.host
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise RefusalError(f"the output was not understood ({error!r})", status="invalid", culprit=part.host) from None
+        raise RefusalError(
+            f"the output was not understood ({error!r})", status=Status.INVALID, culprit=part.host
+        ) from None
 
 
 def _explained(refusal: RefusalError, case: Case, trial: Trial, delivered: PhaseOutcomes) -> RefusalError:
     """A client's failure may be its server's doing, or the path's."""
-    if not case.peer or refusal.fault in ("unreachable", "late", "interrupted"):
+    if not case.peer or refusal.fault in (Fault.UNREACHABLE, Fault.LATE, Fault.INTERRUPTED):
         return refusal
     (server,) = trial.observers
     try:
         with _blaming(server):
             outcomes = delivered.outcomes(server)
-            if any(outcome.end not in ("exited", "deadline") for outcome in outcomes):
+            if any(outcome.end not in (StepEnd.EXITED, StepEnd.DEADLINE) for outcome in outcomes):
                 delivered.finished(server)
     except RefusalError as servers_refusal:
         return servers_refusal
     for outcome in outcomes:
         if "already in use" in outcome.stdout + outcome.stderr:
-            return RefusalError(f"its port was taken: {output_tail(outcome)}", fault="port_taken", culprit=server.host)
-    if refusal.fault != "blocked_port":
+            return RefusalError(
+                f"its port was taken: {output_tail(outcome)}", fault=Fault.PORT_TAKEN, culprit=server.host
+            )
+    if refusal.fault != Fault.BLOCKED_PORT:
         return refusal
-    cure = "open shakedown_network.ports between them, or set shakedown_network.open_firewall"
+    settings = f"shakedown_{case.settings_stage}"
+    cure = f"open {settings}.ports between them, or set {settings}.open_firewall"
     reason = f"port {trial.port} on {case.peer} is blocked for {refusal.culprit} ({refusal}): {cure}"
-    return RefusalError(reason, fault="blocked_port")
+    return RefusalError(reason, fault=Fault.BLOCKED_PORT)
 
 
 def _require_overlap(case: Case, shares: Sequence[_HostResult]) -> None:
@@ -138,17 +144,17 @@ def _require_overlap(case: Case, shares: Sequence[_HostResult]) -> None:
     first, last = min(share.started for share in shares), max(share.started for share in shares)
     common = min(share.ended for share in shares) - last
     overlap = common / (max(share.ended for share in shares) - first) if len(shares) > 1 else 1
-    if overlap < LEAST_OVERLAP and case.test != "delete":
+    if overlap < LEAST_OVERLAP and not case.definition.ends_early:
         reason = f"the hosts ran together for {human.percent(max(overlap, 0))} of the time, and 90% is needed"
-        raise RefusalError(reason, status="invalid", fault="late")
+        raise RefusalError(reason, status=Status.INVALID, fault=Fault.LATE)
 
 
 def _total(case: Case, shares: Sequence[_HostResult], span: float) -> Result:
     metrics: Counter[str] = Counter()
     parts: Counter[str] = Counter()
     for share in shares:
-        # Each client deletes until its objects run out, so there the total is all the work over all the time.
-        weight = (share.ended - share.started) / span if case.test == "delete" else 1
+        # Where each ends when its work runs out, the total is all the work over all the time.
+        weight = (share.ended - share.started) / span if case.definition.ends_early else 1
         own = share.result.metrics
         metrics.update({name: own[name] * weight for name in _ADDITIVE if name in own})
         split = {share.part.host: own["bytes_per_s"]} if case.peer else share.result.parts

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..judge.peers import some
+from ..model.codec import encode
 from ..model.report import Report
+from ..model.states import Verdict
 
 _MOST_LISTED = 20
 
@@ -23,7 +25,7 @@ class Ending:
 
 
 def ending_of(report: Report, folder: Path) -> Ending:
-    not_passed = [name for name, host in report.hosts.items() if host.verdict != "pass"]
+    not_passed = [name for name, host in report.hosts.items() if host.verdict != Verdict.PASS]
     summary = {
         "run": report.run,
         "verdict": report.verdict,
@@ -33,15 +35,15 @@ def ending_of(report: Report, folder: Path) -> Ending:
         "findings": dict(Counter(finding.severity for finding in report.findings)),
         "not_passed": not_passed[:_MOST_LISTED],
     }
-    return Ending(summary=summary, not_passed=tuple(not_passed), unfit_because=report.unfit_because)
+    return Ending(summary=encode(summary), not_passed=tuple(not_passed), unfit_because=report.unfit_because)
 
 
 def for_play(ending: Ending, hosts: Collection[str], *, require_sign_off: bool) -> dict[str, Any]:
     """`failing` are the play's hosts that did not pass. `refusal` says why the command fails, where they do not."""
     verdict, in_play = ending.summary["verdict"], set(hosts)
-    failing = [name for name in ending.not_passed if name in in_play] if verdict != "pass" else []
+    failing = [name for name in ending.not_passed if name in in_play] if verdict != Verdict.PASS else []
     reasons = []
-    if verdict != "pass" and not failing:
+    if verdict != Verdict.PASS and not failing:
         cause = f"{some(ending.not_passed)}, outside this play" if ending.not_passed else "the run as a whole"
         reasons.append(f"The verdict is {verdict}, because of {cause}.")
     if require_sign_off and not ending.summary["fit_for_sign_off"]:

@@ -7,9 +7,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..errors import RefusalError
 from ..model.job import Outcome
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status
 from ..plan.phase import Trial
 from ..tools.registry import TOOLS
 from .outcomes import PhaseOutcomes
@@ -39,14 +40,14 @@ _ERROR = re.compile(rf"^.*(?:{'|'.join(_MESSAGES)}).*$", re.MULTILINE)
 
 def io_error(case: Case, trial: Trial, delivered: PhaseOutcomes, refusal: RefusalError) -> dict[str, object]:
     """The fields of a measurement that say so, if the device is why there is no figure."""
-    if case.stage == "job" or not (case.target or case.stage == "aggregate") or refusal.fault == "corruption":
+    if not case.definition.part.is_storage or refusal.fault == "corruption":
         return {}
     outcomes: list[Outcome] = []
     for part in (*trial.depends_on, *trial.parts):
         with suppress(RefusalError):
             outcomes += delivered.outcomes(part)
     folders = [place.folder for place in trial.places] or [str(case.target)]
-    said = [str(refusal)] if refusal.fault == "io_error" else []
+    said = [str(refusal)] if refusal.fault == Fault.IO_ERROR else []
     said += [line.strip() for outcome in outcomes for line in _complaints(outcome, folders)]
     if not said:
         return {}
@@ -57,7 +58,7 @@ def io_error(case: Case, trial: Trial, delivered: PhaseOutcomes, refusal: Refusa
         if len(folders) == 1 or number in named or any(place.folder in line for line in said)
     ]
     reason = "; ".join(list(dict.fromkeys(said))[:2])[:500]
-    return {"status": "failed", "fault": "io_error", "reason": reason, "failed_targets": tuple(targets)}
+    return {"status": Status.FAILED, "fault": Fault.IO_ERROR, "reason": reason, "failed_targets": tuple(targets)}
 
 
 def _complaints(outcome: Outcome, folders: Sequence[str]) -> list[str]:

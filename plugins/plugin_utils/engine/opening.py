@@ -12,17 +12,17 @@ from ..errors import SettingsError, ShakedownError
 from ..journal import folder as run_folder
 from ..journal.records import JOURNAL, Record, apply
 from ..judge.criteria import unmatched
-from ..model.codec import encode
 from ..model.host import Host
 from ..model.measurement import Case
 from ..model.report import FORMAT
 from ..model.run import Header, Invocation, Notice, Run
-from ..plan import minio, preflight, s3
-from ..plan.fleet import GROUPS, Fleet
+from ..model.states import Severity
+from ..plan import preflight
+from ..plan.fleet import Fleet
 from ..plan.notices import notices
 from ..plan.outline import expected_seconds, outline, rehearse
-from ..plan.stages import STAGES
 from ..settings.schema import RunSettings
+from ..stages.registry import STAGES, campaign_groups
 from ..version import VERSION
 from . import agenda, resuming, rules
 from .saved import Saved, open_saved
@@ -67,7 +67,7 @@ class Opening:
 
     @property
     def warnings(self) -> list[str]:
-        noticed = [one.message for one in self.records if isinstance(one, Notice) and one.severity == "warn"]
+        noticed = [one.message for one in self.records if isinstance(one, Notice) and one.severity == Severity.WARN]
         return [*self.remarks, *noticed]
 
 
@@ -138,13 +138,10 @@ def begin(opening: Opening, controller: int) -> State:
     return state
 
 
-def store_layout(opening: Opening) -> dict[str, object]:
-    """The variables of the role `minio`, if the run needs a throwaway server and all its hosts answer."""
-    layout = minio.cluster(opening.fleet) if "s3" in opening.stages else None
-    if not layout or any(opening.fleet.hosts[node.host].unreachable for node in layout.nodes):
-        return {"hosts": []}
-    lifetime = s3.lifetime(rehearse(opening.fleet, "s3", opening.cases))
-    return {"hosts": [node.host for node in layout.nodes], "lifetime": round(lifetime), **encode(layout)}
+def play_variables(opening: Opening) -> dict[str, object]:
+    """For the tasks of each stage that is to run."""
+    fleet = opening.fleet
+    return {name: STAGES[name].play_variables(fleet, opening.cases) for name in opening.stages}
 
 
 def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Saved, list[Record]]:
@@ -167,7 +164,7 @@ def _given(request: CampaignRequest) -> rules.Given:
 
 
 def _invocation(request: CampaignRequest, fleet: Fleet, retest: tuple[str, ...]) -> Invocation:
-    members = dict.fromkeys(name for group in GROUPS for name in request.inventory.get(group, ()))
+    members = dict.fromkeys(name for group in campaign_groups() for name in request.inventory.get(group, ()))
     left_out = tuple(name for name in members if name not in request.surveys)
     return Invocation(
         started=time.time(),

@@ -6,10 +6,11 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import RefusalError
 from ..journal import raw
 from ..model import human
 from ..model.job import Outcome, Step
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status, StepEnd
 from ..plan.phase import StepGroup
 from ..tools.base import output_tail, require_success
 from ..tools.registry import TOOLS
@@ -41,7 +42,7 @@ class PhaseOutcomes:
         """Raises RefusalError if the host never delivered them."""
         if not self._have[part.host].issuperset(part.steps):
             track = self._flight.tracks[part.host]
-            status = "skipped" if track.fault == "interrupted" else "failed"
+            status = Status.SKIPPED if track.fault == Fault.INTERRUPTED else Status.FAILED
             reason = track.reason or "the runner could not keep the result: is its work folder full?"
             raise RefusalError(reason, status=status, fault=track.fault)
         job = self._flight.phase.jobs[part.host].id
@@ -57,7 +58,7 @@ class PhaseOutcomes:
             if outcome.end != "exited":
                 raise _cut_short(outcome, self._steps[part.host, outcome.id])
             if outcome.exit_code and "No space left on device" in outcome.stderr + outcome.stdout:
-                raise RefusalError(f"the disk filled up: {output_tail(outcome)}", fault="no_space")
+                raise RefusalError(f"the disk filled up: {output_tail(outcome)}", fault=Fault.NO_SPACE)
         return outcomes
 
     def require_targets(self, part: StepGroup) -> None:
@@ -89,16 +90,16 @@ class PhaseOutcomes:
 
 def _cut_short(outcome: Outcome, step: Step) -> RefusalError:
     match outcome.end:
-        case "deadline":
+        case StepEnd.DEADLINE:
             reason = f"it hung, and was ended after {human.duration(step.deadline)}: {output_tail(outcome)}"
-            return RefusalError(reason, fault="hung")
-        case "no_space":
-            return RefusalError("it was ended because the disk was filling up", fault="no_space")
-        case "target_lost":
-            return RefusalError(str(outcome.trouble), fault="target_lost")
-        case "late":
-            return RefusalError("the host missed the shared start", status="invalid", fault="late")
-        case "error":
+            return RefusalError(reason, fault=Fault.HUNG)
+        case StepEnd.NO_SPACE:
+            return RefusalError("it was ended because the disk was filling up", fault=Fault.NO_SPACE)
+        case StepEnd.TARGET_LOST:
+            return RefusalError(str(outcome.trouble), fault=Fault.TARGET_LOST)
+        case StepEnd.LATE:
+            return RefusalError("the host missed the shared start", status=Status.INVALID, fault=Fault.LATE)
+        case StepEnd.ERROR:
             return RefusalError(f"it could not start: {outcome.error}")
         case _:
-            return RefusalError("the run was interrupted", status="skipped", fault="interrupted")
+            return RefusalError("the run was interrupted", status=Status.SKIPPED, fault=Fault.INTERRUPTED)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..model.host import Host
+from ..model.states import Fault
 from .state import Flight, Order, Reply, Track
 
 _LONGEST_ANSWER = 8  # A host holds its answer for no longer, so that Ctrl-C is heeded soon.
@@ -50,7 +51,7 @@ def hear(flight: Flight, host: Host, reply: Reply, now: float, *, is_hurried: bo
         )
         patience = min(host.settings.reconnect, 10) if is_hurried else host.settings.reconnect
         if now > max(track.silent_since + patience, busy_until):
-            _give_up(track, f"the host stopped answering: {reply.reason}", "unreachable")
+            _give_up(track, f"the host stopped answering: {reply.reason}", Fault.UNREACHABLE)
         return
     track.silent_since = None
     track.offset = track.offset if reply.offset is None else reply.offset
@@ -58,17 +59,17 @@ def hear(flight: Flight, host: Host, reply: Reply, now: float, *, is_hurried: bo
         reason, fault = _ENDINGS[reply.state]
         _give_up(track, reason.format(reply.reason), fault)
     elif reply.state != "done" and now > flight.start + job.deadline + sum(s.deadline for s in job.undo) + _OVERDUE:
-        _give_up(track, "its job hangs and cannot be ended: the storage may be stuck", "hung")
+        _give_up(track, "its job hangs and cannot be ended: the storage may be stuck", Fault.HUNG)
     else:
         track.state = reply.state
 
 
 _ENDINGS = {
-    "held": ("another campaign holds this host ({})", "held"),
-    "dropped": ("Ansible took the host out of the play: see its output for the task that failed", "unreachable"),
+    "held": ("another campaign holds this host ({})", Fault.HELD),
+    "dropped": ("Ansible took the host out of the play: see its output for the task that failed", Fault.UNREACHABLE),
     "refused": ("the job could not be started: {}", None),
-    "lost": ("the job vanished: the host restarted, or the runner was killed", "lost"),
-    "unknown": ("the run was interrupted", "interrupted"),
+    "lost": ("the job vanished: the host restarted, or the runner was killed", Fault.LOST),
+    "unknown": ("the run was interrupted", Fault.INTERRUPTED),
 }
 
 
@@ -78,7 +79,7 @@ def _handover(host: Host) -> float:
     return calls * host.clock.call + 3 * host.clock.round_trip
 
 
-def _give_up(track: Track, reason: str, fault: str | None) -> None:
+def _give_up(track: Track, reason: str, fault: Fault | None) -> None:
     track.state, track.reason, track.fault = "gone", reason, fault
 
 

@@ -7,18 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..journal.records import Withdrawal
-from ..judge.findings import DOUBTFUL, concerned
+from ..judge.findings import concerned, is_doubt
 from ..judge.verdict import judge
 from ..model.codec import encode
 from ..model.host import Host
 from ..model.measurement import Case
 from ..model.run import Run
+from ..model.states import Fault, Verdict
 from ..plan.fleet import Fleet, paths
-from ..plan.stages import STAGES
+from ..stages.registry import STAGES
 from .state import Desk, Flight, Order, Reply
-
-_METHOD = ("profile", "repeats", "disk", "aggregate", "network", "s3", "backup", "job")
-_NOT_METHOD = ("ports", "open_firewall", "insecure", "timeout")
 
 
 def method_changes(earlier: Host, host: Host) -> Iterator[str]:
@@ -43,17 +41,17 @@ def to_retest(run: Run, hosts: Sequence[str]) -> tuple[str, ...]:
         return ()
     report = judge(run)
     doubted = {figure.host for figure in report.figures if figure.distrusted and not figure.params.get("cached")}
-    doubted |= {name for one in report.findings if one.kind in DOUBTFUL and one.inconclusive for name in concerned(one)}
+    doubted |= {name for one in report.findings if is_doubt(one) for name in concerned(one)}
     return tuple(
         name
         for name, host in report.hosts.items()
-        if name in hosts and (host.verdict == "fail" or (host.verdict == "incomplete" and name in doubted))
+        if name in hosts and (host.verdict == Verdict.FAIL or (host.verdict == Verdict.INCOMPLETE and name in doubted))
     )
 
 
 def plan_changes(fleet: Fleet, stage: str) -> Iterator[Case | Withdrawal]:
     """All the stage's cases for a new run. For a resumed one, what its plan lacks or had to guess."""
-    run, fresh = fleet.run, {case.key: case for case in STAGES[stage].cases(fleet, stage)}
+    run, fresh = fleet.run, {case.key: case for case in STAGES[stage].cases(fleet)}
     planned = [case for case in run.cases.values() if case.stage == stage]
     covered = {name for case in planned for name in case.hosts}
     for case in planned:
@@ -79,7 +77,7 @@ def flight_to_see_out(desk: Desk, fleet: Fleet) -> Flight | None:
         if track.state == "new":
             track.state = "running"  # It may have started just as the controller died. Asking will tell.
         if track.state != "done" and (name not in fleet.hosts or fleet.hosts[name].unreachable):
-            track.state, track.fault, track.reason = "gone", "interrupted", "the run was interrupted"
+            track.state, track.fault, track.reason = "gone", Fault.INTERRUPTED, "the run was interrupted"
     # A phase that only prepares is of no use now, since its wave will be planned anew.
     return replace(
         flight, phase=replace(flight.phase, preparations=()), stopping=flight.stopping or not flight.phase.trials
@@ -89,7 +87,7 @@ def flight_to_see_out(desk: Desk, fleet: Fleet) -> Flight | None:
 def _was_guessed(run: Run, case: Case) -> bool:
     """Planned without knowing the host's tools."""
     faults = {attempt.fault for attempt in run.attempts.get(case.key, ())}
-    return faults <= {"unreachable", "missing_tool"}
+    return faults <= {Fault.UNREACHABLE, Fault.MISSING_TOOL}
 
 
 def _is_partial_view(fleet: Fleet, case: Case) -> bool:
@@ -100,8 +98,10 @@ def _is_partial_view(fleet: Fleet, case: Case) -> bool:
 
 def _method(host: Host) -> dict[str, object]:
     flat: dict[str, object] = {"shakedown_targets": paths(host)}
-    for name in _METHOD:
-        value = encode(getattr(host.settings, name))
-        own = {f".{key}": item for key, item in value.items()} if isinstance(value, dict) else {"": value}
-        flat |= {f"shakedown_{name}{key}": item for key, item in own.items() if key[1:] not in _NOT_METHOD}
+    flat |= {"shakedown_profile": host.settings.profile, "shakedown_repeats": host.settings.repeats}
+    for stage in STAGES.values():
+        settings = encode(stage.settings(host)) or {}
+        flat |= {
+            f"shakedown_{stage.name}.{key}": item for key, item in settings.items() if key not in stage.free_settings
+        }
     return flat | {f"the version of {tool}": version for tool, version in host.versions.items()}

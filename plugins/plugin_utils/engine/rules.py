@@ -15,10 +15,10 @@ from typing import Any
 from ..judge.peers import some
 from ..judge.rules import described
 from ..judge.verdict import judge
+from ..model.grouping import grouped
 from ..model.host import Host
 from ..model.rules import Edit, HostRules, Revision, rules_of, with_rules
 from ..model.run import Run
-from ..plan.phase import grouped
 from ..render.sections.rules import difference_line
 from ..settings.load import load_rule_changes, load_targets
 from ..settings.schema import Rules

@@ -10,7 +10,8 @@ from pathlib import Path
 from ..journal.folder import CHECKSUMS, require_intact
 from ..journal.records import apply, read_run
 from ..judge.peers import some
-from ..model.run import SEAL_LOST, UNSEALED, Notice, Run
+from ..model.findings import SEAL_LOST, UNSEALED
+from ..model.run import Notice, Run
 from .session import is_conducting
 from .state import Desk
 
@@ -53,8 +54,8 @@ def _conductor(folder: Path) -> int | None:
 
 def _unsealed(run: Run, folder: Path, is_live: bool) -> Notice:
     if is_live:
-        return Notice(kind=UNSEALED, severity="warn", message=_LIVE)
+        return UNSEALED.notice(message=_LIVE)
     outside_seal = run.invocations[-1:] if (folder / CHECKSUMS).exists() else run.invocations
     if any(invocation.ended for invocation in outside_seal):
-        return Notice(kind=SEAL_LOST, severity="warn", message=_LOST)
-    return Notice(kind=UNSEALED, severity="warn", message=_KILLED)
+        return SEAL_LOST.notice(message=_LOST)
+    return UNSEALED.notice(message=_KILLED)

@@ -14,11 +14,12 @@ from pathlib import Path
 from ..journal.records import Record, apply, read_run
 from ..model import human
 from ..model.measurement import Case, Measurement
-from ..plan import minio
+from ..model.states import Cause, Fault, Status
 from ..plan.fleet import Fleet, short_hash
+from ..plan.obstacles import ruled_out
 from ..plan.outline import expected_seconds
 from ..plan.phase import Phase
-from ..plan.stages import STAGES, ruled_out
+from ..stages.registry import STAGES
 from . import agenda, polling
 from .assess import assess
 from .outcomes import PhaseOutcomes
@@ -74,7 +75,7 @@ class Scheduler:
             if current.tracks[name].is_asked:
                 reply = self._desk.take(Reply, name) or Reply(state="dropped")
                 polling.hear(current, self._run.hosts[name], reply, now, is_hurried=self._interrupted)
-            if current.tracks[name].fault in ("unreachable", "held"):
+            if current.tracks[name].fault in (Fault.UNREACHABLE, Fault.HELD):
                 state.dead[name] = str(current.tracks[name].reason)
         current.stopping |= self._interrupted
         self._record_finished(current)
@@ -95,7 +96,7 @@ class Scheduler:
                 map(delivered.is_in, (*trial.parts, *trial.depends_on, *trial.observers, *trial.guards))
             ):
                 for result, cause in itertools.compress(zip(assess(trial, delivered), causes, strict=True), owed):
-                    if not (is_cut_short and result.fault == "interrupted"):
+                    if not (is_cut_short and result.fault == Fault.INTERRUPTED):
                         self._record(result, cause, current.invocation)
 
     def _check_vital(self, landed: Flight) -> None:
@@ -109,7 +110,7 @@ class Scheduler:
         for case in waiting:
             culprits = [name for name in case.hosts if name in failures]
             if culprits or self._state.setbacks >= _MOST_SETBACKS:
-                failed = case.result(status="failed", **failures[(culprits or list(failures))[0]])
+                failed = case.result(status=Status.FAILED, **failures[(culprits or list(failures))[0]])
                 self._record(failed, self._state.causes.get(repr(case.key)))
 
     def _launch_next(self, stage: str | None, obstacle: str | None) -> bool:
@@ -132,10 +133,10 @@ class Scheduler:
         fleet = self._fleet()
         causes = agenda.due(fleet, stage)
         for case in [self._run.cases[key] for key in causes]:
-            blocked = case.result(status="failed", reason=obstacle) if obstacle else None
+            blocked = case.result(status=Status.FAILED, reason=obstacle) if obstacle else None
             if result := ruled_out(fleet, case) or blocked:
                 self._record(result, causes.pop(case.key))
-        if not causes and stage == "backup" and (further := list(agenda.more_streams(fleet))):
+        if not causes and (further := list(STAGES[stage].more_cases(fleet))):
             self._add(*further)
             return True
         if not causes and not obstacle and state.setbacks < _MOST_SETBACKS:
@@ -155,30 +156,30 @@ class Scheduler:
         lead = polling.lead([fleet.hosts[name] for name in jobs], self._forks) if phase.together else 0
         tracks = {name: Track(offset=fleet.hosts[name].clock.offset) for name in jobs}
         for name in tracks.keys() & state.dead.keys():
-            tracks[name] = Track(state="gone", reason=state.dead[name], fault="unreachable")
+            tracks[name] = Track(state="gone", reason=state.dead[name], fault=Fault.UNREACHABLE)
         return Flight(
             phase=replace(phase, jobs=jobs),
             tracks=tracks,
             attempts=[[self._attempts(case) for case in trial.cases] for trial in phase.trials],
             causes=[[state.causes.get(repr(case.key)) for case in trial.cases] for trial in phase.trials],
             invocation=len(self._run.invocations),
-            start=time.time() + lead * (2 if fleet.has_met("late", cases) else 1),
+            start=time.time() + lead * (2 if fleet.has_met(Fault.LATE, cases) else 1),
         )
 
     def _attempts(self, case: Case) -> int:
         return len(self._run.attempts.get(case.key, ()))
 
     def _orders(self, current: Flight) -> dict[str, Order]:
-        own_store = bool(minio.cluster(self._fleet()))
+        own_store = current.phase.generated_keys
         template = Order(action="", job_id="", run=self._run.header.id, owner=owner(self._folder), own_store=own_store)
         orders = dict(polling.orders(current, time.time(), template))
         for name, track in current.tracks.items():
             track.is_asked = name in orders
         return orders
 
-    def _record(self, result: Measurement, cause: str | None = None, invocation: int | None = None) -> None:
+    def _record(self, result: Measurement, cause: Cause | None = None, invocation: int | None = None) -> None:
         attempt = self._attempts(result) + 1
-        cause = cause or ("retry" if attempt > 1 else None)
+        cause = cause or (Cause.RETRY if attempt > 1 else None)
         self._add(replace(result, attempt=attempt, cause=cause, invocation=invocation or len(self._run.invocations)))
 
     def _add(self, *records: Record) -> None:

@@ -12,6 +12,7 @@ from ..journal.folder import PENDING, write_atomically
 from ..journal.raw import safe_name
 from ..model.codec import decode, encode
 from ..model.job import Job
+from ..model.states import Cause, Fault
 from ..plan.phase import Phase
 
 _Saved = TypeVar("_Saved")
@@ -27,7 +28,7 @@ class Track:
     is_asked: bool = False  # An order is out, so the next step must find a reply.
     silent_since: float | None = None
     reason: str | None = None  # Why it is gone.
-    fault: str | None = None
+    fault: Fault | None = None
 
 
 @dataclass(kw_only=True)
@@ -38,7 +39,7 @@ class Flight:
     start: float
     tracks: dict[str, Track]
     attempts: list[list[int]]  # By trial and case, how many there were before. The journal shows if this one is in.
-    causes: list[list[str | None]]
+    causes: list[list[Cause | None]]
     invocation: int
     stopping: bool = False
 
@@ -56,7 +57,7 @@ class State:
     setbacks: int = 0  # In this stage: waves given up because something vital failed.
     stage: str | None = None
     queue: list[Phase] = field(default_factory=list)
-    causes: dict[str, str] = field(default_factory=dict)  # Of the wave's cases that are measured again.
+    causes: dict[str, Cause] = field(default_factory=dict)  # Of the wave's cases that are measured again.
     flight: Flight | None = None
     landed: Flight | None = None  # Kept in case the controller dies before its measurements reach the journal.
     keepers: list[Flight] = field(default_factory=list)  # Lingering jobs, to be stopped when the wave ends.

@@ -10,12 +10,13 @@ from itertools import pairwise
 from statistics import median, median_high, median_low
 
 from ..model import human
+from ..model.findings import FAR_APART
 from ..model.host import Host
 from .peers import CHECK, some
 from .subjects import Subject
 from .suspects import CheckResult, Doubt, is_well_measured
 
-FAR_APART = 0.25  # The difference of two rates, over their mean.
+_MOST_APART = 0.25  # The difference of two rates, over their mean.
 _WORTH_ANOTHER_LOOK = 0.75  # Of that difference. One lucky reading must not hide it.
 _BEYOND_NOISE = 3.5  # Times the scatter.
 _WITNESSES = 2  # Of the larger side, to be measured again.
@@ -39,7 +40,7 @@ class _Split:
 
 def least_ratio(tolerance: float, share: float = 1) -> float:
     """Of the slower to the faster. Parts that may each be `tolerance` off the middle may be twice that apart."""
-    gap = share * max(FAR_APART, 2 * tolerance)
+    gap = share * max(_MOST_APART, 2 * tolerance)
     return (2 - gap) / (2 + gap)
 
 
@@ -125,9 +126,7 @@ def _report(hosts: Mapping[str, Host], split: _Split, outcome: CheckResult) -> N
     outcome.findings.append(
         slowest.finding(
             hosts,
-            kind="far_apart",
-            severity="fail",
-            inconclusive=True,
+            FAR_APART,
             host=slowest.typical.host if is_one_part else None,
             target=slowest.typical.target if is_one_part else None,
             peer=None,

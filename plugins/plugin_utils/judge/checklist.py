@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..model.measurement import Measurement
 from ..model.report import Check, Finding, Unjudged
-from . import gaps, link_speed, paths, peers, trust
+from ..model.states import Fault, Status
+from . import gaps, peers, trust
 from .findings import RESULTS, concerned, result_of
 from .limits import Applied
 from .selection import label
@@ -32,7 +33,7 @@ def checklist(
     for part in unjudged:
         results[part.host, None, f"{part.name} was held to something"] = "skipped", f"{part.reason} {part.cure}"
     gap_stages: dict[str, dict[str | None, None]] = {}
-    for case in (one for one in measurements if one.status != "ok" and one.fault != "unsupported"):
+    for case in (one for one in measurements if one.status != Status.OK and one.fault != Fault.UNSUPPORTED):
         for name in case.hosts:
             gap_stages.setdefault(name, {})[case.stage] = None
     worst_first = sorted(findings, key=lambda one: RESULTS.index(result_of(one)))
@@ -55,8 +56,7 @@ def _made(measurements: Sequence[Measurement], subjects: Sequence[Subject], appl
         case = subject.typical
         names = [] if subject.unverified else [trust.CHECK]
         names += [peers.CHECK] if subject.peers else []
-        names += [link_speed.CHECK] if case.peer and subject.is_held and subject.required is None else []
-        names += [paths.CHECK] if "path_mtu" in case.metrics else []
-        names += [gaps.READ_BACK] if (case.stage, case.test) == ("backup", "verify") else []
+        names += subject.checks
+        names += [gaps.READ_BACK] if case.definition.verifies else []
         yield from ((host, case.stage, name) for host in (case.host, case.peer) if host for name in names)
     yield from ((host, one.stage, label(one)) for one, hosts in applied.hosts.items() for host in hosts)

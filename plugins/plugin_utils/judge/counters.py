@@ -7,20 +7,17 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from ..model import human
+from ..model.definition import Direction
 from ..model.host import Host, Volume
 from ..model.measurement import Measurement
-from .identity import is_loopback
+from .speeds import is_loopback
 
 CACHED_BELOW = 0.5  # The share of the claimed bytes that must reach the device.
 FALLS_SHORT = 0.8  # Under this share, a criterion goes by the device's counters too.
 CACHE_TIMES = 2  # The working set that a cache calls for.
-OTHER_LOAD = 0.3  # Traffic beyond the claim, as a share of it, that metadata and headers cannot explain.
+MOST_OTHER_LOAD = 0.3  # Traffic beyond the claim, as a share of it, that metadata and headers cannot explain.
 _LEAST_CLAIM = 8e6
 _WIRE_BYTES = 1.06  # For each byte of data, with the headers of 1,500-byte packets.
-
-
-def is_of_storage(measurement: Measurement) -> bool:
-    return bool(measurement.target) or measurement.stage == "aggregate"
 
 
 def has_counters(host: Host, measurement: Measurement) -> bool:
@@ -31,7 +28,7 @@ def has_counters(host: Host, measurement: Measurement) -> bool:
 
 def unverified(host: Host, measurement: Measurement, *, is_compressible: bool) -> str | None:
     """Without counters, only incompressible data that outgrows every cache shows the storage. Gives the cure."""
-    if not is_of_storage(measurement) or measurement.test == "fast_clone" or has_counters(host, measurement):
+    if not measurement.definition.loads_storage or has_counters(host, measurement):
         return None
     if is_compressible:
         return f"Set shakedown_{measurement.stage}.tool to fio, whose data does not compress."
@@ -55,13 +52,13 @@ def _own_cache(host: Host, path: str) -> int | None:
 def device_share(hosts: Mapping[str, Host], measurement: Measurement) -> float | None:
     """How much of what the tool claims the device's own counters saw, without mirrors and parity."""
     load, claimed = measurement.load.get(measurement.host or ""), measurement.claimed_bytes
-    if not is_of_storage(measurement) or not load or not claimed or claimed < _LEAST_CLAIM:
+    if not measurement.definition.loads_storage or not load or not claimed or claimed < _LEAST_CLAIM:
         return None
     if load.disk_read_bytes is None or load.disk_write_bytes is None:
         return None
     copies = fmean([volume.copies for volume in _volumes(hosts, measurement)] or [1])
     share = (load.disk_read_bytes + load.disk_write_bytes / copies) / claimed
-    if "read" in measurement.test and (claimed_read := measurement.claimed_read_bytes):
+    if measurement.definition.direction is Direction.READ and (claimed_read := measurement.claimed_read_bytes):
         # One command ran all the tests, and its writes would hide reads that came from a cache.
         read_share = load.disk_read_bytes / claimed_read
         return read_share if read_share < FALLS_SHORT else share

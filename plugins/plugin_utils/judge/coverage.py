@@ -6,12 +6,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..model import human
-from ..model.measurement import STAGE_GROUPS, Measurement
+from ..model.host import Host
+from ..model.measurement import Measurement
 from ..model.report import Unjudged
 from ..model.run import Run
+from ..model.states import Fault, Status
 from ..settings.load import load_settings
 from ..settings.schema import Settings
-from .counters import has_counters, is_of_storage
+from ..stages.registry import STAGES
+from .counters import has_counters
 from .peers import some
 from .subjects import attendance
 
@@ -21,7 +24,7 @@ _LISTS = ("tests", "object_sizes", "blocks")
 
 def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
     planned = {case.stage for case in run.cases.values()}
-    for stage in (stage for stage in STAGE_GROUPS if stage not in planned):
+    for stage in (stage for stage in STAGES if stage not in planned):
         criteria = any(one.stage == stage for host in run.hosts.values() for one in host.settings.criteria)
         yield f"Stage {stage}{' and its criteria' if criteria else ''}: {_why_not(run, stage)}."
     if names := _left_out(run):
@@ -29,12 +32,11 @@ def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
     if names := [name for name in idle_hosts(run) if not run.hosts[name].unreachable]:
         yield f"{human.plural(len(names), 'host')} in no stage that ran: {some(names, 10)}."
     unsupported: dict[tuple[str, str | None], dict[str, None]] = {}
-    for case in (one for one in measurements if one.fault == "unsupported"):
+    for case in (one for one in measurements if one.fault == Fault.UNSUPPORTED):
         unsupported.setdefault((f"{case.stage} {case.test}", case.reason), {})[human.subject(case)] = None
     for (test, reason), parts in unsupported.items():
         yield f"Test {test} on {some(list(parts))}: {reason}"
-    if _is_sampled(run):
-        yield "Some links: shakedown_network.rounds samples the mesh."
+    yield from (gap for stage in STAGES.values() for gap in stage.not_tested(run))
     yield from _without_counters(run, measurements)
     yield from _without_smart(run)
 
@@ -49,35 +51,26 @@ def unfit_because(run: Run, unjudged: Sequence[Unjudged], verdict_is_incomplete:
     full = load_settings({"profile": "acceptance"})
     cuts: dict[str, list[str]] = {}
     for host in (host for host in run.hosts.values() if host.settings.profile == "acceptance"):
-        for setting in _cuts(host.settings, full, host.groups):
+        for setting in _cuts(host, full):
             cuts.setdefault(setting, []).append(host.name)
     for setting, names in cuts.items():
         yield f"shakedown_{setting} is cut below the acceptance profile on {some(names)}."
-    if _is_sampled(run):
-        yield "shakedown_network.rounds leaves out some links."
+    yield from (reason for stage in STAGES.values() for reason in stage.unfit_because(run))
     tested = attendance(run.cases.values())
-    for stage, group in STAGE_GROUPS.items():
-        members = [host.name for host in run.hosts.values() if group in host.groups]
-        names = [name for name in members if (name, stage) not in tested]
-        if names and not (stage == "network" and len(members) == 1):
-            yield f"Stage {stage} was left out for {some(names)}."
+    for stage in STAGES.values():
+        members = [host.name for host in run.hosts.values() if stage.group in host.groups]
+        names = [name for name in members if (name, stage.name) not in tested]
+        if names and len(members) >= stage.fewest_hosts:
+            yield f"Stage {stage.name} was left out for {some(names)}."
     if names := _left_out(run):
         yield f"--limit left out {some(names)}."
 
 
 def idle_hosts(run: Run) -> list[str]:
-    """Hosts that took part in nothing. S3 servers take part without being any case's subject."""
+    """Hosts that took part in nothing. Servers take part without being any case's subject."""
     tested = attendance(run.cases.values())
-    busy, served = {name for name, _ in tested}, any(stage == "s3" for _, stage in tested)
-    return [
-        name for name, host in run.hosts.items() if name not in busy and not (served and "s3_servers" in host.groups)
-    ]
-
-
-def _is_sampled(run: Run) -> bool:
-    meshed = [host for host in run.hosts.values() if "network_hosts" in host.groups]
-    is_planned = any(case.stage == "network" for case in run.cases.values())
-    return is_planned and any((host.settings.network.rounds or len(meshed)) < len(meshed) - 1 for host in meshed)
+    busy, serving = {name for name, _ in tested}, {STAGES[stage].server_group for _, stage in tested}
+    return [name for name, host in run.hosts.items() if name not in busy and not serving.intersection(host.groups)]
 
 
 def _left_out(run: Run) -> list[str]:
@@ -87,14 +80,15 @@ def _left_out(run: Run) -> list[str]:
 def _why_not(run: Run, stage: str) -> str:
     if not any(stage in invocation.stages for invocation in run.invocations):
         return "left out by the tags or the playbook"
-    members = sum(STAGE_GROUPS[stage] in host.groups for host in run.hosts.values())
+    group, fewest = STAGES[stage].group, STAGES[stage].fewest_hosts
+    members = sum(group in host.groups for host in run.hosts.values())
     if not members:
-        return f"not planned, because no host is in {STAGE_GROUPS[stage]}"
-    return "it takes two hosts" if (stage, members) == ("network", 1) else "nothing was planned for it"
+        return f"not planned, because no host is in {group}"
+    return f"it takes {fewest} hosts" if members < fewest else "nothing was planned for it"
 
 
 def _without_counters(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
-    storage = (one for one in measurements if one.status == "ok" and is_of_storage(one) and one.test != "fast_clone")
+    storage = (one for one in measurements if one.status == Status.OK and one.definition.loads_storage)
     parts = dict.fromkeys(human.subject(one) for one in storage if not has_counters(run.hosts[str(one.host)], one))
     if parts:
         yield f"Caches and other load on {some(list(parts))}: there are no device counters to check the tools against."
@@ -110,15 +104,14 @@ def _without_smart(run: Run) -> Iterator[str]:
     return (f"SMART counters of {some(parts)}: {note}" for note, parts in notes.items())
 
 
-def _cuts(settings: Settings, full: Settings, groups: Sequence[str]) -> Iterator[str]:
-    if settings.repeats < full.repeats:
+def _cuts(host: Host, full: Settings) -> Iterator[str]:
+    if host.settings.repeats < full.repeats:
         yield "repeats"
-    stages = [stage for stage, group in STAGE_GROUPS.items() if group in groups and stage != "job"]
-    for stage in dict.fromkeys([*stages, *(["backup"] if "backup_sources" in groups else [])]):
-        given, wanted = vars(getattr(settings, stage)), vars(getattr(full, stage))
-        yield from (
-            f"{stage}.{key}" for key in (*_AMOUNTS, *_LISTS) if key in wanted and _is_cut(key, given[key], wanted[key])
-        )
+    for stage in (stage for stage in STAGES.values() if stage.profiles and stage.is_for(host)):
+        given, wanted = vars(stage.settings(host)), vars(getattr(full, stage.name))
+        for key in (*_AMOUNTS, *_LISTS):
+            if key in wanted and _is_cut(key, given[key], wanted[key]):
+                yield f"{stage.name}.{key}"
 
 
 def _is_cut(key: str, given: object, wanted: object) -> bool:

@@ -5,15 +5,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from ..model.finding_kind import Effect
+from ..model.findings import UNMATCHED_CRITERION
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
 from ..model.report import Finding
 from ..model.run import Run
+from ..model.states import Status
 from ..settings.kinds import suggest
 from ..settings.rules import Criterion
-from .identity import link_speed, nic_speed
+from ..stages.registry import STAGES
 from .peers import some
-from .selection import RESULT_FIELDS, WINDOW_METRICS, criteria_for, is_of_link, label, metrics_of, reads, selects
+from .selection import RESULT_FIELDS, criteria_for, is_of_link, label, reads, selects
+from .speeds import link_speed, nic_speed
 
 
 def unmatched(run: Run, cases: Iterable[Case]) -> list[str]:
@@ -39,16 +43,14 @@ def idle_criteria(run: Run, measurements: Sequence[Measurement], matched: set[Cr
     excused = {
         criterion
         for case in measurements
-        if case.status != "ok"
+        if case.status != Status.OK
         for criterion in criteria_for(run.hosts, case)
         if _may_match(criterion, run.hosts, case)
     }
-    severity = "warn" if _is_limited(run) else "fail"
+    effect = Effect.WARNING if _is_limited(run) else Effect.INCOMPLETE
     for criterion, problem in _idle(run.hosts, measurements, matched | excused):
-        yield Finding(
-            kind="unmatched_criterion",
-            severity=severity,
-            inconclusive=severity == "fail",
+        yield UNMATCHED_CRITERION.finding(
+            effect=effect,
             stage=criterion.stage,
             test=criterion.test,
             check=label(criterion),
@@ -68,12 +70,11 @@ def _is_limited(run: Run) -> bool:
 
 
 def _may_match(criterion: Criterion, hosts: Mapping[str, Host], case: Case) -> bool:
-    settings = hosts[case.hosts[0]].settings
-    if criterion.metric in WINDOW_METRICS:
-        return case.stage == "backup" and settings.workload is not None
-    grows = case.stage == "backup" and settings.backup.streams is None  # More counts are planned as it goes.
-    undecided = reads(criterion) & (RESULT_FIELDS | ({"streams"} if grows else set()))
-    return criterion.metric in metrics_of(case) and (bool(undecided) or selects(criterion, hosts, case, dict))
+    stage, host = STAGES[case.stage], hosts[case.hosts[0]]
+    if criterion.metric in stage.workload_metrics:
+        return host.settings.workload is not None
+    undecided = reads(criterion) & {*RESULT_FIELDS, stage.swept_param(host)}
+    return criterion.metric in stage.metrics(case) and (bool(undecided) or selects(criterion, hosts, case, dict))
 
 
 def _idle(hosts: Mapping[str, Host], cases: Sequence[Case], matched: set[Criterion]) -> Iterator[tuple[Criterion, str]]:
@@ -93,11 +94,11 @@ def _idle(hosts: Mapping[str, Host], cases: Sequence[Case], matched: set[Criteri
 def _cure(criterion: Criterion, hosts: Sequence[Host], cases: Sequence[Case]) -> str:
     if not cases:
         return f"the {criterion.stage} stage does not test these hosts: set it for hosts that it does"
-    tests = {case.test for case in cases}
+    stage, tests = STAGES[criterion.stage], {case.test for case in cases}
     groups = {group for host in hosts for group in host.groups}
     classes = {target.class_ for host in hosts for target in host.settings.targets if target.class_}
-    metrics = {metric for case in cases if criterion.test in (None, case.test) for metric in metrics_of(case)}
-    metrics |= set(WINDOW_METRICS if criterion.stage == "backup" else ())
+    metrics = {metric for case in cases if criterion.test in (None, case.test) for metric in stage.metrics(case)}
+    metrics |= set(stage.workload_metrics)
     for what, given, known in (
         ("test", criterion.test, tests),
         ("group", criterion.group, groups | {"all"}),
@@ -107,7 +108,7 @@ def _cure(criterion: Criterion, hosts: Sequence[Host], cases: Sequence[Case]) ->
         if given and given not in known:
             cure = suggest(given, known) if known else "give the targets a class in shakedown_targets"
             return f"there is no {what} {given!r} here: {cure}"
-    if criterion.metric in WINDOW_METRICS:
+    if criterion.metric in stage.workload_metrics:
         return "set shakedown_workload, and run the backup modes that this time rests on"
     if criterion.where:
         return "correct `where`, in which numbers go in backticks, as in params.streams == `4`"

@@ -3,20 +3,33 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from ..model.finding_kind import FindingKind
+from ..model.findings import CORRUPTION, GENERAL_KINDS, IO_ERROR, RETESTED, UNUSED_WAIVER
 from ..model.host import Host
 from ..model.report import Finding
+from ..model.states import Severity
 from ..settings.rules import Waiver
+from ..stages.registry import STAGES
 from .peers import some
 
 RESULTS = ("fail", "incomplete", "waived", "pass")  # The worst first.
 MOST_OF_A_KIND = 20  # Warnings and notes. Failures are never folded.
-_SEVERITIES = ("fail", "warn", "info")
-_NEVER_WAIVED = ("corruption", "io_error")
-# Missing evidence cannot be waived. Doubtful evidence can, by a waiver that names its kind.
-DOUBTFUL = ("cache_measured", "above_link", "other_load", "far_apart", "under_link_speed")
+_SHOWN_FIRST = (CORRUPTION.name, IO_ERROR.name, RETESTED.name)
+
+
+@functools.cache
+def finding_kinds() -> dict[str, FindingKind]:
+    of_stages = (kind for stage in STAGES.values() for kind in stage.finding_kinds)
+    return {kind.name: kind for kind in (*GENERAL_KINDS, *of_stages)}
+
+
+def is_doubt(finding: Finding) -> bool:
+    """Whether its evidence is there, but doubtful. Missing evidence cannot be waived."""
+    return finding.inconclusive and finding_kinds()[finding.kind].can_be_waived
 
 
 def result_of(finding: Finding) -> str:
@@ -37,11 +50,11 @@ def waive(hosts: Mapping[str, Host], findings: Iterable[Finding]) -> list[Findin
         waivers = [waiver for name in names for waiver in hosts[name].settings.waivers] if names else everyone
         if waiver := next((waiver for waiver in waivers if _covers(waiver, finding)), None):
             unused.pop(waiver, None)
-            finding = replace(finding, severity="warn", inconclusive=False, waiver=waiver.reason)
+            finding = replace(finding, severity=Severity.WARN, inconclusive=False, waiver=waiver.reason)
         result.append(finding)
     for waiver in unused:
         message = f"The waiver {waiver.reason!r} covers no failure that can be waived."
-        result.append(Finding(kind="unused_waiver", severity="info", message=message))
+        result.append(UNUSED_WAIVER.finding(message=message))
     return result
 
 
@@ -58,9 +71,9 @@ def condense(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def _covers(waiver: Waiver, finding: Finding) -> bool:
-    if finding.severity != "fail" or finding.kind in _NEVER_WAIVED:
+    if finding.severity != Severity.FAIL or not finding_kinds()[finding.kind].can_be_waived:
         return False
-    if finding.inconclusive and waiver.kind not in DOUBTFUL:
+    if finding.inconclusive and waiver.kind != finding.kind:
         return False
     ends = [(finding.host, finding.peer), *([(finding.peer, finding.host)] if finding.peer else [])]
     return any(waiver.host in (None, host) and waiver.peer in (None, peer) for host, peer in ends) and all(
@@ -89,7 +102,7 @@ def _folded(same: Sequence[Finding]) -> Iterator[Finding]:
 
 
 def _rank(finding: Finding) -> tuple[int, int, float]:
-    level = 0.0 if finding.kind in (*_NEVER_WAIVED, "retested") else 1.0
+    level = 0.0 if finding.kind in _SHOWN_FIRST else 1.0
     if finding.measured is not None and finding.required:
         level = min(finding.measured, finding.required) / max(finding.measured, finding.required)
-    return RESULTS.index(result_of(finding)), _SEVERITIES.index(finding.severity), level
+    return RESULTS.index(result_of(finding)), list(Severity).index(finding.severity), level

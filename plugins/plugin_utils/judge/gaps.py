@@ -8,9 +8,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..model import human
+from ..model.finding_kind import FindingKind
+from ..model.findings import (
+    BLOCKED_PORT,
+    CORRUPTION,
+    INTERRUPTED,
+    IO_ERROR,
+    NOT_MEASURED,
+    NOTHING_MEASURED,
+    UNREACHABLE,
+)
 from ..model.measurement import Measurement
 from ..model.report import Finding
 from ..model.run import Run
+from ..model.states import Fault, Status
 from .identity import identity
 from .peers import some
 from .subjects import attendance, history
@@ -18,19 +29,20 @@ from .subjects import attendance, history
 CHECK = "everything was measured"
 READ_BACK = "data reads back as written"
 FEW = 5  # When more hosts have the same trouble, one finding tells of them all.
-_NO_GAPS = ("unsupported", "corruption", "io_error")
+_KINDS: dict[Fault | None, FindingKind] = {Fault.UNREACHABLE: UNREACHABLE, Fault.BLOCKED_PORT: BLOCKED_PORT}
+_NO_GAPS = (Fault.UNSUPPORTED, Fault.CORRUPTION, Fault.IO_ERROR)
 
 
 def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
-    gaps = [one for one in measurements if one.status != "ok" and one.fault not in _NO_GAPS]
-    measured = set(attendance(one for one in measurements if one.status == "ok"))
-    by_culprit: dict[tuple[str, str | None], list[Measurement]] = {
-        ("unreachable", host.name): [] for host in run.hosts.values() if host.unreachable
+    gaps = [one for one in measurements if one.status != Status.OK and one.fault not in _NO_GAPS]
+    measured = set(attendance(one for one in measurements if one.status == Status.OK))
+    by_culprit: dict[tuple[FindingKind, str | None], list[Measurement]] = {
+        (UNREACHABLE, host.name): [] for host in run.hosts.values() if host.unreachable
     }
     for gap in gaps:
-        kind = gap.fault if gap.fault in ("unreachable", "blocked_port") else "not_measured"
+        kind = _KINDS.get(gap.fault, NOT_MEASURED)
         by_culprit.setdefault((kind, gap.culprit or gap.host or gap.peer), []).append(gap)
-    by_kind: dict[str, list[Finding]] = {}
+    by_kind: dict[FindingKind, list[Finding]] = {}
     for (kind, name), lost in by_culprit.items():
         by_kind.setdefault(kind, []).append(_lost(run, kind, name, lost, measured))
     for findings in by_kind.values():
@@ -39,24 +51,20 @@ def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findin
     yield from _io_errors(run, measurements)
     if not run.invocations or run.invocations[-1].interrupted or run.invocations[-1].ended is None:
         message = "The run did not reach its end. To finish it, set shakedown_run to its name and shakedown_resume."
-        yield _gap(kind="interrupted", message=message, affects=tuple(run.hosts))
-    elif not measured and not by_culprit and not any(one.fault == "io_error" for one in measurements):
+        yield INTERRUPTED.finding(check=CHECK, message=message, affects=tuple(run.hosts))
+    elif not measured and not by_culprit and not any(one.fault == Fault.IO_ERROR for one in measurements):
         message = "Nothing was measured. Check the inventory's groups, shakedown_targets, --tags and --limit."
-        yield _gap(kind="nothing_measured", message=message, affects=tuple(run.hosts))
-
-
-def _gap(*, kind: str, message: str, affects: tuple[str, ...]) -> Finding:
-    return Finding(kind=kind, severity="fail", inconclusive=True, check=CHECK, message=message, affects=affects)
+        yield NOTHING_MEASURED.finding(check=CHECK, message=message, affects=tuple(run.hosts))
 
 
 def _lost(
-    run: Run, kind: str, name: str | None, lost: Sequence[Measurement], measured: set[tuple[str, str]]
+    run: Run, kind: FindingKind, name: str | None, lost: Sequence[Measurement], measured: set[tuple[str, str]]
 ) -> Finding:
     host = run.hosts.get(name or "")
     # What went wrong says more than what was skipped because of it.
-    first = min(lost, key=lambda gap: gap.status == "skipped", default=None)
-    reasons = Counter(gap.reason for gap in sorted(lost, key=lambda gap: gap.status == "skipped") if gap.reason)
-    told = (host.unreachable if host and kind == "unreachable" else None) or some(list(reasons), 2)
+    first = min(lost, key=lambda gap: gap.status == Status.SKIPPED, default=None)
+    reasons = Counter(gap.reason for gap in sorted(lost, key=lambda gap: gap.status == Status.SKIPPED) if gap.reason)
+    told = (host.unreachable if host and kind is UNREACHABLE else None) or some(list(reasons), 2)
     tests = some(list(dict.fromkeys(f"{gap.stage} {gap.test}" for gap in lost)))
     count = f"{human.plural(len(lost), 'measurement')} gave no figure ({tests})" if lost else "it was not tested"
     # A partner is not at fault, but it cannot pass a stage in which nothing else of it was measured.
@@ -64,19 +72,20 @@ def _lost(
         other
         for gap in lost
         for other in gap.hosts
-        if (other, gap.stage) not in measured or (not gap.culprit and gap.fault != "unreachable")
+        if (other, gap.stage) not in measured or (not gap.culprit and gap.fault != Fault.UNREACHABLE)
     )
     affects = tuple(({name: None} if name else {}) | affected)
-    if kind == "unreachable" or not first:
-        return replace(
-            _gap(kind=kind, message=f"{name} was unreachable, so {count}: {told}", affects=affects), host=name
-        )
+    if kind is UNREACHABLE or not first:
+        message = f"{name} was unreachable, so {count}: {told}"
+        return kind.finding(host=name, message=message, affects=affects, check=CHECK)
     # A lost target also costs the tests of the whole host, which do not say which one it was.
-    own = [gap for gap in lost if gap.target or gap.fault != "target_lost"] or lost
+    own = [gap for gap in lost if gap.target or gap.fault != Fault.TARGET_LOST] or lost
     places = list(dict.fromkeys(human.subject(gap) for gap in own))
     target = own[0].target if len(places) == 1 else None
-    return replace(
-        _gap(kind=kind, message=f"{some(places, 3)}: {count}: {told}", affects=affects),
+    return kind.finding(
+        message=f"{some(places, 3)}: {count}: {told}",
+        affects=affects,
+        check=CHECK,
         host=name,
         target=target,
         stage=first.stage,
@@ -101,10 +110,8 @@ def _together(findings: Sequence[Finding]) -> Finding:
 
 def _corruption(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
     """Data that came back wrong once is not redeemed by a second try."""
-    for attempt in (one for repeat in measurements for one in history(repeat) if one.fault == "corruption"):
-        yield Finding(
-            kind="corruption",
-            severity="fail",
+    for attempt in (one for repeat in measurements for one in history(repeat) if one.fault == Fault.CORRUPTION):
+        yield CORRUPTION.finding(
             host=attempt.host,
             target=attempt.target,
             stage=attempt.stage,
@@ -119,7 +126,7 @@ def _corruption(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findi
 
 def _io_errors(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
     """Nor is a device that failed a request. Where no target is known, one that another test named explains it."""
-    attempts = [one for repeat in measurements for one in history(repeat) if one.fault == "io_error"]
+    attempts = [one for repeat in measurements for one in history(repeat) if one.fault == Fault.IO_ERROR]
     named = {one.host for one in attempts if one.target or one.failed_targets}
     for attempt in attempts:
         host = run.hosts[attempt.hosts[0]]
@@ -127,9 +134,7 @@ def _io_errors(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findin
             if not target and host.name in named:
                 continue
             who = f"{host.name} {target}" if target else f"{host.name}: one of its targets"
-            yield Finding(
-                kind="io_error",
-                severity="fail",
+            yield IO_ERROR.finding(
                 host=host.name,
                 target=target,
                 stage=attempt.stage,

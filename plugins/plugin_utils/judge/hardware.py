@@ -6,32 +6,25 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..model import human
+from ..model.findings import DIFFERS, NIC_ERRORS, SMART_GROWTH
 from ..model.host import Facts, Host
 from ..model.report import Finding
 from ..model.run import Run
-from .identity import FEWEST, family, has_virtual_nic, identity, nic_identity, nic_speed
-from .peers import some
+from .identity import FEWEST, families, identity, nic_identity
 
 CHECK = "hardware is sound"
 
 
 def check_hardware(run: Run) -> Iterator[Finding]:
-    families: dict[tuple[str, ...], list[Host]] = {}
     for host in run.hosts.values():
-        if not host.unreachable:
-            families.setdefault(family(host), []).append(host)
         yield from _growth(
             host, [one.facts for one in run.snapshots.get(host.name, ())], run.after.get(host.name, host.facts)
         )
-    networked = {name for case in run.cases.values() if case.peer or case.stage == "s3" for name in case.hosts}
-    for members in families.values():
+    for members in families(run.hosts):
         yield from _differences(members)
-        yield from _negotiated([host for host in members if host.name in networked])
-        yield from _far_apart([host for host in members if host.name in networked])
 
 
-def _usual(values: Sequence[object]) -> object | None:
+def majority(values: Sequence[object]) -> object | None:
     """What more than half have, among enough to tell."""
     if len(values) < FEWEST:
         return None
@@ -39,59 +32,10 @@ def _usual(values: Sequence[object]) -> object | None:
     return value if count > len(values) / 2 else None
 
 
-def _negotiated(members: Sequence[Host]) -> Iterator[Finding]:
-    usual = _usual([speed for host in members if (speed := nic_speed(host))])
-    for host in members:
-        speed, declared = host.facts.nic.speed if host.facts.nic else None, host.settings.link_speed
-        wanted = declared or usual
-        if speed and isinstance(wanted, int | float) and speed < wanted and not has_virtual_nic(host):
-            against = "shakedown_link_speed says" if declared else "most of its group have"
-            yield Finding(
-                kind="nic_speed",
-                severity="fail",
-                host=host.name,
-                stage="network",
-                metric="bytes_per_s",
-                measured=speed,
-                required=wanted,
-                part=nic_identity(host),
-                check=CHECK,
-                message=f"{host.name}: its NIC negotiated {human.bit_rate(speed)}, and {against} "
-                f"{human.bit_rate(wanted)}. Check the cable and the port, or set shakedown_link_speed to match.",
-            )
-
-
-def _far_apart(members: Sequence[Host]) -> Iterator[Finding]:
-    """Cards of one kind at different speeds, where no majority has the highest."""
-    by_driver: dict[str | None, dict[str, float]] = {}
-    for host in members:
-        nic = host.facts.nic
-        if nic and nic.speed and nic_speed(host) and not host.settings.link_speed and not has_virtual_nic(host):
-            by_driver.setdefault(nic.driver, {})[host.name] = nic.speed
-    for speeds in by_driver.values():
-        highest = max(speeds.values())
-        slow = [name for name, speed in speeds.items() if speed < highest]
-        if slow and _usual(list(speeds.values())) != highest:
-            fast = [name for name in speeds if name not in slow]
-            message = (
-                f"Like NICs have different speeds: {human.bit_rate(min(speeds.values()))} on {some(slow)} against "
-                f"{human.bit_rate(highest)} on {some(fast)}. Check cables and ports, or set shakedown_link_speed."
-            )
-            yield Finding(
-                kind="far_apart",
-                severity="fail",
-                inconclusive=True,
-                stage="network",
-                affects=tuple(speeds),
-                check=CHECK,
-                message=message,
-            )
-
-
 def _differences(members: Sequence[Host]) -> Iterator[Finding]:
     traits = {host.name: _traits(host.facts) for host in members}
     usual = {
-        name: _usual([own[name] for own in traits.values() if name in own])
+        name: majority([own[name] for own in traits.values() if name in own])
         for name in {name for own in traits.values() for name in own}
     }
     for host, own in traits.items():
@@ -100,7 +44,7 @@ def _differences(members: Sequence[Host]) -> Iterator[Finding]:
         ]
         if odd:
             message = f"{host} differs from most of its group: {'; '.join(odd)}."
-            yield Finding(kind="differs", severity="info", host=host, message=message)
+            yield DIFFERS.finding(host=host, message=message)
 
 
 def _traits(facts: Facts) -> dict[str, object]:
@@ -133,9 +77,7 @@ def _growth(host: Host, seen: Sequence[Facts], after: Facts) -> Iterator[Finding
             told.add(key)
             # Pending sectors fall again, and a later reading can fail. Only a serial shows that it is the same disk.
             if grown := _grown(_first(own), _highest(own) if disk.serial else readings[-1].get(key, {})):
-                yield Finding(
-                    kind="smart_growth",
-                    severity="fail",
+                yield SMART_GROWTH.finding(
                     host=host.name,
                     target=volume.path,
                     part=identity(host, volume.path),
@@ -145,7 +87,7 @@ def _growth(host: Host, seen: Sequence[Facts], after: Facts) -> Iterator[Finding
                 )
     if host.facts.nic and after.nic and (grown := _grown(host.facts.nic.errors, after.nic.errors)):
         message = f"{host.name}: error counters of {after.nic.name} grew during the run: {grown}."
-        yield Finding(kind="nic_errors", severity="warn", host=host.name, part=nic_identity(host), message=message)
+        yield NIC_ERRORS.finding(host=host.name, part=nic_identity(host), message=message)
 
 
 def _counters(facts: Facts) -> dict[str | None, dict[str, int]]:

@@ -9,10 +9,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from statistics import median
 
 from ..model import human
+from ..model.definition import definition_of
+from ..model.findings import CORRUPTION, FAR_APART, RESTARTED, RETESTED
 from ..model.measurement import Case, Measurement
 from ..model.report import Finding
 from ..model.run import Run
 from ..model.snapshots import Snapshot, has_every_serial, is_replaced, serials, volume_in
+from ..model.states import Cause, Fault
 from .findings import concerned, result_of
 from .gaps import READ_BACK
 from .identity import identity
@@ -32,7 +35,7 @@ def check_history(run: Run, measurements: Sequence[Measurement]) -> Iterator[Fin
                 yield _restarted(run, name, before)
     for repeat in (one for one in measurements if one.earlier):
         superseded = repeat.earlier[: len(repeat.earlier) + 1 - len(history(repeat))]
-        yield from (_corruption(run, one) for one in superseded if one.fault == "corruption" and _is_kept(run, one))
+        yield from (_corruption(run, one) for one in superseded if one.fault == Fault.CORRUPTION and _is_kept(run, one))
 
 
 def before_retests(run: Run) -> list[Run]:
@@ -42,7 +45,7 @@ def before_retests(run: Run) -> list[Run]:
     numbers = {number - 1 for number, invocation in enumerate(run.invocations, 1) if invocation.retest}
     numbers |= {invocation for _, invocation in run.replaced()}
     for attempts in (own for own in run.attempts.values() if len(own) > 1):
-        numbers |= {one.invocation - 1 for one in attempts if one.cause in ("retest", "resume")}
+        numbers |= {one.invocation - 1 for one in attempts if one.cause in (Cause.RETEST, Cause.RESUME)}
     return [run.until(number) for number in sorted(numbers - {0})]
 
 
@@ -66,9 +69,7 @@ def _restarted(run: Run, name: str, before: Snapshot) -> Finding:
     began = run.invocations[before.invocation - 1].started
     if cases:
         during = f"during {' or '.join(tests)} ({some(list(dict.fromkeys(map(human.subject, cases))), 2)})"
-    return Finding(
-        kind="restarted",
-        severity="fail",
+    return RESTARTED.finding(
         host=name,
         stage=cases[0].stage if cases else None,
         test=cases[0].test if len(tests) == 1 else None,
@@ -82,9 +83,9 @@ def _cut_off(run: Run, name: str, invocation: int) -> list[Case]:
     """The test that was running. A host that did not come back in time took its job's progress with it."""
     attempts = (one for own in run.attempts.values() for one in own if one.invocation == invocation)
     own = [one for one in attempts if one.culprit == name and one.command]
-    if lost := [one for one in own if one.fault == "lost"]:
+    if lost := [one for one in own if one.fault == Fault.LOST]:
         return [lost[0]]
-    owed: list[Case] = [one for one in own if one.fault == "unreachable"]
+    owed: list[Case] = [one for one in own if one.fault == Fault.UNREACHABLE]
     owed = owed or [
         case
         for case in run.cases.values()
@@ -104,9 +105,7 @@ def _is_kept(run: Run, attempt: Measurement) -> bool:
 
 
 def _corruption(run: Run, attempt: Measurement) -> Finding:
-    return Finding(
-        kind="corruption",
-        severity="fail",
+    return CORRUPTION.finding(
         host=attempt.host,
         target=attempt.target,
         stage=attempt.stage,
@@ -121,7 +120,7 @@ def _corruption(run: Run, attempt: Measurement) -> Finding:
 
 
 def _is_failure(finding: Finding) -> bool:
-    return result_of(finding) in ("fail", "waived") or finding.kind == "far_apart"
+    return result_of(finding) in ("fail", "waived") or finding.kind == FAR_APART.name
 
 
 def _part(finding: Finding) -> Hashable:
@@ -141,9 +140,7 @@ def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[H
         result = f"{subject.test}{was} now gives {subject.say(now, first.metric)}"
     else:
         result = "it has no new figure for that test" if attempt else "the retest did not show that again"
-    return Finding(
-        kind="retested",
-        severity="warn",
+    return RETESTED.finding(
         host=first.host,
         target=first.target,
         peer=first.peer,
@@ -169,7 +166,8 @@ def _evidence(past: Run, finding: Finding) -> Measurement | None:
 def _serial_told(run: Run, invocation: int, failure: Finding) -> str:
     unknown = "No serial tells whether the part was replaced."
     snapshots = run.snapshots.get(failure.host or "", ())
-    if not snapshots or not (failure.target or failure.stage in ("disk", "aggregate")):
+    is_of_storage = failure.stage and failure.test and definition_of(failure.stage, failure.test).part.is_storage
+    if not snapshots or not (failure.target or is_of_storage):
         return unknown
     paths = [failure.target] if failure.target else [one.path for one in run.hosts[str(failure.host)].settings.targets]
     pairs = [

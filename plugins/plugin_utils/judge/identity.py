@@ -3,25 +3,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Mapping
 
 from ..model import human
-from ..model.host import Host, Nic
-from ..model.measurement import STAGE_GROUPS, Case
+from ..model.grouping import grouped
+from ..model.host import Host
+from ..stages.registry import campaign_groups
 
 FEWEST = 3  # To compare. Of two that differ, either may be the odd one.
-OUR_GROUPS = {*STAGE_GROUPS.values(), "s3_servers", "backup_sources", "all", "ungrouped"}
-_VIRTUAL_DRIVERS = {"veth", "virtio_net", "vmxnet3", "hv_netvsc", "vif", "tun", "bridge"}
-_FULL_PORT = 0.85
-_Speed = Callable[[Host], float | None]
+
+
+@functools.cache
+def our_groups() -> set[str]:
+    return {*campaign_groups(), "all", "ungrouped"}
 
 
 def own_groups(host: Host) -> tuple[str, ...]:
     """The user's own groups say what a host is. Ours only say what is done with it."""
-    return tuple(sorted(set(host.groups) - OUR_GROUPS))
+    return tuple(sorted(set(host.groups) - our_groups()))
 
 
-def family(host: Host) -> tuple[str, ...]:
+def _family(host: Host) -> tuple[str, ...]:
     return own_groups(host) or tuple(sorted(host.groups))
 
 
@@ -36,77 +39,6 @@ def disk_like(host: Host, path: str) -> str:
     kind = f"{volume.fs_type or 'storage'}{_about(volume.size)}" if volume else "storage"
     own = own_groups(host)
     return f"{kind} in {', '.join(own)}" if own else kind
-
-
-def is_loopback(address: str | None) -> bool:
-    return (address or "").startswith(("127.", "::1", "[::1]", "localhost"))
-
-
-def nic_speed(host: Host) -> float | None:
-    return host.settings.link_speed if is_loopback(host.facts.address) else host.link_speed
-
-
-def has_virtual_nic(host: Host) -> bool:
-    return host.facts.nic is not None and host.facts.nic.driver in _VIRTUAL_DRIVERS
-
-
-def has_nominal_speed(host: Host) -> bool:
-    """A virtual NIC reports a speed that does not limit it."""
-    return has_virtual_nic(host) and not host.settings.link_speed
-
-
-def top_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
-    """The most that a case's links can carry, if that is known for all of them."""
-    return _slower_end(hosts, case, nic_speed, nic_speed)
-
-
-def link_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
-    """What a case's links should carry. Most bonds keep all that goes to one partner on one port."""
-    if not case.peer:
-        return top_speed(hosts, case)
-    return _slower_end(hosts, case, _pair_speed, nic_speed if len(case.members) > 1 else _pair_speed)
-
-
-def declared_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
-    """What shakedown_link_speed promises for a case. Of a bond, one port: the switch too chooses the ports."""
-    if any(has_nominal_speed(hosts[name]) for name in case.hosts):
-        return None
-    speed = _slower_end(hosts, case, _port_speed, _port_speed)
-    promised = [_port_speed(hosts[name]) or 0 for name in case.hosts if hosts[name].settings.link_speed]
-    return speed if speed and promised and min(promised) <= speed else None
-
-
-def fills_a_port(hosts: Mapping[str, Host], case: Case, rate: float) -> bool:
-    """Whether a bonded link does all that it is sure to: the switch may put every stream on one port."""
-    is_bonded = any((nic := hosts[name].facts.nic) and _ports(nic) > 1 for name in case.hosts)
-    port = _slower_end(hosts, case, _port_speed, _port_speed) if is_bonded else None
-    return port is not None and rate >= _FULL_PORT * port
-
-
-def _slower_end(hosts: Mapping[str, Host], case: Case, sending: _Speed, receiving: _Speed) -> float | None:
-    speeds = [sending(hosts[name]) for name in case.members or (case.host,) if name]
-    ends = [sum(filter(None, speeds)) if all(speeds) else None, *([receiving(hosts[case.peer])] if case.peer else [])]
-    return min(filter(None, ends)) if all(ends) else None
-
-
-def _pair_speed(host: Host) -> float | None:
-    return nic_speed(host) if host.facts.nic and host.facts.nic.spreads else _port_speed(host)
-
-
-def _port_speed(host: Host) -> float | None:
-    speed, nic = nic_speed(host), host.facts.nic
-    if not speed or not nic:
-        return speed
-    # A declared speed may be that of one port already.
-    if nic.speed and host.settings.link_speed:
-        return min(speed, max(speed, nic.speed) / _ports(nic))
-    return speed / _ports(nic)
-
-
-def _ports(nic: Nic) -> int:
-    """Runs of release 1.0.0 name a bond's members, and do not count them."""
-    mode, _, members = (nic.bond or "").partition(": ")
-    return max(nic.ports, len(members.split(", ")) if mode.startswith(("802.3ad", "balance-")) else 1)
 
 
 def identity(host: Host, path: str | None) -> str | None:
@@ -141,3 +73,8 @@ def _labelled(label: str, value: object) -> str | None:
 
 def _listed(*details: str | None) -> str:
     return ", ".join(filter(None, details))
+
+
+def families(hosts: Mapping[str, Host]) -> list[list[Host]]:
+    """The hosts that answered, in the groups within which they should be alike."""
+    return list(grouped((host for host in hosts.values() if not host.unreachable), _family).values())

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Hold figures and backup windows to the user's criteria."""
+"""Hold figures to the user's criteria."""
 
 from __future__ import annotations
 
@@ -10,18 +10,19 @@ from statistics import median
 from typing import Any
 
 from ..model import human
+from ..model.definition import Direction
+from ..model.findings import CRITERION, UNCHECKED_CRITERION
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
 from ..model.report import Finding
-from ..model.sizing import Window
+from ..model.states import Fault
 from ..settings.rules import Criterion, Limit
 from .counters import FALLS_SHORT, device_share
 from .criteria import without_speed
-from .identity import identity, link_speed, nic_speed
 from .links import link_of, suspect_of
-from .matrix import culprits
-from .paths import both_ways
-from .selection import WINDOW_METRICS, criteria_for, hides_errors, is_of_link, label, selects
+from .matrix import both_ways, culprits
+from .selection import criteria_for, hides_errors, is_of_link, label, selects
+from .speeds import link_speed, nic_speed
 from .subjects import Subject
 from .suspects import Bound, CheckResult, Suspect
 
@@ -52,34 +53,13 @@ def check_limits(hosts: Mapping[str, Host], subjects: Iterable[Subject]) -> Appl
     return applied
 
 
-def check_windows(
-    hosts: Mapping[str, Host], subjects: Iterable[Subject], windows: Iterable[Window], applied: Applied
-) -> None:
-    sources = {(*one.part, one.typical.test): one for one in subjects if one.typical.stage == "backup"}
-    for window in windows:
-        case = Case(stage="backup", test=window.test, tool="", host=window.host, target=window.target)
-        metrics = {name: value for name in WINDOW_METRICS if (value := getattr(window, name)) is not None}
-        for criterion in criteria_for(hosts, case):
-            results = {"metrics": metrics}.copy
-            if criterion.metric in metrics and selects(criterion, hosts, case, results):
-                applied.hosts.setdefault(criterion, {})[window.host] = None
-                applied.parts.setdefault(criterion, set()).add((window.host, window.target))
-                applied.findings += _window_findings(hosts[window.host], case, criterion, metrics[criterion.metric])
-                source = sources.get((window.host, window.target, window.test))
-                if source and _asks_for_speed(criterion):
-                    source.is_held = not source.unverified
-                    if source.unverified:
-                        message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because "
-                        applied.findings.append(_unchecked(criterion, case, f"{message}{_doubt(source)}"))
-
-
 def check_unsupported(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> Iterator[Finding]:
     """A test that cannot run leaves no gap, unless a criterion names it."""
-    for case in (one for one in measurements if one.fault == "unsupported" and one.repeat == 1):
+    for case in (one for one in measurements if one.fault == Fault.UNSUPPORTED and one.repeat == 1):
         for criterion in criteria_for(hosts, case):
             if criterion.test and selects(criterion, hosts, case, dict):
                 message = f"{human.subject(case)}: {label(criterion)} cannot be checked: {case.reason}"
-                yield _unchecked(criterion, case, message)
+                yield unchecked(criterion, case, message)
 
 
 def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Subject], applied: Applied) -> None:
@@ -90,35 +70,37 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
         if not speed:
             no_speed.append(case)
             continue
-        bounds = [Bound(subject, criterion.metric, _scaled(limit, speed), upper) for limit, upper in _limits(criterion)]
+        bounds = [
+            Bound(subject, criterion.metric, _scaled(limit, speed), upper) for limit, upper in limits_of(criterion)
+        ]
         if criterion.metric == subject.metric and not bounds[0].upper:
             subject.required = max(subject.required or 0, bounds[0].limit)
         bound = next((bound for bound in bounds if bound.breaks(_value(subject, bound.metric))), None)
         # A cache can only flatter a part, so a miss stands. Other load can only harm it.
         if bound and subject.distrusted != "other_load":
             broken.append(bound)
-        elif why := _doubt(subject) or _not_borne_out(hosts, bounds[0]):
+        elif why := why_doubted(subject) or _not_borne_out(hosts, bounds[0]):
             message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because {why}"
-            applied.findings.append(_unchecked(criterion, case, message))
+            applied.findings.append(unchecked(criterion, case, message))
             continue
         elif criterion.metric == "errors" and hides_errors(case):
             message = (
                 f"{human.subject(case)}: {label(criterion)} cannot be checked, because {case.tool} retries failed "
-                "requests without counting them. Set shakedown_s3.tool to fio, which stops at the first."
+                f"requests without counting them. Set shakedown_{case.stage}.tool to fio, which stops at the first."
             )
-            applied.findings.append(_unchecked(criterion, case, message, affects=case.members))
+            applied.findings.append(unchecked(criterion, case, message, affects=case.members))
         else:
             kept += bounds
-        subject.is_held |= _asks_for_speed(criterion)
+        subject.is_held |= asks_for_speed(criterion)
     if names := [name for case in no_speed for name in case.hosts if not nic_speed(hosts[name])]:
         names = list(dict.fromkeys(names))
-        applied.findings.append(_unchecked(criterion, None, without_speed(criterion, names), affects=tuple(names)))
+        applied.findings.append(unchecked(criterion, None, without_speed(criterion, names), affects=tuple(names)))
     checked = (bound.subject.typical for bound in (*broken, *kept))
     applied.parts[criterion] = {(case.host, case.target, case.peer) for case in checked}
     _blame(hosts, criterion, sorted(broken, key=_level), kept, applied)
 
 
-def _doubt(subject: Subject) -> str | None:
+def why_doubted(subject: Subject) -> str | None:
     if subject.unverified:
         return f"there are no counters to tell the storage from a cache. {subject.unverified}"
     return _DOUBTS.get(subject.distrusted or "")
@@ -134,7 +116,7 @@ def _not_borne_out(hosts: Mapping[str, Host], bound: Bound) -> str | None:
     return None
 
 
-def _asks_for_speed(criterion: Criterion) -> bool:
+def asks_for_speed(criterion: Criterion) -> bool:
     """A limit on errors or on space says nothing of how fast a part is."""
     if criterion.metric.endswith(("_per_s", "iops")):
         return bool(criterion.lower and criterion.lower.value)
@@ -149,7 +131,7 @@ def _blame(
     links = {link_of(bound.subject): bound for bound in reversed(broken) if all(link_of(bound.subject))}
     levels = {link: _level(bound) for link, bound in links.items()}
     good = {link: 0.0 for bound in kept if all(link := link_of(bound.subject))}
-    if round_trips := any(bound.subject.typical.test == "latency" for bound in links.values()):
+    if round_trips := any(bound.subject.typical.definition.direction is Direction.NONE for bound in links.values()):
         levels, good = both_ways(levels), both_ways(good)
     cleared = {name for finding in recovered for name in (finding.host, finding.peer)}
     for culprit in culprits(levels, good):
@@ -179,12 +161,11 @@ def _missed(hosts: Mapping[str, Host], criterion: Criterion, bound: Bound, who: 
     share = f" ({criterion.max if bound.upper else criterion.min} of the link)" if is_of_link(criterion) else ""
     message = (
         f"Criterion missed by {who}: {what} is {subject.say(value, bound.metric)}, and "
-        f"{_required(subject.say(bound.limit, bound.metric) + share, bound.upper)}.{bound.readings()}"
+        f"{requirement(subject.say(bound.limit, bound.metric) + share, bound.upper)}.{bound.readings()}"
     )
     return subject.finding(
         hosts,
-        kind="criterion",
-        severity="fail",
+        CRITERION,
         message=message,
         metric=bound.metric,
         measured=value,
@@ -195,32 +176,8 @@ def _missed(hosts: Mapping[str, Host], criterion: Criterion, bound: Bound, who: 
     )
 
 
-def _window_findings(host: Host, case: Case, criterion: Criterion, value: float) -> Iterator[Finding]:
-    for limit, upper in _limits(criterion):
-        if value > limit.value if upper else value < limit.value:
-            measured, required = (human.quantity(criterion.metric, amount) for amount in (value, limit.value))
-            yield Finding(
-                kind="criterion",
-                severity="fail",
-                host=case.host,
-                target=case.target,
-                stage=case.stage,
-                test=case.test,
-                metric=criterion.metric,
-                measured=value,
-                required=limit.value,
-                part=identity(host, case.target),
-                check=label(criterion),
-                message=f"Criterion missed by {human.subject(case)}: {criterion.metric} with {case.test} is "
-                f"{measured}, and {_required(required, upper)}.",
-            )
-
-
-def _unchecked(criterion: Criterion, case: Case | None, message: str, affects: tuple[str, ...] = ()) -> Finding:
-    return Finding(
-        kind="unchecked_criterion",
-        severity="fail",
-        inconclusive=True,
+def unchecked(criterion: Criterion, case: Case | None, message: str, affects: tuple[str, ...] = ()) -> Finding:
+    return UNCHECKED_CRITERION.finding(
         host=case.host if case else None,
         target=case.target if case else None,
         stage=criterion.stage,
@@ -232,7 +189,7 @@ def _unchecked(criterion: Criterion, case: Case | None, message: str, affects: t
 
 
 @functools.cache
-def _limits(criterion: Criterion) -> list[tuple[Limit, bool]]:
+def limits_of(criterion: Criterion) -> list[tuple[Limit, bool]]:
     return [(limit, upper) for limit, upper in ((criterion.lower, False), (criterion.upper, True)) if limit]
 
 
@@ -255,5 +212,5 @@ def _results(subject: Subject) -> dict[str, Any]:
     return {"metrics": {name: _value(subject, name) for name in case.metrics}, "marks": list(case.marks)}
 
 
-def _required(amount: str, upper: bool) -> str:
+def requirement(amount: str, upper: bool) -> str:
     return f"at most {amount} is allowed" if upper else f"at least {amount} is required"

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from statistics import median, median_high
 
 from ..model import human
+from ..model.findings import SLOW_LINK, SLOW_NIC
+from ..model.grouping import grouped
 from ..model.host import Host
 from .apart import check_apart
-from .identity import fills_a_port, is_loopback, link_speed
 from .matrix import Culprit, Link, culprits
 from .peers import against_peers, compare, ratio, weigh
+from .speeds import fills_a_port, is_loopback, link_speed
 from .subjects import Subject
 from .suspects import Bound, CheckResult, Suspect
 
@@ -20,8 +22,8 @@ WITNESSES = 2  # Links that are measured again to confirm that a host is slow.
 
 def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
     outcome = CheckResult()
-    for test in ("throughput", "source_link"):
-        links = [subject for subject in subjects if subject.typical.test == test and subject.typical.peer]
+    compared = (subject for subject in subjects if subject.typical.peer and subject.typical.definition.is_compared)
+    for links in grouped(compared, lambda subject: (subject.typical.stage, subject.typical.test)).values():
         _compare(hosts, _unblamed(links, outcome), outcome)
         # Loopback's rate is that of the CPU, and of whatever else the machine does.
         wired = [one for one in _unblamed(links, outcome) if not is_loopback(hosts[link_of(one)[1]].facts.address)]
@@ -69,10 +71,8 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Check
         shown = next((bound for bound in bounds if bound.confirmed), bounds[0])
         extent = "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {human.subject(shown.subject.typical)}"
         message = f"Slow network: {culprit}{extent}: {against_peers(shown.subject)}.{shown.readings()}"
-        fields = weigh("slow_link" if culprit.peer else "slow_nic", message, beyond_noise)
-        outcome.findings.append(
-            shown.subject.finding(hosts, host=culprit.host, peer=culprit.peer, required=shown.limit, **fields)
-        )
+        kind, named = SLOW_LINK if culprit.peer else SLOW_NIC, {"host": culprit.host, "peer": culprit.peer}
+        outcome.findings.append(weigh(hosts, shown, kind, message, beyond_noise=beyond_noise, **named))
 
 
 def _healthy_median(group: Sequence[Subject], tolerance: float) -> list[float]:

@@ -8,11 +8,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..model import human
+from ..model.definition import Part
 from ..model.rules import HostRules
 from ..settings.rules import Criterion, Limit, Waiver, Workload
-from .identity import OUR_GROUPS
-from .link_speed import LEAST
+from ..stages.registry import STAGES
+from .identity import our_groups
 from .selection import label
+from .speeds import LEAST_SHARE
 
 # How to say each key of a workload, and whether more of it is easier to meet.
 _WORKLOAD: dict[str, tuple[Callable[[Any], str], bool]] = {
@@ -45,7 +47,7 @@ def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iter
     for group in sorted({*before.groups} ^ {*after.groups}):
         has_left = group in before.groups
         # A group of the user's own takes a host away from its peers.
-        loosens = has_left or group not in OUR_GROUPS
+        loosens = has_left or group not in our_groups()
         yield Shift("groups", f"{'Left' if has_left else 'Joined'} the group {group}", loosens)
 
 
@@ -70,10 +72,12 @@ def _criteria(before: Sequence[Criterion], after: Sequence[Criterion], link_spee
 
 def _undercuts(criterion: Criterion, link_speed: float | None) -> bool:
     """A criterion on a link's rate replaces what the declared speed asks of it."""
-    is_on_links = criterion.stage == "network" or criterion.test in ("source_link", "source_fan_in")
+    is_on_links = any(
+        test.part is Part.LINK and criterion.test in (None, test.name) for test in STAGES[criterion.stage].tests
+    )
     if not (link_speed and is_on_links and criterion.metric == "bytes_per_s" and criterion.lower):
         return False
-    return criterion.lower.value < LEAST * (1 if criterion.lower.of_link else link_speed)
+    return criterion.lower.value < LEAST_SHARE * (1 if criterion.lower.of_link else link_speed)
 
 
 def _is_implied(old: Criterion, criteria: Sequence[Criterion]) -> bool:

@@ -81,3 +81,8 @@ def _unexplained(
     """A host stays a suspect while it is bad with two partners. With one, it cannot be told from the path."""
     remaining = {side: [link for link in links if link in left] for side, links in suspects.items()}
     return {side: links for side, links in remaining.items() if len(set(map(frozenset, links))) > 1}
+
+
+def both_ways(levels: Mapping[Link, float]) -> dict[Link, float]:
+    """A round trip cannot tell the directions apart."""
+    return {link[::-1]: level for link, level in levels.items()} | dict(levels)

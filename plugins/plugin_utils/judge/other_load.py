@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..model import human
+from ..model.definition import Part
+from ..model.findings import OTHER_LOAD
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
+from ..model.states import Severity
 from .counters import other_load
 from .subjects import Subject, is_disturbed
 from .trust import CHECK
@@ -21,14 +24,12 @@ def check_other_load(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> 
     disturbed = [subject for subject in subjects if subject.distrusted == "other_load"]
     alone = {subject.typical.host for subject in disturbed if subject.typical.target}
     for subject in disturbed:
-        if subject.typical.stage != "aggregate" or subject.typical.host not in alone:
+        if subject.typical.definition.part is not Part.ALL_TARGETS or subject.typical.host not in alone:
             repeat = next(repeat for repeat in subject.repeats if is_disturbed(hosts, repeat))
             message = f"{human.subject(repeat)}: {subject.test} gave {subject.say(subject.median)}, but"
             yield subject.finding(
                 hosts,
-                kind="other_load",
-                severity="fail",
-                inconclusive=True,
+                OTHER_LOAD,
                 host=other_load(hosts, repeat)[1],
                 peer=None,
                 check=CHECK,
@@ -41,11 +42,11 @@ def excuse(hosts: Mapping[str, Host], subjects: Sequence[Subject], findings: Ite
     by_figure = {(subject.typical.stage, subject.typical.test, subject.median): subject for subject in subjects}
     for finding in findings:
         subject = by_figure.get((finding.stage or "", finding.test or "", finding.measured or 0))
-        if subject and finding.severity == "fail" and finding.required:
+        if subject and finding.severity == Severity.FAIL and finding.required:
             extra, _ = other_load(hosts, subject.typical)
             if extra > _NOTICEABLE and subject.median < finding.required <= subject.median * (1 + extra):
                 message = f"{finding.message} But {_cause(hosts, subject.typical)}"
-                finding = replace(finding, kind="other_load", inconclusive=True, message=message)
+                finding = replace(finding, kind=OTHER_LOAD.name, inconclusive=True, message=message)
         yield finding
 
 

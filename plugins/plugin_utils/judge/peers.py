@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist, fmean, median, median_low, stdev
+from typing import Any
 
 from ..model import human
+from ..model.finding_kind import FindingKind
+from ..model.findings import TOO_FEW_PEERS, UNCLEAR
 from ..model.host import Host
 from ..model.report import Finding
 from .identity import FEWEST
@@ -93,12 +96,14 @@ def against_peers(subject: Subject) -> str:
     )
 
 
-def weigh(kind: str, message: str, beyond_noise: bool) -> dict[str, str]:
+def weigh(
+    hosts: Mapping[str, Host], bound: Bound, kind: FindingKind, message: str, *, beyond_noise: bool, **named: Any
+) -> Finding:
     """A shortfall's finding: a failure, unless the fleet's noise could explain it."""
     if beyond_noise:
-        return {"kind": kind, "severity": "fail", "message": message, "check": CHECK}
+        return bound.subject.finding(hosts, kind, message=message, required=bound.limit, check=CHECK, **named)
     message += " Readings vary too much here to blame it: raise shakedown_repeats, or test for longer."
-    return {"kind": "unclear", "severity": "warn", "message": message}
+    return bound.subject.finding(hosts, UNCLEAR, message=message, required=bound.limit, **named)
 
 
 def uncompared(subjects: Sequence[Subject]) -> Iterator[Finding]:
@@ -114,7 +119,7 @@ def uncompared(subjects: Sequence[Subject]) -> Iterator[Finding]:
         message = f"No comparison was possible for {some(list(parts))} ({like}): it takes {FEWEST} alike, tested alike."
         if not limited.issuperset(parts):
             message += " Set shakedown_criteria to judge them."
-        yield Finding(kind="too_few_peers", severity="info", message=message)
+        yield TOO_FEW_PEERS.finding(message=message)
 
 
 def some(names: Sequence[str], most: int = 4) -> str:

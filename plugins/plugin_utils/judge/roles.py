@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..model.host import Host
+from ..stages.registry import STAGES
 from .identity import FEWEST, disk_like, own_groups
 
-Target = tuple[str, str]  # A host and a path.
+TargetId = tuple[str, str]  # A host and a path.
 _Layout = dict[str, str]  # The hardware at each path of one host.
 
 
@@ -24,14 +25,14 @@ class Role:
     neighbours: str | None = None  # On a host with no like, what its other numbered targets are.
 
 
-def roles(hosts: Mapping[str, Host]) -> dict[Target, Role]:
+def roles(hosts: Mapping[str, Host]) -> dict[TargetId, Role]:
     surveyed = [host for host in hosts.values() if host.facts.volumes or not host.unreachable]
     layouts = {host.name: _layout(host) for host in surveyed if host.settings.targets}
     counts = Counter(hardware for layout in layouts.values() for hardware in layout.values())
     groups: dict[tuple[str, ...], list[str]] = {}
     for name in layouts:
         groups.setdefault(_group(hosts[name]), []).append(name)
-    found: dict[Target, Role] = {}
+    found: dict[TargetId, Role] = {}
     for group, names in groups.items():
         usual = _usual([layouts[name] for name in names])
         for name in names:
@@ -56,9 +57,7 @@ def _layout(host: Host) -> _Layout:
 
 
 def _group(host: Host) -> tuple[str, ...]:
-    """A source's disks hold the data to protect, so they are not what a repository's are."""
-    is_source = "backup_sources" in host.groups and "backup_repositories" not in host.groups
-    return (*own_groups(host), *(["backup_sources"] if is_source else []))
+    return (*own_groups(host), *(purpose for stage in STAGES.values() for purpose in stage.target_purpose(host)))
 
 
 def _usual(layouts: Sequence[_Layout]) -> _Layout:

@@ -9,39 +9,14 @@ from typing import Any
 
 import jmespath
 
+from ..model.definition import Part
 from ..model.host import Host
 from ..model.measurement import Case
 from ..settings.rules import Criterion
+from ..stages.registry import STAGES
 from ..tools.registry import TOOLS
 
-WINDOW_METRICS = ("first_full_s", "nightly_s", "weekly_s", "restore_s", "peak_bytes")
 RESULT_FIELDS = {"metrics", "marks"}
-_LATENCY = ("latency_p50_s", "latency_p99_s")
-_WAITS = (*_LATENCY, "latency_max_s")
-_S3_WAITS = (*_WAITS, "ttfb_p50_s", "ttfb_p99_s")
-_LINK = ("bytes_per_s", "retransmits")
-_MODE = ("bytes_per_s", "raw_bytes_per_s", "read_bytes_per_s", "write_bytes_per_s", "iops", *_WAITS)
-
-
-def metrics_of(case: Case) -> tuple[str, ...]:
-    """What a planned case is going to report."""
-    match case.stage, case.test:
-        case "disk" | "aggregate", _:
-            return ("bytes_per_s", "iops", *(() if case.tool in ("dd", "iozone") else _WAITS))
-        case "network", "latency":
-            return (*_LATENCY, "loss", "mtu", "path_mtu")
-        case ("network", _) | ("backup", "source_link" | "source_fan_in"):
-            return _LINK
-        case "s3", test:
-            rates = ("objects_per_s", "errors", *(() if test in ("delete", "list") else ("bytes_per_s",)))
-            return (*rates, *(_S3_WAITS if case.host else ()))
-        case "backup", "verify":
-            return ("bytes_per_s", "errors")
-        case "backup", "fast_clone" | "fast_clone_restore":
-            return ("bytes_per_s",)
-        case "backup", _:
-            return _MODE
-    return ("bytes_per_s", "duration_s", "bytes")
 
 
 def hides_errors(case: Case) -> bool:
@@ -99,11 +74,13 @@ def _fits(criterion: Criterion, host: Host, case: Case) -> bool:
     if criterion.class_:
         targets = [target for target in host.settings.targets if case.target in (None, target.path)]
         classes = {target.class_ for target in targets}
-        if classes != {criterion.class_} if case.stage == "aggregate" else criterion.class_ not in classes:
+        if (
+            classes != {criterion.class_}
+            if case.definition.part is Part.ALL_TARGETS
+            else criterion.class_ not in classes
+        ):
             return False
-    if case.stage == "s3" and not reads(criterion) & {"host", "members"}:
-        return (case.host is not None) == (criterion.metric in _S3_WAITS or is_of_link(criterion))
-    return True
+    return STAGES[case.stage].criterion_fits(criterion, case)
 
 
 @functools.cache

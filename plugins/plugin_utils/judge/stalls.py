@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from statistics import quantiles
 
 from ..model import human
+from ..model.findings import STALLED
 from ..model.host import Host
 from ..model.measurement import Measurement
-from ..model.modes import IOS_PER_BLOCK
 from ..model.report import Finding
 from .counters import is_cached
 from .subjects import Subject
@@ -36,7 +36,7 @@ def check_stalls(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> list
     findings = []
     for subject in subjects:
         case = subject.typical
-        if case.stage == "job" or case.test == "fast_clone" or not (case.target or case.stage == "aggregate"):
+        if not case.definition.loads_storage:
             continue
         stalls = [stall for attempt in subject.attempts() for stall in _stalls(hosts, attempt)]
         for target in dict.fromkeys(stall.target for stall in stalls):
@@ -85,7 +85,7 @@ def _is_too_long(stall: _Stall) -> bool:
     attempt, params = stall.attempt, stall.attempt.params
     mean = attempt.metrics.get("raw_bytes_per_s", attempt.metrics["bytes_per_s"]) / params.get("targets", 1)
     rate = attempt.parts.get(stall.target or "") or min(filter(None, attempt.parts.values()), default=mean)
-    requests = _workers(attempt) * params.get("depth", 1) * IOS_PER_BLOCK.get(attempt.test, 1)
+    requests = _workers(attempt) * params.get("depth", 1) * attempt.definition.ios_per_block
     return bool(stall.seconds * rate >= QUEUE_TIMES * max(requests * params.get("block", 0), _LEAST_QUEUE))
 
 
@@ -104,8 +104,7 @@ def _finding(hosts: Mapping[str, Host], subject: Subject, stalls: Sequence[_Stal
         message += f" That is the longest of {len(stalls)} stalls."
     return subject.finding(
         hosts,
-        kind="stalled",
-        severity="fail",
+        STALLED,
         target=target,
         message=message,
         metric="latency_max_s" if worst.at is None else "stalled_s",

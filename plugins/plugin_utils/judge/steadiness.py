@@ -7,9 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, linear_regression, median
 
 from ..model import human
+from ..model.definition import Part
+from ..model.findings import RATE_FELL, UNSETTLED, UNSTEADY
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
+from ..stages.registry import STAGES
 from .stalls import check_stalls
 from .subjects import Subject
 from .suspects import seconds
@@ -18,14 +21,16 @@ FELL_TO = 0.75
 # SNIA's steady state: over five rounds, the range is within 20% of the mean, and the fitted line moves at most 10%.
 ROUNDS, RANGE, SLOPE = 5, 0.2, 0.1
 SHORTEST_S = 10  # A shorter test has no time to settle.
-_IN_PHASES = ("verify", "fast_clone", "delete", "list", "latency")
 
 
 def check_steadiness(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
     found = [finding for subject in subjects for finding in _check(hosts, subject)]
     by_disk = {(finding.host, finding.kind) for finding in found if finding.target}
     yield from check_stalls(hosts, subjects)
-    yield from (one for one in found if one.stage != "aggregate" or (one.host, one.kind) not in by_disk)
+    for finding in found:
+        is_of_all_targets = STAGES[str(finding.stage)].part is Part.ALL_TARGETS
+        if not is_of_all_targets or (finding.host, finding.kind) not in by_disk:
+            yield finding
 
 
 def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
@@ -36,8 +41,8 @@ def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
             f"{human.subject(case)}: the {len(values)} repeats of {subject.test} do not agree, from "
             f"{subject.say(min(values))} to {subject.say(max(values))}."
         )
-        yield subject.finding(hosts, kind="unsettled", severity="warn", message=message)
-    if subject.distrusted or case.stage == "job" or case.test in _IN_PHASES:
+        yield subject.finding(hosts, UNSETTLED, message=message)
+    if subject.distrusted or not case.definition.is_steady:
         return
     # An attempt that was replaced counts too: a disk that slowed down for good is steady the second time.
     for attempt in subject.attempts():
@@ -48,14 +53,14 @@ def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
                 f"{sustained}, by the host's counters. Plan with the sustained figure."
             )
             found = {"metric": "bytes_per_s", "measured": fall[1], "peer_median": None, "raw": attempt.raw}
-            yield subject.finding(hosts, kind="rate_fell", severity="warn", message=message, **found)
+            yield subject.finding(hosts, RATE_FELL, message=message, **found)
             return
     if _never_settled(case):
         low, high = (subject.say(rate, "bytes_per_s") for rate in (min(case.series), max(case.series)))
         message = (
             f"{human.subject(case)}: during {subject.test} the rate never settled. It moved between {low} and {high}."
         )
-        yield subject.finding(hosts, kind="unsteady", severity="warn", message=message)
+        yield subject.finding(hosts, UNSTEADY, message=message)
 
 
 def _fall(series: Sequence[float]) -> tuple[float, float] | None:

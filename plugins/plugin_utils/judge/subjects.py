@@ -9,15 +9,20 @@ from statistics import median
 from typing import Any
 
 from ..model import human
+from ..model.definition import Direction, Part
+from ..model.finding_kind import FindingKind
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
 from ..model.report import Figure, Finding
-from .counters import OTHER_LOAD, is_cached, other_load, unverified
-from .identity import has_nominal_speed, identity, is_loopback, nic_identity, top_speed
+from ..model.states import Cause, Status
+from ..stages.registry import STAGES
+from .counters import MOST_OTHER_LOAD, is_cached, other_load, unverified
+from .identity import identity, nic_identity
+from .speeds import has_nominal_speed, top_speed
 
 SETTLED = 0.1  # How far a repeat may be from the median.
-ABOVE_LINK = 1.05  # Leaves room for a shaper's burst and for timing.
-_COMPRESSIBLE = {"zeros", "compressible"}
+MOST_OF_LINK = 1.05  # Leaves room for a shaper's burst and for timing.
+COMPRESSIBLE = {"zeros", "compressible"}
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -37,6 +42,7 @@ class Subject:
     role: Hashable = None  # Equal for parts that are there for the same purpose.
     is_held: bool = False  # To a speed, by a criterion or by what was declared.
     keeps_up: bool | None = None  # Whether all of a host's disks together do about what they add up to.
+    checks: tuple[str, ...] = ()  # The names of the stages' own checks that were made on it.
     peers: int = 0
     peer_median: float | None = None
     required: float | None = None
@@ -52,7 +58,7 @@ class Subject:
 
     def attempts(self) -> Iterator[Measurement]:
         """Every reading, also those that a later one replaced."""
-        return (attempt for repeat in self.repeats for attempt in history(repeat) if attempt.status == "ok")
+        return (attempt for repeat in self.repeats for attempt in history(repeat) if attempt.status == Status.OK)
 
     def strays(self) -> list[Measurement]:
         return [one for one in self.repeats if abs(one.metrics[self.metric] - self.median) > SETTLED * self.median]
@@ -61,7 +67,8 @@ class Subject:
     def should_settle(self) -> bool:
         """Round trips, clones, caches and one S3 client's share of the total vary by nature."""
         case = self.typical
-        return not (self.distrusted or case.test in ("latency", "fast_clone") or (case.stage == "s3" and case.host))
+        is_one_client = case.definition.part is Part.STORE and case.host
+        return case.definition.repeats_agree and not self.distrusted and not is_one_client
 
     def figure(self) -> Figure:
         case, values = self.typical, self.values()
@@ -88,18 +95,18 @@ class Subject:
         )
 
     def say(self, value: float, metric: str | None = None) -> str:
-        return human.quantity(metric or self.metric, value, "network" if self.typical.peer else self.typical.stage)
+        return human.quantity(metric or self.metric, value, in_bits=bool(self.typical.peer))
 
     @property
     def test(self) -> str:
         """The test in words, with the parameters that a campaign varies."""
         case = self.typical
-        varied = ("object_size", "concurrency", "tasks", *(("block", "streams") if case.stage == "backup" else ()))
+        varied = STAGES[case.stage].varied_params
         details = human.params({name: value for name, value in case.params.items() if name in varied})
-        name = f"aggregate {case.test}" if case.stage == "aggregate" else case.test
+        name = f"{case.stage} {case.test}" if case.definition.part is Part.ALL_TARGETS else case.test
         return f"{name} ({details})" if details else name
 
-    def finding(self, hosts: Mapping[str, Host], **given: Any) -> Finding:
+    def finding(self, hosts: Mapping[str, Host], kind: FindingKind, **given: Any) -> Finding:
         """A finding that rests on this subject, and unless told otherwise names its part."""
         case = self.typical
         fields: dict[str, Any] = {"host": case.host, "target": case.target, "peer": case.peer, "stage": case.stage}
@@ -107,17 +114,17 @@ class Subject:
         fields |= {"command": case.command, "raw": case.raw} | given
         if host := hosts.get(fields["host"] or ""):
             fields.setdefault("part", nic_identity(host) if case.peer else identity(host, fields["target"]))
-        return Finding(**fields)
+        return kind.finding(**fields)
 
 
 def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> list[Subject]:
     grouped: dict[Hashable, list[tuple[int, Measurement]]] = {}
     for index, measurement in enumerate(measurements):
-        if measurement.status == "ok" and measurement.metrics:
+        if measurement.status == Status.OK and measurement.metrics:
             grouped.setdefault(measurement.subject, []).append((index, measurement))
     subjects = [_subject(hosts, repeats) for repeats in grouped.values()]
     # A read test is of the data that the write test left.
-    compressible = {(one.part, one.typical.stage) for one in subjects if _COMPRESSIBLE & set(one.typical.marks)}
+    compressible = {(one.part, one.typical.stage) for one in subjects if COMPRESSIBLE & set(one.typical.marks)}
     for subject in subjects:
         case = subject.typical
         if case.host and not subject.distrusted:
@@ -137,27 +144,15 @@ def history(repeat: Measurement) -> Sequence[Measurement]:
     if not repeat.earlier:
         return (repeat,)
     attempts = (*repeat.earlier, repeat)
-    return attempts[max((at for at, attempt in enumerate(attempts) if attempt.cause == "retest"), default=0) :]
+    return attempts[max((at for at, attempt in enumerate(attempts) if attempt.cause == Cause.RETEST), default=0) :]
 
 
-def tries(repeat: Measurement, cause: str) -> int:
+def tries(repeat: Measurement, cause: Cause) -> int:
     return sum(attempt.cause == cause for attempt in history(repeat))
 
 
 def is_disturbed(hosts: Mapping[str, Host], measurement: Measurement) -> bool:
-    return other_load(hosts, measurement)[0] > OTHER_LOAD
-
-
-def crosses_link(hosts: Mapping[str, Host], case: Case) -> bool:
-    if case.stage != "s3":
-        return case.peer is not None and case.peer != case.host
-    clients = [hosts[name] for name in case.hosts]
-    return not any(
-        any(map(is_loopback, endpoints))
-        if (endpoints := client.settings.s3.endpoints)
-        else "s3_servers" in client.groups
-        for client in clients
-    )
+    return other_load(hosts, measurement)[0] > MOST_OTHER_LOAD
 
 
 def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) -> Subject:
@@ -167,7 +162,7 @@ def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) 
     repeats = [repeat for _, repeat in indexed]
     middle = median(repeat.metrics[metric] for repeat in repeats)
     index, typical = min(indexed, key=lambda entry: abs(entry[1].metrics[metric] - middle))
-    attempts = (attempt for repeat in repeats for attempt in history(repeat) if attempt.status == "ok")
+    attempts = (attempt for repeat in repeats for attempt in history(repeat) if attempt.status == Status.OK)
     return Subject(
         repeats=repeats,
         typical=typical,
@@ -181,11 +176,11 @@ def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) 
 
 
 def _distrust(hosts: Mapping[str, Host], repeats: Sequence[Measurement], typical: Measurement) -> str | None:
-    if "bytes_per_s" in typical.metrics and crosses_link(hosts, typical):
-        # A mixed S3 test sends and receives at once.
-        speed = (top_speed(hosts, typical) or 0) * (2 if (typical.stage, typical.test) == ("s3", "mixed") else 1)
+    if "bytes_per_s" in typical.metrics and STAGES[typical.stage].crosses_link(hosts, typical):
+        # A mixed test sends and receives at once.
+        speed = (top_speed(hosts, typical) or 0) * (2 if typical.definition.direction is Direction.BOTH else 1)
         is_nominal = any(has_nominal_speed(hosts[name]) for name in typical.hosts)
-        if speed and not is_nominal and typical.metrics["bytes_per_s"] > ABOVE_LINK * speed:
+        if speed and not is_nominal and typical.metrics["bytes_per_s"] > MOST_OF_LINK * speed:
             return "above_link"
     elif any(is_cached(hosts, repeat) for repeat in repeats):
         return "cached"

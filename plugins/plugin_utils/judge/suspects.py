@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from ..model import human
+from ..model.findings import RECOVERED
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
+from ..model.states import Cause, Severity
 from .subjects import SETTLED, Subject, history, tries
 
 BUDGET_S = 600  # Of measuring, for one suspect in one round. Its worst test is always measured.
@@ -35,31 +37,31 @@ class Bound:
 
     @property
     def confirmed(self) -> bool:
-        return any(self.broken_by(repeat) and tries(repeat, "suspect") for repeat in self.subject.repeats)
+        return any(self.broken_by(repeat) and tries(repeat, Cause.SUSPECT) for repeat in self.subject.repeats)
 
     def recheck(self, most: int) -> Measurement | None:
         """A repeat that fell short, and has been measured again fewer than `most` times."""
         short = [repeat for repeat in self.subject.repeats if self.broken_by(repeat)]
-        if sum(tries(repeat, "suspect") for repeat in short) >= most:
+        if sum(tries(repeat, Cause.SUSPECT) for repeat in short) >= most:
             return None
-        return min(short, key=lambda repeat: tries(repeat, "suspect"), default=None)
+        return min(short, key=lambda repeat: tries(repeat, Cause.SUSPECT), default=None)
 
     def readings(self) -> str:
         """For a message: that the shortfall was seen twice."""
         for repeat in self.subject.repeats:
-            if self.broken_by(repeat) and tries(repeat, "suspect"):
+            if self.broken_by(repeat) and tries(repeat, Cause.SUSPECT):
                 return f" Measured again: {self._told(repeat)}."
         return ""
 
     def cleared(self, hosts: Mapping[str, Host]) -> Iterator[Finding]:
         """For a subject that now keeps to the bound: a warning, if it did not at first."""
         for repeat in self.subject.repeats:
-            if repeat.earlier and tries(repeat, "suspect") and any(map(self.broken_by, history(repeat)[:-1])):
+            if repeat.earlier and tries(repeat, Cause.SUSPECT) and any(map(self.broken_by, history(repeat)[:-1])):
                 message = (
                     f"{human.subject(repeat)}: {self.subject.test} fell short once and was fine when measured again "
                     f"({self._told(repeat)}), so it is not blamed."
                 )
-                yield self.subject.finding(hosts, kind="recovered", severity="warn", message=message)
+                yield self.subject.finding(hosts, RECOVERED, message=message)
                 return
 
     def _told(self, repeat: Measurement) -> str:
@@ -92,13 +94,18 @@ class Doubt:
     """Parts whose rates have to be known better, because nothing says which of them is wrong."""
 
     subjects: Sequence[Subject]
+    least_readings: int = 0
 
     def rechecks(self, stage: str) -> list[Measurement]:
         return [
-            min(subject.repeats, key=lambda repeat: tries(repeat, "suspect"))
+            min(subject.repeats, key=lambda repeat: tries(repeat, Cause.SUSPECT))
             for subject in self.subjects
-            if subject.typical.stage == stage and not is_well_measured(subject)
+            if subject.typical.stage == stage and self._lacks_readings(subject)
         ]
+
+    def _lacks_readings(self, subject: Subject) -> bool:
+        too_few = len(subject.readings) < self.least_readings and not is_long(subject.typical)
+        return too_few or not is_well_measured(subject)
 
 
 @dataclass
@@ -114,7 +121,7 @@ class CheckResult:
         return self
 
     def failures(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "fail"]
+        return [finding for finding in self.findings if finding.severity == Severity.FAIL]
 
     def blamed(self) -> set[tuple[str | None, str | None]]:
         return {(one.host, one.target or one.peer) for one in self.failures() if one.host}

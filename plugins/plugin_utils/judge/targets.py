@@ -6,36 +6,27 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+from ..model.findings import SLOW_DISK, SLOW_HOST
 from ..model.host import Host
-from .aggregate import check_aggregates
 from .apart import check_apart
 from .peers import against_peers, compare, median_of_others, some, weigh
-from .roles import Role, Target, roles
+from .roles import Role, TargetId, roles
 from .subjects import Subject
 from .suspects import Bound, CheckResult, Suspect
 
-# These time metadata, checksums or a file's fragments more than the disk.
-_NOT_COMPARED = ("verify", "fast_clone", "fast_clone_restore")
 
-
-def check_storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
-    singles = [one for one in subjects if one.typical.target and one.typical.test not in _NOT_COMPARED]
-    totals = [one for one in subjects if one.typical.stage == "aggregate"]
-    if not singles and not totals:
+def check_targets(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
+    singles = [one for one in subjects if one.typical.target and one.typical.definition.is_compared]
+    if not singles:
         return CheckResult()
-    by_target = roles(hosts)
-    _describe(by_target, singles)
+    _describe(roles(hosts), singles)
     outcome = _slow_disks(hosts, singles)
     blamed = outcome.blamed()
     outcome += check_apart(hosts, [one for one in singles if not blamed & {one.part, (one.typical.host, None)}])
-    # What all disks do together says nothing new where one of them is slow, or was not really measured.
-    explained = {(name, finding.target) for finding in outcome.failures() for name in finding.affects or [finding.host]}
-    explained |= {one.part for one in singles if one.distrusted and one.typical.stage == "disk"}
-    outcome += check_aggregates(hosts, by_target, totals, singles, explained)
     return outcome
 
 
-def _describe(by_target: Mapping[Target, Role], singles: Sequence[Subject]) -> None:
+def _describe(by_target: Mapping[TargetId, Role], singles: Sequence[Subject]) -> None:
     rates: dict[object, list[float]] = {}
     for subject in singles:
         role = by_target[subject.part]
@@ -50,7 +41,7 @@ def _describe(by_target: Mapping[Target, Role], singles: Sequence[Subject]) -> N
 
 def _slow_disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> CheckResult:
     comparison = compare(hosts, singles, median_of_others)
-    short: dict[Target, list[Bound]] = {}
+    short: dict[TargetId, list[Bound]] = {}
     for bound in comparison.short:
         short.setdefault(bound.subject.part, []).append(bound)
     suspects = {part: Suspect(bounds, comparison.beyond_noise(bounds)) for part, bounds in short.items()}
@@ -64,10 +55,10 @@ def _slow_disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> CheckR
             told = f"{subject.test} is {against_peers(subject)}.{bound.readings()}{_if_unlike(subject)}"
             if whole_host:
                 message = f"{name} is slow on all its {len(paths)} targets ({some(paths)}). On {path}, {told}"
-                fields = {**weigh("slow_host", message, True), "target": None}
+                finding = weigh(hosts, bound, SLOW_HOST, message, beyond_noise=True, target=None)
             else:
-                fields = {**weigh("slow_disk", f"{name} {path}: {told}", suspect.beyond_noise)}
-            outcome.findings.append(subject.finding(hosts, required=bound.limit, **fields))
+                finding = weigh(hosts, bound, SLOW_DISK, f"{name} {path}: {told}", beyond_noise=suspect.beyond_noise)
+            outcome.findings.append(finding)
     return outcome
 
 

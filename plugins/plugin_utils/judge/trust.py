@@ -6,17 +6,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..model import human
+from ..model.definition import Direction, Part
+from ..model.findings import (
+    ABOVE_LINK,
+    BUFFERED,
+    CACHE_MEASURED,
+    COMPRESSES,
+    NO_COUNTERS,
+    OUT_OF_CPU,
+    SMALL_WORKING_SET,
+)
 from ..model.host import Host
 from ..model.measurement import Measurement
 from ..model.report import Finding
 from ..tools.base import LinkTool
 from ..tools.registry import TOOLS
 from .counters import CACHE_TIMES, CACHED_BELOW, device_share, is_cached
-from .identity import nic_speed
-from .subjects import ABOVE_LINK, Subject
+from .speeds import nic_speed
+from .subjects import COMPRESSIBLE, MOST_OF_LINK, Subject
 
 CHECK = "figures can be trusted"
-COMPRESSES = 1.5  # Zeros over incompressible data.
+ZEROS_FASTER = 1.5  # Zeros over incompressible data.
 BUSY = 0.9  # Of all cores, or of the one that a single-threaded tool has.
 
 
@@ -34,14 +44,8 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
                 f"{human.subject(case)}: the host has no counters for it, so {subject.test} at "
                 f"{subject.say(subject.median)} may be a cache's figure, and meets no criterion. {subject.unverified}"
             )
-            yield subject.finding(hosts, kind="no_counters", severity="warn", message=message)
-        if "brief" in case.marks and case.host:
-            message = f"{human.subject(case)}: {subject.test} took under a second. Raise shakedown_s3.objects."
-            yield subject.finding(hosts, kind="too_brief", severity="warn", message=message)
-        if "uneven" in case.marks:
-            message = f"{case.host}: the workers of {subject.test} did not all run together, so their sum overstates."
-            yield subject.finding(hosts, kind="uneven_workers", severity="warn", message=message)
-        if case.stage != "job":
+            yield subject.finding(hosts, NO_COUNTERS, message=message)
+        if case.definition.part is not Part.HOST:
             yield from _small_working_set(hosts, subject)
             yield from _out_of_cpu(hosts, subject)
     yield from _compressed(hosts, [subject for subject in subjects if not subject.distrusted])
@@ -53,27 +57,25 @@ def _cached(hosts: Mapping[str, Host], subject: Subject) -> Finding:
     told = f"{human.subject(repeat)}: {subject.test} at {subject.say(repeat.metrics[subject.metric])}"
     if share is not None and share >= CACHED_BELOW:
         message = f"{told} went through the page cache. The device moved the data, but no criterion passes on it."
-        return subject.finding(hosts, kind="buffered", severity="warn", message=message)
+        return subject.finding(hosts, BUFFERED, message=message)
     if share is None:
         why = "the cache could not be bypassed"
     else:
         why = f"the device moved only {human.percent(share)} of the bytes claimed"
     message = f"{told} measured a cache, not the storage: {why}. Turn caching or compression off, or raise the size."
-    return subject.finding(
-        hosts, kind="cache_measured", severity="fail", inconclusive=True, check=CHECK, message=message
-    )
+    return subject.finding(hosts, CACHE_MEASURED, check=CHECK, message=message)
 
 
 def _above_link(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
     case = subject.typical
     for name in filter(None, (case.host, case.peer)):
-        if (speed := nic_speed(hosts[name])) and subject.median > ABOVE_LINK * speed:
+        if (speed := nic_speed(hosts[name])) and subject.median > MOST_OF_LINK * speed:
             message = (
                 f"{name}: {subject.test} at {human.bit_rate(subject.median)} is more than its link of "
                 f"{human.bit_rate(speed)} can carry. Check shakedown_address and shakedown_link_speed."
             )
             found = {"host": name, "peer": None, "check": CHECK, "message": message}
-            yield subject.finding(hosts, kind="above_link", severity="fail", inconclusive=True, **found)
+            yield subject.finding(hosts, ABOVE_LINK, **found)
 
 
 def _small_working_set(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
@@ -85,7 +87,7 @@ def _small_working_set(hosts: Mapping[str, Host], subject: Subject) -> Iterator[
                 f"{human.size(target.cache)}, which may flatter it. Raise shakedown_{case.stage}.size to "
                 f"{human.size(CACHE_TIMES * target.cache)}."
             )
-            yield subject.finding(hosts, kind="small_working_set", severity="warn", target=target.path, message=message)
+            yield subject.finding(hosts, SMALL_WORKING_SET, target=target.path, message=message)
 
 
 def _out_of_cpu(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
@@ -96,7 +98,7 @@ def _out_of_cpu(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding
                 f"{name}: {subject.test} {spent}, so the figure may be the limit of {case.tool}, not of the hardware."
             )
             named = {"host": name, "target": None, "peer": None}
-            yield subject.finding(hosts, kind="out_of_cpu", severity="warn", message=message, **named)
+            yield subject.finding(hosts, OUT_OF_CPU, message=message, **named)
 
 
 def own_limit(host: Host, case: Measurement) -> str | None:
@@ -112,7 +114,7 @@ def own_limit(host: Host, case: Measurement) -> str | None:
 
 def _usable_cores(host: Host, case: Measurement) -> int | None:
     """By one process of the tool, where that is known."""
-    if "single_threaded" in case.marks or case.stage == "disk":
+    if "single_threaded" in case.marks or case.definition.has_one_worker:
         return 1
     tool = TOOLS.get(case.tool)
     if isinstance(tool, LinkTool) and tool.name in host.facts.programs and tool.is_single_threaded(host):
@@ -124,17 +126,17 @@ def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
     honest: dict[tuple[str | None, str | None], float] = {}
     for subject in subjects:
         case = subject.typical
-        if case.test == "active_full" or (
-            (case.stage, case.test) == ("aggregate", "write") and "compressible" not in case.marks
-        ):
+        test = case.definition
+        is_plain_write = test.part.is_storage and test.direction is Direction.WRITE and not test.is_random
+        if is_plain_write and not COMPRESSIBLE.intersection(case.marks):
             honest[case.host, case.target] = max(honest.get((case.host, case.target), 0), subject.median)
     for subject in (subject for subject in subjects if "zeros" in subject.typical.marks):
         case = subject.typical
         # Without a test of this target alone, all of the host's targets together are more than fair to it.
         rate = honest.get((case.host, case.target)) or honest.get((case.host, None))
-        if rate and subject.median > COMPRESSES * rate:
+        if rate and subject.median > ZEROS_FASTER * rate:
             message = (
                 f"{human.subject(case)} takes zeros at {human.rate(subject.median)} but incompressible data at "
                 f"{human.rate(rate)}: the storage seems to compress. Go by the lower figure."
             )
-            yield subject.finding(hosts, kind="compresses", severity="warn", message=message)
+            yield subject.finding(hosts, COMPRESSES, message=message)

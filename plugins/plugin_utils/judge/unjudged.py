@@ -3,14 +3,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..model import human
+from ..model.definition import Part
 from ..model.host import Host
 from ..model.report import Unjudged
-from .identity import FEWEST, has_nominal_speed, link_speed
-from .link_speed import LEAST
+from ..stages.registry import STAGES
+from .identity import FEWEST
+from .review import Review
 from .subjects import Subject
 
 _TOO_FEW = f"No criterion, and it takes {FEWEST} alike to compare."
@@ -22,9 +22,10 @@ _DISTRUSTED = {
 }
 
 
-def unjudged(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> tuple[Unjudged, ...]:
+def unjudged(review: Review) -> tuple[Unjudged, ...]:
     """This comes last, when the checks have noted on each subject what they held it to."""
-    return (*_storage(hosts, subjects), *_links(hosts, subjects), *_store(hosts, subjects), *_jobs(subjects))
+    of_stages = (part for stage in STAGES.values() for part in stage.unjudged(review))
+    return (*_storage(review.hosts, review.subjects), *of_stages)
 
 
 def _with_true_peers(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> set[Subject]:
@@ -50,7 +51,7 @@ def _device(hosts: Mapping[str, Host], subject: Subject) -> tuple[str, str]:
     return name, (volume.device_id if volume else None) or path
 
 
-def _why(subjects: Sequence[Subject], reason: str, cure: str) -> dict[str, str]:
+def reason_and_cure(subjects: Sequence[Subject], reason: str, cure: str) -> dict[str, str]:
     """The given reason and cure, unless the figures themselves are the obstacle."""
     if all(subject.distrusted or subject.unverified for subject in subjects):
         first = subjects[0]
@@ -65,7 +66,7 @@ def _storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator
     parts: dict[tuple[str, str], list[Subject]] = {}
     for subject in subjects:
         case = subject.typical
-        if (case.target or case.stage == "aggregate") and case.test != "fast_clone":
+        if case.definition.loads_storage:
             targets = hosts[str(case.host)].settings.targets
             part = (str(case.host), targets[0].path) if len(targets) == 1 else subject.part
             parts.setdefault(part, []).append(subject)
@@ -76,68 +77,10 @@ def _storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator
             continue
         cure = f"Add a min for stage {own[0].typical.stage} to shakedown_criteria."
         yield Unjudged(
-            part="target" if path else "aggregate",
+            part=Part.TARGET if path else Part.ALL_TARGETS,
             name=f"{name} {path}" if path else f"{name}, all targets at once",
             host=name,
             target=path or None,
             affects=(name,),
-            **_why(own, _NO_TRUE_PEERS if any(subject.peers for subject in own) else _TOO_FEW, cure),
-        )
-
-
-def _links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Unjudged]:
-    links = [subject for subject in subjects if subject.typical.peer]
-    links = [subject for subject in links if subject.metric == "bytes_per_s"] or links
-    by_host: dict[str, list[Subject]] = {}
-    for subject in links:
-        for name in subject.typical.hosts:
-            by_host.setdefault(name, []).append(subject)
-    for name, own in by_host.items():
-        if any(subject.is_held for subject in own):
-            continue
-        compared = [subject for subject in own if subject.peers]
-        own_in_group = Counter((subject.like, subject.method) for subject in compared)
-        # Links that all end at this host do not tell whether it is the slow one.
-        compared = [one for one in compared if one.peers + 1 > own_in_group[one.like, one.method]]
-        if not compared:
-            reason = "No declared speed, no criterion, and no like links between other hosts."
-        elif all(_is_far_under_its_nic(hosts, subject) for subject in compared):
-            reason = f"All like links reach under {human.percent(LEAST)} of what their NICs report."
-        else:
-            continue
-        cure = "Set shakedown_link_speed, or add a min for stage network to shakedown_criteria."
-        yield Unjudged(part="link", name=f"{name}'s link", host=name, affects=(name,), **_why(own, reason, cure))
-
-
-def _is_far_under_its_nic(hosts: Mapping[str, Host], subject: Subject) -> bool:
-    is_nominal = any(has_nominal_speed(hosts[name]) for name in subject.typical.hosts)
-    return not is_nominal and (subject.peer_median or 0) < LEAST * (link_speed(hosts, subject.typical) or 0)
-
-
-def _store(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Unjudged]:
-    own = [subject for subject in subjects if subject.typical.stage == "s3"]
-    if own and not any(subject.is_held for subject in own):
-        # A client is only the load. It has a part in this if nothing else of it was measured.
-        measured = {name for subject in subjects if subject.typical.stage != "s3" for name in subject.typical.hosts}
-        clients = [name for subject in own for name in subject.typical.hosts if name not in measured]
-        servers = [name for name, host in hosts.items() if "s3_servers" in host.groups]
-        yield Unjudged(
-            part="store",
-            name="the object store",
-            affects=tuple(dict.fromkeys([*servers, *clients])),
-            **_why(own, "No criterion.", "Add a min for stage s3 to shakedown_criteria."),
-        )
-
-
-def _jobs(subjects: Sequence[Subject]) -> Iterator[Unjudged]:
-    jobs = [subject for subject in subjects if subject.typical.stage == "job"]
-    held = {subject.typical.host for subject in jobs if subject.is_held}
-    for name in dict.fromkeys(str(subject.typical.host) for subject in jobs if subject.typical.host not in held):
-        yield Unjudged(
-            part="job",
-            name=f"{name}'s backup job",
-            host=name,
-            affects=(name,),
-            reason="No criterion.",
-            cure="Add a min for stage job to shakedown_criteria.",
+            **reason_and_cure(own, _NO_TRUE_PEERS if any(subject.peers for subject in own) else _TOO_FEW, cure),
         )

@@ -9,11 +9,12 @@ from types import MappingProxyType
 from typing import Any
 
 from ..model.codec import in_bulk
+from ..model.findings import LEFT_BEHIND, SEAL_LOST, UNUSED_SETTINGS
 from ..model.report import Finding, HostReport, Report
-from ..model.run import SEAL_LOST, UNUSED_SETTINGS, Run
+from ..model.run import Run
+from ..model.states import Verdict
 from ..plan.method import method_of
-from ..sizing.answers import size_up
-from ..sizing.findings import findings as sizing_findings
+from ..stages.registry import STAGES
 from .checklist import checklist
 from .coverage import idle_hosts, not_tested, unfit_because
 from .criteria import idle_criteria
@@ -21,18 +22,13 @@ from .findings import concerned, condense, result_of, waive
 from .gaps import check_gaps
 from .hardware import check_hardware
 from .history import Earlier, before_retests, check_history, retested
-from .identity import nic_speed
-from .limits import check_limits, check_unsupported, check_windows
-from .link_speed import check_link_speeds
-from .links import check_links
+from .limits import check_unsupported
 from .other_load import check_other_load, excuse
-from .paths import check_paths
 from .peers import uncompared
+from .review import review_of
 from .rules import in_force
+from .speeds import nic_speed
 from .steadiness import check_steadiness
-from .store import check_store
-from .subjects import gather
-from .targets import check_storage
 from .trust import check_trust
 from .unjudged import unjudged
 
@@ -48,36 +44,32 @@ def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report
 
 def _report(run: Run, earlier: Earlier) -> Report:
     hosts, measurements = run.hosts, run.measurements()
-    subjects = gather(hosts, measurements)
-    storage, links = check_storage(hosts, subjects), check_links(hosts, subjects)
-    applied = check_limits(hosts, subjects)
-    speeds = check_link_speeds(hosts, subjects, links.blamed())
-    figures = tuple(subject.figure() for subject in subjects)
-    sizing = size_up(run, [figure for figure in figures if not figure.distrusted or figure.params.get("cached")])
-    check_windows(hosts, subjects, sizing.windows, applied)
+    review = review_of(run, measurements)
+    subjects, applied = review.subjects, review.criteria
+    for stage in STAGES.values():
+        stage.derive(review)
+    of_stages = [finding for stage in STAGES.values() for finding in stage.conclude(review)]
     found = waive(
         hosts,
         [
             *check_gaps(run, measurements),
-            *excuse(hosts, subjects, [*storage.findings, *links.findings, *speeds.findings, *applied.findings]),
+            *excuse(hosts, subjects, [finding for result in review.results for finding in result.findings]),
             *check_unsupported(hosts, measurements),
             *idle_criteria(run, measurements, set(applied.hosts)),
-            *check_paths(hosts, subjects),
             *check_hardware(run),
             *check_history(run, measurements),
             *check_trust(hosts, subjects),
             *check_other_load(hosts, subjects),
             *check_steadiness(hosts, subjects),
-            *sizing_findings(sizing),
-            *check_store(hosts, subjects),
+            *of_stages,
             *uncompared(subjects),
             *_from_the_run(run),
         ],
     )
     found += retested(run, earlier, found, subjects)
-    not_judged = unjudged(hosts, subjects)
+    not_judged = unjudged(review)
     unfit = tuple(unfit_because(run, not_judged, any(finding.inconclusive for finding in found)))
-    if any(notice.kind == SEAL_LOST for notice in run.notices):
+    if any(notice.kind == SEAL_LOST.name for notice in run.notices):
         unfit += ("The run folder lost its checksums after the run had ended.",)
     ends = [one.ended or one.started for one in run.invocations] + [one.ended or 0 for one in measurements]
     return Report(
@@ -96,20 +88,20 @@ def _report(run: Run, earlier: Earlier) -> Report:
         hosts=_hosts(run, found),
         findings=condense(found),
         checks=checklist(measurements, subjects, applied, found, not_judged),
-        figures=figures,
-        sizing=sizing,
+        figures=review.figures,
+        sizing=review.sizing,
         receipt=tuple(run.receipts),
         measurements=tuple(measurements),
     )
 
 
-def _verdict(results: Iterable[str]) -> str:
+def _verdict(results: Iterable[str]) -> Verdict:
     seen = set(results)
-    return next((result for result in ("fail", "incomplete") if result in seen), "pass")
+    return next((verdict for verdict in Verdict if verdict in seen), Verdict.PASS)
 
 
 def _hosts(run: Run, findings: Sequence[Finding]) -> dict[str, HostReport]:
-    results = {name: ["incomplete"] for name in idle_hosts(run)}
+    results: dict[str, list[str]] = {name: [Verdict.INCOMPLETE] for name in idle_hosts(run)}
     for finding in findings:
         for name in concerned(finding):
             results.setdefault(name, []).append(result_of(finding))
@@ -128,9 +120,9 @@ def _hosts(run: Run, findings: Sequence[Finding]) -> dict[str, HostReport]:
 def _from_the_run(run: Run) -> Iterator[Finding]:
     yield from (Finding(**vars(notice)) for notice in run.notices)
     for message in run.invocations[-1].unused_settings if run.invocations else ():
-        yield Finding(kind=UNUSED_SETTINGS, severity="warn", message=message)
+        yield UNUSED_SETTINGS.finding(message=message)
     latest = {(receipt.host, receipt.kind, receipt.what): receipt for receipt in run.receipts}
     for receipt in (receipt for receipt in latest.values() if not receipt.removed):
         why = f" ({receipt.detail})" if receipt.detail else ""
         message = f"{receipt.host}: {receipt.what} was left behind{why}. Run the cleanup playbook."
-        yield Finding(kind="left_behind", severity="warn", host=receipt.host, message=message)
+        yield LEFT_BEHIND.finding(host=receipt.host, message=message)

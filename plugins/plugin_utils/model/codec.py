@@ -10,6 +10,7 @@ import gc
 import types
 import typing
 from collections.abc import Callable, Iterator
+from enum import Enum
 from typing import Any, TypeVar
 
 _Record = TypeVar("_Record")
@@ -34,8 +35,10 @@ def in_bulk() -> Iterator[None]:
 def encode(value: Any) -> Any:
     if type(value) in _PLAIN:
         return value
+    if isinstance(value, Enum):
+        return value.value
     if isinstance(value, dict):
-        return {key: encode(item) for key, item in value.items()}
+        return {encode(key): encode(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [encode(item) for item in value]
     if dataclasses.is_dataclass(value):
@@ -62,7 +65,10 @@ def _same(value: Any) -> Any:
 def _decoder(hint: Any) -> _Decoder:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if dataclasses.is_dataclass(hint):
-        return _record_decoder(hint)
+        # A class with `complete` only knows some of its fields by itself.
+        return _record_decoder(hint.complete() if hasattr(hint, "complete") else hint)
+    if isinstance(hint, type) and issubclass(hint, Enum):
+        return {member.value: member for member in hint}.__getitem__
     if origin in (types.UnionType, typing.Union):
         inner = _decoder(arguments[0])
         return _same if inner is _same else lambda value: None if value is None else inner(value)

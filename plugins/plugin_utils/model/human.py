@@ -5,6 +5,8 @@ from __future__ import annotations
 
 import math
 
+from ..stages.registry import STAGES
+from .definition import Part
 from .measurement import Case, Params
 
 
@@ -48,10 +50,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def quantity(metric: str, value: float, stage: str | None = None) -> str:
-    """A metric's value with its unit. Links are spoken of in bits."""
+def quantity(metric: str, value: float, *, in_bits: bool = False) -> str:
+    """A metric's value with its unit."""
     if metric.endswith("bytes_per_s"):
-        return bit_rate(value) if stage == "network" else rate(value)
+        return bit_rate(value) if in_bits else rate(value)
     if metric.endswith("_per_s"):
         return f"{number(value)} {metric.removesuffix('_per_s')}/s"
     if metric.endswith("_s"):
@@ -61,6 +63,11 @@ def quantity(metric: str, value: float, stage: str | None = None) -> str:
     if metric == "loss":
         return percent(value)
     return f"{number(value)} IOPS" if metric.endswith("iops") else number(value)
+
+
+def in_stage(stage: str, metric: str, value: float) -> str:
+    """A quantity as that stage speaks of it: links are spoken of in bits."""
+    return quantity(metric, value, in_bits=stage in STAGES and STAGES[stage].part is Part.LINK)
 
 
 def headline(metrics: dict[str, float]) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .states import StepEnd
+
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
@@ -78,7 +80,7 @@ class Outcome:
     """How a step went. A sample is (time, CPU busy, CPU total, memory share, disk read, written, received, sent)."""
 
     id: str
-    end: str  # exited, deadline, stopped, skipped, late, no_space, target_lost or error
+    end: StepEnd
     argv: tuple[str, ...] = ()  # Filled in by the controller.
     exit_code: int | None = None
     started: float | None = None
@@ -97,12 +99,12 @@ class Outcome:
 
     @property
     def succeeded(self) -> bool:
-        return self.end == "exited" and self.exit_code == 0
+        return self.end == StepEnd.EXITED and self.exit_code == 0
 
     @property
     def trouble(self) -> str | None:
         """What the runner itself found wrong, with the cure if there is one."""
-        return f"{self.error}: mount it again, and resume the run" if self.end == "target_lost" else self.error
+        return f"{self.error}: mount it again, and resume the run" if self.end == StepEnd.TARGET_LOST else self.error
 
 
 @dataclass(frozen=True, kw_only=True)

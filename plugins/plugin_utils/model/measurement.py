@@ -7,16 +7,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-Params = dict[str, Any]
+from .definition import Test, definition_of
+from .states import Cause, Fault, Status
 
-STAGE_GROUPS = {
-    "disk": "disk_hosts",
-    "aggregate": "disk_hosts",
-    "network": "network_hosts",
-    "s3": "s3_clients",
-    "backup": "backup_repositories",
-    "job": "backup_proxies",
-}
+Params = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -32,6 +26,15 @@ class Case:
     params: Params = field(default_factory=dict)
     repeat: int = 1
     members: tuple[str, ...] = ()  # The hosts that a total adds up.
+
+    @property
+    def definition(self) -> Test:
+        return definition_of(self.stage, self.test)
+
+    @property
+    def settings_stage(self) -> str:
+        """The stage whose settings it was planned from."""
+        return self.definition.settings_of or self.stage
 
     @property
     def subject(self) -> Hashable:
@@ -79,17 +82,17 @@ class Pause:
 class Measurement(Case):
     """One attempt at a case. Only one that is `ok` has metrics; the others have a reason."""
 
-    status: str  # ok, failed, invalid or skipped
+    status: Status
     reason: str | None = None
-    # unreachable, held, interrupted, missing, missing_tool, unsupported, late, hung, no_space, no_direct_io,
-    # blocked_port, io_error or corruption
-    fault: str | None = None
+    fault: Fault | None = None
     culprit: str | None = None  # The host where it went wrong, when it takes several.
-    failed_targets: tuple[str, ...] = ()  # In stage aggregate, those that had the I/O error, where the output tells.
+    failed_targets: tuple[
+        str, ...
+    ] = ()  # Of all targets at once, those that had the I/O error, where the output tells.
     started: float | None = None
     ended: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
-    # The headline by sender, by S3 endpoint, or in stage aggregate by target if each has disks of its own.
+    # The headline by sender, by S3 endpoint, or by target if each has disks of its own.
     parts: dict[str, float] = field(default_factory=dict)
     # cached, zeros, compressible, uneven, brief, timed_by_runner, single_threaded or retries
     marks: tuple[str, ...] = ()
@@ -104,5 +107,5 @@ class Measurement(Case):
     stdin: str | None = None  # What the command read, such as a job file.
     invocation: int = field(default=1, metadata={"json": "sitting"})
     attempt: int = 1
-    cause: str | None = None  # Why it was measured again: retry, suspect, spread, other_load, resume or retest.
+    cause: Cause | None = None
     earlier: tuple[Measurement, ...] = ()  # In a report, the attempts that this one replaced.

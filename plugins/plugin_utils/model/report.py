@@ -5,11 +5,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .definition import Part, Test, definition_of
 from .host import Facts
 from .job import Receipt
 from .measurement import Measurement, Params
 from .rules import RulesInForce
 from .sizing import Sizing
+from .states import Severity, Verdict
 
 FORMAT = 1
 
@@ -38,11 +40,15 @@ class Figure:
     distrusted: str | None = None  # cached, above_link or other_load: it is not what the part can do.
     unverified: bool = False  # No device counters vouch for it, and a cache or compression may have flattered it.
 
+    @property
+    def definition(self) -> Test:
+        return definition_of(self.stage, self.test)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     kind: str
-    severity: str  # fail, warn or info
+    severity: Severity
     host: str | None = None
     target: str | None = None
     peer: str | None = None
@@ -77,7 +83,7 @@ class Check:
 class Unjudged:
     """A part that was measured, and held to nothing."""
 
-    part: str  # target, aggregate, link, store or job
+    part: Part
     name: str
     host: str | None = None
     target: str | None = None
@@ -88,7 +94,7 @@ class Unjudged:
 
 @dataclass(frozen=True, kw_only=True)
 class HostReport:
-    verdict: str
+    verdict: Verdict
     groups: tuple[str, ...]
     link_speed: float | None
     facts: Facts
@@ -109,7 +115,7 @@ class Method:
 class Report:
     format: int = FORMAT
     run: str
-    verdict: str  # pass, fail or incomplete
+    verdict: Verdict
     version: str
     profile: str
     started: float

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from ..settings.rules import Criterion, Waiver, Workload
 from ..settings.schema import Rules
 from .host import Host
+from .states import Verdict
 
 EVERY_HOST = ("all",)
 
@@ -35,7 +36,7 @@ class Revision:
 
     when: float
     by: str  # resume or report
-    verdict_before: str
+    verdict_before: Verdict
     edits: tuple[Edit, ...]
 
 
@@ -84,7 +85,7 @@ class Difference:
 class Change:
     when: float
     by: str
-    verdict_before: str
+    verdict_before: Verdict
     loosened: tuple[Difference, ...]  # These may let a part pass that did not.
     other: tuple[Difference, ...]
 

@@ -6,18 +6,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
+from ..stages.registry import STAGES
 from .host import Facts, Host
 from .job import Receipt
 from .measurement import Case, Measurement
 from .rules import Revision
 from .snapshots import MACHINE, Snapshot, replaced_since
+from .states import Cause, Fault, Severity, Status
 
 Replaced = dict[tuple[str, int], set[str]]  # By host and invocation, the targets whose disks have since been replaced.
-
-# Kinds of finding about the record itself.
-UNSEALED = "unsealed"
-SEAL_LOST = "seal_lost"
-UNUSED_SETTINGS = "unused_settings"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +45,7 @@ class Notice:
     """Something that planning noticed, which the report should say."""
 
     kind: str
-    severity: str  # warn or info
+    severity: Severity
     host: str | None = None
     target: str | None = None
     message: str
@@ -86,13 +83,10 @@ class Run:
         """The host that is another machine now, or has replaced a disk which the attempt used."""
         if swapped := [name for name in attempt.hosts if MACHINE in replaced.get((name, attempt.invocation), ())]:
             return swapped[0]
-        if attempt.target or attempt.stage == "aggregate":
+        if attempt.definition.part.is_storage:
             paths = replaced.get((str(attempt.host), attempt.invocation), set())
             return attempt.host if attempt.target in paths or (paths and not attempt.target) else None
-        has_own_store = attempt.stage == "s3" and not self.hosts[attempt.hosts[0]].settings.s3.endpoints
-        if not has_own_store and attempt.stage != "job":
-            return None
-        groups = {"s3_servers"} if has_own_store else {"backup_repositories", "backup_sources"}
+        groups = set(STAGES[attempt.stage].writes_to(self.hosts[attempt.hosts[0]]))
         names = (name for name, invocation in replaced if invocation == attempt.invocation)
         return next((name for name in names if groups.intersection(self.hosts[name].groups)), None)
 
@@ -112,9 +106,13 @@ class Run:
 
     def _standing(self, key: Hashable, case: Case, replaced: Replaced) -> Measurement:
         if not (attempts := self.attempts.get(key)):
-            return case.result(status="skipped", fault="missing", reason="the run ended before this was measured")
+            return case.result(
+                status=Status.SKIPPED, fault=Fault.MISSING, reason="the run ended before this was measured"
+            )
         if replaced and (name := self.outdated_by(attempts[-1], replaced)):
             reason = f"{name} has had hardware replaced since this was measured: resume without --limit and --tags"
-            due = case.result(status="skipped", fault="missing", culprit=name, reason=reason, cause="retest")
+            due = case.result(
+                status=Status.SKIPPED, fault=Fault.MISSING, culprit=name, reason=reason, cause=Cause.RETEST
+            )
             return replace(due, invocation=len(self.invocations), attempt=len(attempts) + 1, earlier=tuple(attempts))
         return replace(attempts[-1], earlier=tuple(attempts[:-1])) if len(attempts) > 1 else attempts[0]

@@ -6,12 +6,14 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
+from ..model.definition import Part
+from ..model.findings import SAME_DEVICE
+from ..model.grouping import grouped
 from ..model.host import Host
 from ..model.measurement import Case
 from ..model.run import Notice
-from . import minio
+from ..stages.registry import STAGES
 from .fleet import Fleet, paths
-from .phase import grouped
 
 _Use = tuple[str, str, str]  # Stage, test and part.
 
@@ -35,7 +37,7 @@ def notices(fleet: Fleet) -> Iterator[Notice]:
                     f"{other.name} {twin.path} and {host.name} {volume.path} are on one device ({volume.source}) "
                     "of one machine, so they do not test separate disks."
                 )
-                yield Notice(kind="same_device", severity="warn", host=host.name, target=volume.path, message=message)
+                yield SAME_DEVICE.notice(host=host.name, target=volume.path, message=message)
 
 
 def _pairs(fleet: Fleet) -> Iterator[tuple[Host, Host, set[_Use], set[_Use]]]:
@@ -68,16 +70,17 @@ def _is_one_machine(fleet: Fleet, host: Host, other: Host) -> bool:
 def _uses(fleet: Fleet, host: Host) -> set[_Use]:
     own = (case for case in fleet.run.cases.values() if case.repeat == 1 and host.name in case.hosts)
     uses = {(case.stage, case.test, part) for case in own for part in _parts(host, case)}
-    if "s3_servers" in host.groups and "s3" in fleet.run.invocations[-1].stages and minio.cluster(fleet):
-        uses |= {("s3", "store", _folder(host, path)) for path in paths(host)}
+    for stage in fleet.run.invocations[-1].stages:
+        if any(server.name == host.name for server in STAGES[stage].servers(fleet)):
+            uses |= {(stage, "server", _folder(host, path)) for path in paths(host)}
     return uses
 
 
 def _parts(host: Host, case: Case) -> list[str]:
-    if case.target or case.stage == "aggregate":
+    if case.definition.part.is_storage:
         return [_folder(host, path) for path in ([case.target] if case.target else paths(host))]
-    if case.stage == "job":
-        return ["the backup job"]
+    if case.definition.part is Part.HOST:
+        return [f"the {STAGES[case.stage].title.lower()}"]
     address, nic = host.facts.address, host.facts.nic
     if not address:
         return ["the link"]

@@ -4,20 +4,17 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from ..model.grouping import grouped
 from ..model.host import Host
-from ..model.measurement import STAGE_GROUPS, Case
+from ..model.measurement import Case
 from ..model.run import Run
+from ..model.states import Fault
 from ..settings.places import join
-
-STAGE_HOSTS = {stage: (group,) for stage, group in STAGE_GROUPS.items()} | {
-    "s3": ("s3_clients", "s3_servers"),
-    "backup": ("backup_repositories", "backup_sources"),
-    "job": ("backup_proxies", "backup_repositories", "backup_sources"),
-}
-GROUPS = tuple(dict.fromkeys(group for groups in STAGE_HOSTS.values() for group in groups))
+from ..stages.registry import STAGES
 
 
 @dataclass(frozen=True)
@@ -27,12 +24,20 @@ class Fleet:
     wave: int = 0  # Counts up through the run, so that no two jobs make the same folder or bucket.
 
     def group(self, name: str | None) -> list[Host]:
-        return [host for host in self.hosts.values() if name in host.groups]
+        return self._groups.get(name, [])
+
+    @cached_property
+    def _groups(self) -> dict[str | None, list[Host]]:
+        members: dict[str | None, list[Host]] = {}
+        for host in self.hosts.values():
+            for group in host.groups:
+                members.setdefault(group, []).append(host)
+        return members
 
     def folder(self, host: Host, target: str) -> str:
         return join(target, f"shakedown-{self.run.header.id}-{self.wave}-{short_hash(host.name, target)}")
 
-    def has_met(self, fault: str, cases: Iterable[Case]) -> bool:
+    def has_met(self, fault: Fault, cases: Iterable[Case]) -> bool:
         return any(attempt.fault == fault for case in cases for attempt in self.run.attempts.get(case.key, ()))
 
 
@@ -56,3 +61,18 @@ def nics(host: Host) -> tuple[str, ...]:
 
 def paths(host: Host) -> list[str]:
     return [target.path for target in host.settings.targets]
+
+
+def by_settings(cases: Iterable[Case]) -> dict[str, list[Case]]:
+    """By the stage whose settings they were planned from."""
+    return grouped(cases, lambda case: case.settings_stage)
+
+
+def disagreement(hosts: Sequence[Host], stage: str, shared: Callable[[Host], object]) -> Iterator[str]:
+    """The problem, if hosts that test together differ in their repeats or in what `shared` gives."""
+    methods = [(shared(host), host.settings.repeats) for host in hosts]
+    if other := next((host for host, method in zip(hosts, methods, strict=True) if method != methods[0]), None):
+        yield (
+            f"{other.name}: shakedown_{stage}, shakedown_repeats or shakedown_profile differs from {hosts[0].name}'s, "
+            f"but they test together: set it for the whole group {STAGES[stage].group}"
+        )

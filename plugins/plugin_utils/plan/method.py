@@ -13,23 +13,15 @@ from typing import Any
 from ..model.measurement import Case, Params
 from ..model.report import Method
 from ..model.run import Run
+from ..model.states import Status
 from ..settings.schema import Settings
+from ..stages.registry import STAGES
 
 Variables = dict[str, Any]
 
-# Listing what may leave the site, rather than what may not, keeps a future setting private until it is added here.
-_PORTABLE = {
-    "disk": ("tool", "tests", "size", "block", "duration"),
-    "aggregate": ("tool", "tests", "size", "block", "threads", "duration"),
-    "network": ("tool", "tests", "duration", "streams", "processes", "rounds", "duplex"),
-    "s3": ("tool", "tests", "duration", "object_sizes", "concurrency", "objects"),
-    "backup": ("tool", "tests", "blocks", "streams", "size", "duration", "cached", "modes"),
-}
 _WORD_FOR_NONE = {"processes": "auto", "rounds": "all", "streams": "auto"}
 _SIZES = ("size", "block", "blocks", "object_sizes")
 _UNITS = {"GiB": 2**30, "MiB": 2**20, "GB": 10**9, "MB": 10**6, "KiB": 2**10, "B": 1}
-_SOURCE_LINKS = ("source_link", "source_fan_in")
-_OWN_TOOL = ("fast_clone", "fast_clone_restore")
 
 
 def method_of(run: Run) -> Method:
@@ -58,11 +50,6 @@ def method_params(params: Params) -> Params:
     return {name: value for name, value in params.items() if name != "targets"}
 
 
-def settings_stage(case: Case) -> str:
-    """The stage whose settings a case was planned from."""
-    return "network" if case.test in _SOURCE_LINKS and case.stage == "backup" else case.stage
-
-
 def _distinct(cases: Iterable[Case]) -> list[Case]:
     """Further repeats and targets say nothing new about the method."""
     return list({(c.stage, c.test, c.tool, c.host, c.peer, c.members, *c.params.items()): c for c in cases}.values())
@@ -72,25 +59,25 @@ def _stages(cases: Iterable[Case]) -> dict[str, set[str]]:
     stages: dict[str, set[str]] = defaultdict(set)
     for case in cases:
         for name in case.hosts:
-            stages[name].add(settings_stage(case))
+            stages[name].add(case.settings_stage)
     return stages
 
 
 def _tools_by_stage(run: Run) -> dict[str, set[str]]:
     tools: dict[str, set[str]] = defaultdict(set)
     for *_, measurement in run.attempts.values():
-        if measurement.status == "ok" and measurement.test not in _OWN_TOOL:
-            tools[settings_stage(measurement)].add(measurement.tool)
+        if measurement.status == Status.OK and not measurement.definition.tool:
+            tools[measurement.settings_stage].add(measurement.tool)
     return tools
 
 
 def _variables(settings: Settings, stages: set[str], used: dict[str, set[str]]) -> Variables:
     variables: Variables = {"shakedown_profile": settings.profile, "shakedown_repeats": settings.repeats}
-    for stage, names in _PORTABLE.items():
-        if stage in stages:
+    for stage in STAGES:
+        if stage in stages and (names := STAGES[stage].portable_settings):
             values = asdict(getattr(settings, stage))
             # Where `auto` chose several, as with Linux beside Windows, no one name would run on every host.
-            if values["tool"] == "auto" and len(used[stage]) == 1:
+            if values.get("tool") == "auto" and len(used[stage]) == 1:
                 (values["tool"],) = used[stage]
             variables[f"shakedown_{stage}"] = {name: _as_typed(name, values[name]) for name in names}
     return variables
@@ -139,6 +126,5 @@ def _fingerprint(
 def _chosen_while_running(run: Run, case: Case) -> bool:
     """How far `streams: auto` climbs is a result, not part of the method."""
     host = run.hosts.get(case.host or "")
-    if not host or settings_stage(case) != "backup":
-        return False
-    return host.settings.backup.streams is None and bool(case.params.get("streams", 1) > 1)
+    swept = STAGES[case.settings_stage].swept_param(host) if host else None
+    return bool(swept and case.params.get(swept, 1) > 1)

@@ -5,15 +5,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ..model.definition import Part
+from ..model.findings import MAY_CACHE, SAME_DEVICE, TOOL_FALLBACK
+from ..model.grouping import grouped
 from ..model.host import Host, Volume
 from ..model.measurement import Case
 from ..model.run import Notice
+from ..stages.registry import STAGES
 from . import aliases, tool_choice
 from .fleet import Fleet
-from .phase import grouped
 
 _CACHING_FILE_SYSTEMS = ("zfs", "nfs", "nfs4", "cifs", "smb3", "fuse", "fuseblk")
-_WITH_A_CHOICE = ("disk", "aggregate", "s3")
 
 
 def notices(fleet: Fleet, cases: Sequence[Case]) -> Iterator[Notice]:
@@ -21,23 +23,19 @@ def notices(fleet: Fleet, cases: Sequence[Case]) -> Iterator[Notice]:
         yield from _one_device(host)
         yield from _caches(host)
     yield from aliases.notices(fleet)
-    ran = dict.fromkeys((case.stage, case.tool, case.host) for case in cases if case.stage in _WITH_A_CHOICE)
+    ran = dict.fromkeys((case.settings_stage, case.tool, case.host) for case in cases if not case.definition.tool)
     reasons = [
         (reason, name) for stage, tool, name in ran if name and (reason := _stand_in(fleet.hosts[name], stage, tool))
     ]
     for reason, same in grouped(reasons, lambda pair: pair[0]).items():
         names = [name for _, name in same]
         where = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-        yield Notice(
-            kind="tool_fallback",
-            severity="info",
+        yield TOOL_FALLBACK.notice(
             host=names[0] if len(names) == 1 else None,
             message=f"On {where}, {reason}",
         )
-    is_planned = any(case.stage == "network" for case in fleet.run.cases.values())
-    if fleet.group("network_hosts") and "network" in fleet.run.invocations[-1].stages and not is_planned:
-        message = "The network was not tested: it takes two or more of network_hosts, and --limit must include them."
-        yield Notice(kind="not_tested", severity="warn", message=message)
+    for stage in fleet.run.invocations[-1].stages:
+        yield from STAGES[stage].notices(fleet)
 
 
 def _one_device(host: Host) -> Iterator[Notice]:
@@ -48,7 +46,7 @@ def _one_device(host: Host) -> Iterator[Notice]:
         if len(same) > 1:
             names = " and ".join(volume.path for volume in same)
             message = f"{host.name}: {names} are on one device ({same[0].source}), so they do not test separate disks."
-            yield Notice(kind="same_device", severity="warn", host=host.name, target=same[1].path, message=message)
+            yield SAME_DEVICE.notice(host=host.name, target=same[1].path, message=message)
 
 
 def _caches(host: Host) -> Iterator[Notice]:
@@ -59,13 +57,13 @@ def _caches(host: Host) -> Iterator[Notice]:
                 f"{host.name}: {target.path} is on {volume.fs_type}, which may cache despite direct I/O. "
                 "Give the target its `cache` size, and test with at least twice that."
             )
-            yield Notice(kind="may_cache", severity="warn", host=host.name, target=target.path, message=message)
+            yield MAY_CACHE.notice(host=host.name, target=target.path, message=message)
 
 
 def _stand_in(host: Host, stage: str, ran: str) -> str | None:
     best = next(iter(tool_choice.allowed(host, stage)), None)
     if host.unreachable or not best or best.name == ran:
         return None
-    otherwise = f"not every client has {best.name}" if stage == "s3" else f"the run began with {ran}"
+    otherwise = f"not every client has {best.name}" if STAGES[stage].part is Part.STORE else f"the run began with {ran}"
     why = tool_choice.obstacle(host, best, stage) or otherwise
     return f"{ran} ran the {stage} stage in place of {best.name}. {why}."

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from ..model import human
 from ..model.measurement import Case
-from . import minio, s3, space
-from .fleet import Fleet
+from ..stages.registry import STAGES
+from . import space
+from .fleet import Fleet, by_settings
+from .obstacles import ruled_out
 from .phase import Phase
-from .stages import STAGES, ruled_out
 
 _PER_PHASE = 3  # Starting jobs and collecting them.
 
@@ -27,7 +28,7 @@ def expected_seconds(phases: Sequence[Phase]) -> float:
 def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs: dict[str, list[str]]) -> str:
     phases = {stage: rehearse(fleet, stage, cases) for stage in stages}
     lines = ["Plan (nothing has been written)", "", *_stages(cases, phases), "", *_targets(fleet, cases)]
-    lines += _listeners(fleet, cases)
+    lines += [line for stage, own in by_settings(cases).items() for line in STAGES[stage].describe(fleet, own)]
     lines += [f"{name} would get {', '.join(tools)}." for name, tools in installs.items() if tools]
     lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
     everything = [phase for own in phases.values() for phase in own]
@@ -55,28 +56,6 @@ def _targets(fleet: Fleet, cases: Sequence[Case]) -> list[str]:
                 device = f"{volume.source} ({models})" if models else str(volume.source)
                 rows.append((name, path, device, str(volume.fs_type), human.size(volume.free or 0), human.size(size)))
     return [*_table(rows), ""] if len(rows) > 1 else []
-
-
-def _listeners(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
-    for name in dict.fromkeys(case.peer for case in cases if case.peer and not fleet.hosts[case.peer].unreachable):
-        host = fleet.hosts[name]
-        low, high = host.settings.network.ports
-        firewall = ""
-        if host.facts.firewall:
-            opened = "opened for the test" if host.settings.network.open_firewall else "left alone"
-            firewall = f" Its firewall ({host.facts.firewall}) will be {opened}."
-        yield f"{name} listens on {host.facts.address}, ports {low}-{high}.{firewall}"
-    if any(case.stage == "s3" for case in cases):
-        client = fleet.group("s3_clients")[0]
-        store = s3.store_of(fleet, client)
-        bucket = f"the empty bucket {store.bucket}" if store.bucket == client.settings.s3.bucket else "a new bucket"
-        puts = [case for case in cases if (case.stage, case.test, case.tool, case.host) == ("s3", "put", "warp", None)]
-        if puts:
-            speed = sum(fleet.hosts[name].link_speed or 0 for name in puts[0].members)
-            most = f"up to {human.size(speed * puts[0].params['duration'])}" if speed else "all that it can"
-            yield f"Each PUT test of warp stores {most} before it is swept. Make sure that the store has the room."
-        server = "a throwaway MinIO at " if minio.cluster(fleet) else ""
-        yield f"S3 uses {bucket} on {server}{', '.join(store.endpoints)}."
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

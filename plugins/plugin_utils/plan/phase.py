@@ -4,9 +4,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from ..model.host import Host
 from ..model.job import FileSystem, Job, Step
@@ -16,8 +15,6 @@ from ..tools.base import Action
 
 # Preflight leaves 10% free. This is the backstop, should something else fill the file system meanwhile.
 KEEP_FREE = 0.05
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -65,6 +62,7 @@ class Phase:
     together: bool = False  # Its steps have start times on the shared clock.
     preparations: tuple[StepGroup, ...] = ()  # If one of these fails, later phases cannot run with that host.
     watchers: tuple[str, ...] = ()  # Hosts that only sample their load, until the others are done.
+    generated_keys: bool = False  # Its steps get the keys that this command made up, and not the user's.
     written: dict[str, float] = field(default_factory=dict)
 
 
@@ -142,13 +140,6 @@ def _latest_end(steps: Iterable[Step]) -> float:
         start = max(end if step.wait else start, step.at or 0)
         end = max(end, start + step.deadline)
     return end
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups: dict[_Key, list[_Item]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def start_tolerance(host: Host, duration: float) -> float:

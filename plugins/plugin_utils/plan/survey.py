@@ -4,11 +4,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..model.host import Host, Program
 from ..settings.kinds import suggest
+from ..stages.registry import STAGES
 from ..tools.registry import TOOLS
 from . import tool_choice
 from .fleet import paths
@@ -24,23 +25,26 @@ def questions(host: Host, stages: Sequence[str]) -> dict[str, object]:
             for path in tool.candidates[host.facts.system]
         ]
         programs[tool.name] = {"candidates": [named[tool.name]] if tool.name in named else usual, "probes": tool.probes}
-    if "s3_servers" in host.groups:
-        programs["minio"] = {"candidates": [named.get("minio", "minio")], "probes": []}
-    return {
+    more: dict[str, object] = {}
+    for stage in STAGES.values():
+        more |= stage.survey_questions(host)
+        for name in stage.helper_programs if stage.server_group in host.groups else ():
+            programs[name] = {"candidates": [named.get(name, name)], "probes": []}
+    return more | {
         "targets": paths(host),
         "address": host.settings.address,
         "programs": json.dumps(programs),
-        "ports": list(host.settings.network.ports),
         "root": host.settings.work_dir,
         "smart": True,
     }
 
 
-def with_tools(host: Host, tried: Mapping[str, str], *, has_minio_source: bool) -> Host:
-    """`tried` has the tools whose installers have run, each with its error if it had one."""
-    programs = dict(host.facts.programs)
-    if has_minio_source and host.settings.install:
-        programs.setdefault("minio", Program("minio"))  # Its role fetches it when the stage begins.
+def with_tools(host: Host, tried: Mapping[str, str], fetched: Collection[str] = ()) -> Host:
+    """`tried` has the tools whose installers have run, each with its error if it had one.
+
+    `fetched` are helper programs that a role will fetch when their stage begins.
+    """
+    programs = {name: Program(name) for name in fetched if host.settings.install} | host.facts.programs
     return replace(
         host,
         facts=replace(host.facts, programs=programs),
@@ -56,7 +60,8 @@ def as_if_installed(host: Host, tools: Sequence[str]) -> Host:
 
 
 def misnamed_programs(host: Host, stages: Sequence[str]) -> Iterator[str]:
-    known = [name for name, tool in TOOLS.items() if tool.candidates] + ["minio"]
+    known = [name for name, tool in TOOLS.items() if tool.candidates]
+    known += [name for stage in STAGES.values() for name in stage.helper_programs]
     needed = {tool.name for stage in stages for tool in tool_choice.allowed(host, stage)}
     for name, path in tool_choice.named_programs(host).items():
         if name not in known:

@@ -12,9 +12,10 @@ from xml.etree import ElementTree
 
 import yaml
 
+from ..model.grouping import grouped
 from ..model.json_text import fields_of, to_json
 from ..model.report import Check, Method, Report
-from .results import grouped
+from ..model.states import Verdict
 from .text import printable, tally
 
 _BATCH = 1000
@@ -79,7 +80,9 @@ def to_junit(report: Report) -> str:
 def _checks(report: Report) -> Iterator[Check]:
     """The report's checks, and the verdict itself if they alone would show green on a run that did not pass."""
     yield from report.checks
-    if report.verdict != "pass" and not any(_junit_element(check) in ("failure", "error") for check in report.checks):
+    if report.verdict != Verdict.PASS and not any(
+        _junit_element(check) in ("failure", "error") for check in report.checks
+    ):
         yield Check(host=None, stage=None, name="verdict", result=report.verdict, message=tally(report))
 
 

@@ -11,10 +11,12 @@ from statistics import median
 from urllib.parse import quote
 
 from ..model import human
+from ..model.grouping import grouped
 from ..model.measurement import Measurement
 from ..model.report import Figure, Finding, Report
+from ..model.states import Severity
 from .blocks import Cell
-from .results import FleetResult, doubts, grouped, results
+from .results import FleetResult, doubts, results
 from .text import VERDICTS, state_of
 
 LOW = 0.9  # A figure under this share of its peers' is pointed out.
@@ -34,11 +36,13 @@ class ReportIndex:
         self._by_raw: dict[object, Figure] = {
             (f.stage, f.test, raw): f for f in report.figures if (raw := self.typical(f).raw)
         }
-        serious = [finding for finding in report.findings if finding.host and finding.severity != "info"]
+        serious = [finding for finding in report.findings if finding.host and finding.severity != Severity.INFO]
         self._quoting: dict[object, Finding] = {
             (one.stage, one.test, one.raw): one for one in reversed(serious) if one.raw
         }
-        self._blaming = grouped((one for one in serious if one.severity == "fail" or one.waiver), lambda one: one.host)
+        self._blaming = grouped(
+            (one for one in serious if one.severity == Severity.FAIL or one.waiver), lambda one: one.host
+        )
 
     def urgency(self, host: str | None) -> int:
         """Sorts hosts that did not pass first."""
@@ -84,7 +88,7 @@ class ReportIndex:
 
     def cell(self, figure: Figure, note: str = "") -> Cell:
         note = ", ".join(filter(None, (note, doubts(self.report, [figure]), "" if figure.settled else "unsettled")))
-        value = human.quantity(figure.metric, figure.median, figure.stage)
+        value = human.in_stage(figure.stage, figure.metric, figure.median)
         return Cell(value, note, self.link(figure), self.state(figure))
 
     def command(self, host: str | None, argv: Sequence[str], stdin: str | None = None) -> str:
@@ -119,5 +123,5 @@ def reading(item: Measurement) -> str:
     """What one attempt gave, or why it gave nothing."""
     metric = human.headline(item.metrics)
     if metric in item.metrics:
-        return human.quantity(metric, item.metrics[metric], item.stage)
+        return human.in_stage(item.stage, metric, item.metrics[metric])
     return f"{item.status}: {item.reason}" if item.reason else item.status

@@ -11,7 +11,7 @@ from ..model.report import Report
 from .results import FleetResult, caveats, name_of, results, standing_receipt
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import not_fully_judged, unjudged_lines
-from .text import EMULATION, VERDICTS, finding_line, moment, part_name, printable, sign_off, spaced, tally
+from .text import VERDICTS, finding_line, moment, part_name, printable, sign_off, spaced, stage_caveats, tally
 
 _LIMIT = 100
 # Markup, and what forges turn into links and mentions. An underscore inside a word is no markup.
@@ -49,7 +49,7 @@ def to_markdown(report: Report) -> str:
         *map(escape, alerts(report)),
         escape(f"Started {moment(report.started)}, profile {report.profile}, method {report.method.fingerprint}."),
         *(f"## {title}\n\n{body}" for title, body in sections.items() if body),
-        *([EMULATION] if any(figure.stage == "backup" for figure in report.figures) else []),
+        *stage_caveats(figure.stage for figure in report.figures),
     ]
     return "\n\n".join(blocks) + "\n"
 

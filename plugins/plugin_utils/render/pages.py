@@ -4,24 +4,22 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
 
 from ..model.comparison import Comparison
+from ..model.grouping import grouped
 from ..model.report import Report
+from ..stages.registry import STAGES
+from .blocks import Section
 from .index import ReportIndex
-from .sections import backup, comparison, cover, defects, hardware, parts, record, rules, s3, sizing, unjudged
+from .sections import comparison, cover, defects, hardware, parts, record, rules, unjudged
 from .text import printable
 
 _REPORT_SECTIONS = (
-    parts.disks,
-    parts.network,
-    sizing.layers,
-    s3.s3,
-    backup.backup,
-    sizing.window,
-    sizing.job,
     parts.over_time,
     record.findings,
     record.results,
@@ -40,17 +38,23 @@ _COMPARISON_SECTIONS = (comparison.ratios, comparison.details, comparison.unrank
 def report_page(report: Report) -> str:
     index = ReportIndex(report)
     first = cover.cover(index)
-    sections = [section for build in _REPORT_SECTIONS if (section := build(index))]
+    sections = [*_of_stages(index), *(build(index) for build in _REPORT_SECTIONS)]
     return (
         _templates()
         .get_template("report.html")
-        .render(report=report, cover=first, rules=rules.brief(report), sections=sections)
+        .render(report=report, cover=first, rules=rules.brief(report), sections=list(filter(None, sections)))
     )
 
 
 def comparison_page(compared: Comparison) -> str:
     sections = [section for build in _COMPARISON_SECTIONS if (section := build(compared))]
     return _templates().get_template("comparison.html").render(cover=comparison.cover(compared), sections=sections)
+
+
+def _of_stages(index: ReportIndex) -> Iterator[Section]:
+    every = (section for stage in STAGES.values() for section in stage.sections(index))
+    for same in grouped(every, lambda section: section.id).values():
+        yield replace(same[0], blocks=[block for section in same for block in section.blocks])
 
 
 @functools.cache

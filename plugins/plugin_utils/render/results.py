@@ -3,20 +3,18 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import TypeVar
 
 from ..model import human
+from ..model.grouping import grouped
 from ..model.job import Receipt
-from ..model.measurement import STAGE_GROUPS, Params
+from ..model.measurement import Params
 from ..model.report import Figure, Report
+from ..stages.registry import STAGES
 from .text import DOUBTS, MARKS, part_name, spaced
-
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -44,18 +42,11 @@ class FleetResult:
 
     @property
     def name(self) -> str:
-        test = self.worst.test if self.worst.stage == "job" else spaced(self.worst.test)
+        test = self.worst.definition.label
         return f"{test}, total" if self.is_total else test
 
     def say(self, value: float) -> str:
-        return human.quantity(self.worst.metric, value, self.worst.stage)
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
+        return human.in_stage(self.worst.stage, self.worst.metric, value)
 
 
 def frozen(params: Params, *without: str) -> tuple[tuple[str, Hashable], ...]:
@@ -74,7 +65,7 @@ def merit(figure: Figure) -> float:
 def results(report: Report) -> list[FleetResult]:
     """In the order of the stages, and within a stage as planned."""
     groups = grouped(report.figures, lambda f: (f.stage, f.test, f.tool, f.metric, _is_total(f), frozen(f.params)))
-    order = {stage: position for position, stage in enumerate(STAGE_GROUPS)}
+    order = {stage: position for position, stage in enumerate(STAGES)}
     found = [FleetResult(tuple(sorted(figures, key=merit))) for figures in groups.values()]
     return sorted(found, key=lambda result: order.get(result.worst.stage, len(order)))
 

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from ..model.codec import in_bulk
 from ..model.comparison import Comparison, Row
+from ..model.grouping import grouped
 from ..model.report import Report
-from .results import FleetResult, doubts, grouped, headlines, name_of, results, varied
+from ..model.states import Severity
+from .results import FleetResult, doubts, headlines, name_of, results, varied
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import unjudged_lines
 from .text import finding_line, printable, ratio, shorten, sign_off, tally, test_name
@@ -23,7 +25,7 @@ _LINE = 400
 def summary(report: Report) -> str:
     rows = [_row(report, result, setting) for result, setting in headlines(results(report))]
     table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))
-    findings = [finding_line(finding) for finding in report.findings if finding.severity != "info"]
+    findings = [finding_line(finding) for finding in report.findings if finding.severity != Severity.INFO]
     checked = [f"Criteria: {'; '.join(lines)}."] if (lines := criteria_lines(report)) else []
     verdict = [f"Verdict: {report.verdict.upper()} ({tally(report)})", sign_off(report)]
     unjudged = [f"NOT JUDGED: {line}" for line in unjudged_lines(report)]

@@ -6,17 +6,20 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..model import human
 from ..model.comparison import Row
+from ..model.definition import definition_of
 from ..model.report import Finding, Report
+from ..model.states import Severity, Verdict
+from ..stages.registry import STAGES
 
 # Control codes, marks that reorder text, lone surrogates, and the two code points that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _BREAKS = re.compile(r"\s*[\r\n]\s*")
 
-VERDICTS = ("fail", "incomplete", "pass")  # The worst first.
+VERDICTS = tuple(Verdict)
 MARKS = {
     "cached": "read or written through the cache",
     "zeros": "wrote zeros, which storage may compress",
@@ -36,7 +39,6 @@ CAUSES = {
     "resume": "the run was resumed",
     "retest": "the host was tested again",
 }
-EMULATION = "Backup modes are emulations of disk access patterns. They are not results from any backup product."
 
 
 def printable(text: str) -> str:
@@ -72,7 +74,7 @@ def part_name(host: str | None, target: str | None = None, peer: str | None = No
 
 def state_of(finding: Finding) -> str:
     """A failure to measure is told apart from a part that failed."""
-    return "incomplete" if finding.severity == "fail" and finding.inconclusive else finding.severity
+    return "incomplete" if finding.severity == Severity.FAIL and finding.inconclusive else finding.severity
 
 
 def finding_line(finding: Finding) -> str:
@@ -82,7 +84,12 @@ def finding_line(finding: Finding) -> str:
 
 
 def test_name(stage: str, test: str) -> str:
-    return f"{stage} {test if stage == 'job' else spaced(test)}"
+    return f"{stage} {definition_of(stage, test).label}"
+
+
+def stage_caveats(stages: Iterable[str]) -> list[str]:
+    """What must stand wherever the figures of those stages do."""
+    return [caveat for stage in dict.fromkeys(stages) if (caveat := STAGES[stage].caveat)]
 
 
 def ratio(row: Row) -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..stages.registry import STAGE_NAMES
 from . import units
 from .kinds import FLAG, NAME, NUMBER, SHARE, TEXT, many, mapping, scalar, setting, suggest
-from .rules import STAGES
 
 
 def _price(value: object) -> float:
@@ -47,7 +47,9 @@ class CompareSettings:
     @staticmethod
     def check_weights(weights: dict[str, float] | None) -> None:
         for name in weights or {}:
-            if (stage := name.partition(".")[0]) not in STAGES:
-                raise ValueError(f"{name!r} in shakedown_weights does not start with a stage: {suggest(stage, STAGES)}")
+            if (stage := name.partition(".")[0]) not in STAGE_NAMES:
+                raise ValueError(
+                    f"{name!r} in shakedown_weights does not start with a stage: {suggest(stage, STAGE_NAMES)}"
+                )
         if weights and not any(weights.values()):
             raise ValueError("all of shakedown_weights are zero: give at least one a weight")

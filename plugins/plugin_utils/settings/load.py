@@ -4,33 +4,40 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import re
 from collections.abc import Mapping
+from dataclasses import Field
 from typing import Any, TypeVar, cast
 
 import yaml
 
 from ..errors import SettingsError
+from ..stages.registry import STAGES
 from .compare import CompareSettings
 from .kinds import fields_by_key, section, suggest
-from .profiles import PROFILES
+from .profiles import REPEATS, profile_variables
 from .schema import CleanupSettings, DownloadsSettings, Rules, Settings, Target
 
 PREFIX = "shakedown"
-VARIABLES = fields_by_key(Settings, CompareSettings, CleanupSettings, DownloadsSettings)
 _SET_BY_PLAYBOOKS = ("system", "role")
 _Class = TypeVar("_Class")
 
 
+@functools.cache
+def known_variables() -> dict[str, Field[Any]]:
+    return fields_by_key(Settings.complete(), CompareSettings, CleanupSettings, DownloadsSettings)
+
+
 def load_settings(variables: Mapping[str, object]) -> Settings:
     """All of a host's settings, merged over its profile. Secrets come out masked."""
-    given, problems = _given(Settings, variables)
-    profile = PROFILES.get(str(given.get("profile")).strip().lower(), PROFILES["quick"])
-    for key, base in profile.items():
+    given, problems = _given(Settings.complete(), variables)
+    profile = str(given.get("profile")).strip().lower()
+    for key, base in profile_variables(profile if profile in REPEATS else "quick").items():
         value = given.setdefault(key, base)
         if isinstance(base, dict) and isinstance(value, Mapping):
             given[key] = {**value, **{name: item for name, item in base.items() if value.get(name) is None}}
-    return _read(Settings, given, problems)
+    return _read(Settings.complete(), given, problems)
 
 
 def load_part(cls: type[_Class], variables: Mapping[str, object]) -> _Class:
@@ -54,24 +61,25 @@ def load_targets(variables: Mapping[str, object]) -> tuple[Target, ...]:
 
 def load_secrets(variables: Mapping[str, object]) -> dict[str, str]:
     """The secrets, by the names that steps ask for. Cleanup asks too, whatever is wrong with other settings."""
-    given, _ = _given(Settings, {key: variables.get(key) for key in ("s3", "job")})
-    keys, environment = _inside(given, "s3"), _inside(_inside(given, "job"), "secret_env")
-    # `echo KEY | ansible-vault encrypt_string` encrypts the line end too.
-    secrets = {name: f"{keys[name]}".strip() for name in ("access_key", "secret_key") if keys.get(name) is not None}
-    return secrets | {f"job_{name}": f"{value}" for name, value in environment.items() if value is not None}
+    given, _ = _given(Settings.complete(), {name: variables.get(name) for name in STAGES})
+    found: dict[str, str] = {}
+    for name, section_given in given.items():
+        if isinstance(section_given, Mapping):
+            found |= STAGES[name].secrets(section_given)
+    return found
 
 
 def meant_by(name: str) -> str | None:
     """The setting that a variable such as `shakdown_disk` or `Shakedown-Disk` was meant to be."""
     match = re.fullmatch(r"([a-z]+(?:_down)?)[_.-](.+)", name.lower())
-    if match and match[2] in VARIABLES and difflib.get_close_matches(match[1], [PREFIX], cutoff=0.85):
+    if match and match[2] in known_variables() and difflib.get_close_matches(match[1], [PREFIX], cutoff=0.85):
         return match[2]
     return None
 
 
 def _given(cls: type, variables: Mapping[str, object]) -> tuple[dict[str, object], list[str]]:
     """The variables of `cls` that have a value, and what is wrong with any name."""
-    problems = [_unknown(key) for key in variables if key not in VARIABLES and key not in _SET_BY_PLAYBOOKS]
+    problems = [_unknown(key) for key in variables if key not in known_variables() and key not in _SET_BY_PLAYBOOKS]
     given = {}
     for key, field in fields_by_key(cls).items():
         value = variables.get(key)
@@ -88,10 +96,10 @@ def _unknown(key: str) -> str:
     if meant := meant_by(key):
         return f"{key} is not known: did you mean {PREFIX}_{meant}?"
     outer, _, inner = key.replace(".", "_").partition("_")
-    cls = VARIABLES[outer].metadata["kind"].fields_of if outer in VARIABLES else None
+    cls = known_variables()[outer].metadata["kind"].fields_of if outer in known_variables() else None
     if cls and inner in fields_by_key(cls):
         return f"{PREFIX}_{key} is not known: write {PREFIX}_{outer}: {{{inner}: ...}}"
-    return f"{PREFIX}_{key} is not known: {suggest(key, VARIABLES).replace('mean ', f'mean {PREFIX}_')}"
+    return f"{PREFIX}_{key} is not known: {suggest(key, known_variables()).replace('mean ', f'mean {PREFIX}_')}"
 
 
 def _read(cls: type[_Class], given: Mapping[str, object], problems: list[str]) -> _Class:
@@ -102,11 +110,6 @@ def _read(cls: type[_Class], given: Mapping[str, object], problems: list[str]) -
     if problems:
         raise SettingsError(*problems)
     return cast(_Class, settings)
-
-
-def _inside(given: Mapping[str, object], key: str) -> Mapping[str, object]:
-    value = given.get(key)
-    return value if isinstance(value, Mapping) else {}
 
 
 class _TextLoader(yaml.BaseLoader):

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 
 import jmespath
 
+from ..stages.registry import STAGE_NAMES, STAGES
 from . import units
 from .kinds import NAME, RATIO, SHARE, SIZE, TEXT, at_most, choice, normal_name, scalar, setting
-from .stages import TESTS
-
-STAGES = (*TESTS, "job")
 
 
 def _days(value: object) -> int:
@@ -48,7 +46,7 @@ def _limit(text: str, metric: str) -> Limit:
 
 @dataclass(frozen=True, kw_only=True)
 class Criterion:
-    stage: str = setting(choice(*STAGES), "The stage that it applies to.")
+    stage: str = setting(choice(*STAGE_NAMES), "The stage that it applies to.")
     test: str | None = setting(TEXT, "The test. Default: all of the stage's tests that have the metric.", None)
     metric: str = setting(NAME, "The figure to check.", "bytes_per_s")
     min: str | None = setting(TEXT, "The least allowed, with its unit, or as a percentage of link speed.", None)
@@ -58,7 +56,7 @@ class Criterion:
     where: str | None = setting(TEXT, "Only measurements for which this JMESPath expression is true.", None)
 
     def __post_init__(self) -> None:
-        if self.test and self.stage != "job":  # A job's tests are named by the user.
+        if self.test and not STAGES[self.stage].users_name_tests:
             object.__setattr__(self, "test", normal_name(self.test))
 
     @staticmethod
@@ -92,7 +90,7 @@ class Waiver:
     reason: str = setting(TEXT, "Why the finding is accepted. It is shown in the report.")
     host: str | None = setting(TEXT, "The host that the finding names.", None)
     kind: str | None = setting(NAME, "The kind of finding, such as `slow_disk`.", None)
-    stage: str | None = setting(choice(*STAGES), "The finding's stage.", None)
+    stage: str | None = setting(choice(*STAGE_NAMES), "The finding's stage.", None)
     test: str | None = setting(TEXT, "The finding's test.", None)
     target: str | None = setting(TEXT, "The finding's target.", None)
     peer: str | None = setting(TEXT, "The other end of the finding's link.", None)

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Every `shakedown_*` variable. A host's settings are one `Settings`, in bytes and seconds."""
+"""The `shakedown_*` variables that belong to no stage. A host's settings are one `Settings`, in bytes and seconds."""
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import dataclass
 
+from ..stages.registry import STAGES
 from . import places
 from .kinds import (
     COUNT,
@@ -24,11 +26,9 @@ from .kinds import (
     setting,
     text,
 )
-from .profiles import PROFILES
+from .profiles import REPEATS
 from .rules import Criterion, Waiver, Workload
-from .stages import AggregateSettings, BackupSettings, DiskSettings, JobSettings, NetworkSettings, S3Settings
 
-MOST_BACKUP_CASES = 100_000
 _GATHERED = ("fio", "iperf", "iozone", "warp", "diskspd")
 
 
@@ -82,7 +82,7 @@ class Rules:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Rules, RunSettings):
-    profile: str = setting(choice(*PROFILES), "How long and how hard to test.", "quick")
+    profile: str = setting(choice(*REPEATS), "How long and how hard to test.", "quick")
     repeats: int = setting(at_most(100, COUNT), "How often each test runs.")
     install: bool = setting(FLAG, "Install the tools that are missing.", True)
     pipelining: bool = setting(FLAG, "Use Ansible's pipelining. Turn it off where sudo needs a terminal.", True)
@@ -103,23 +103,13 @@ class Settings(Rules, RunSettings):
     address: str | None = setting(
         scalar("address", places.address), "The address to test. Default: the one Ansible connects to.", None
     )
-    repository: str | None = setting(TEXT, "The repository that a backup source sends to. Default: each one.", None)
-    disk: DiskSettings = setting(section(DiskSettings), "Each target by itself.")
-    aggregate: AggregateSettings = setting(section(AggregateSettings), "All of a host's targets at once.")
-    network: NetworkSettings = setting(section(NetworkSettings), "The links between hosts.")
-    s3: S3Settings = setting(section(S3Settings), "The object store.")
-    backup: BackupSettings = setting(section(BackupSettings), "Emulated backup modes.")
-    job: JobSettings | None = setting(section(JobSettings), "Your real backup product.", None)
 
     @staticmethod
-    def check_size_of_plan(repeats: int, targets: tuple[Target, ...], backup: BackupSettings) -> None:
-        """Lists that are each within their limit can still multiply to a plan that would take hours to write."""
-        count = repeats * len(targets) * len(backup.tests) * len(backup.blocks) * len(backup.streams or (1,))
-        if count > MOST_BACKUP_CASES:
-            raise ValueError(
-                f"repeats, targets and the backup's tests, blocks and streams make {count:,} measurements, "
-                f"and the limit for a host is {MOST_BACKUP_CASES:,}: list fewer"
-            )
+    @functools.cache
+    def complete() -> type[Settings]:
+        """This class with each stage's variables added. Every instance is of that class."""
+        bases = (*(stage.variables for stage in reversed(list(STAGES.values()))), Settings)
+        return dataclass(frozen=True, kw_only=True)(type("Settings", bases, {}))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,18 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..model.definition import Direction, Leg, Test
 from ..model.host import Host
-from ..settings.stages import CustomMode
-
-# Each leg of a mode is a pattern, and which of the stream's two sets of files it works on.
-_LEGS = {
-    "active_full": (("write", None),),
-    "restore": (("read", None),),
-    "synthetic_full": (("randread", 0), ("randwrite", 1)),
-    "forever_forward": (("randread", 1), ("randwrite", 0)),
-    "reverse_incremental": (("randread", 0), ("randwrite", 0), ("write", 1)),
-}
-_PATTERNS = {"write": "write", "read": "read", "random_write": "randwrite", "random_read": "randread"}
+from ..model.measurement import Params
 
 
 @dataclass(frozen=True)
@@ -50,9 +41,9 @@ def common(host: Host, block: int, *, direct: bool = True, seconds: int | None =
     ]
 
 
-def workers(pools: Sequence[FileSet], test: str) -> list[str]:
+def workers(pools: Sequence[FileSet], direction: Direction, *, is_random: bool) -> list[str]:
     """A worker for each file, and a reporting group for each pool."""
-    options = [f"--rw={_PATTERNS[test]}"] if test in _PATTERNS else ["--rw=randrw", "--rwmixread=50"]
+    options = ["--rw=randrw", _reads(0.5)] if direction is Direction.BOTH else [_pattern(direction, is_random)]
     for number, pool in enumerate(pools):
         folder = pool.folder.replace(":", "\\:")
         options += [f"--name={group_name(number)}", "--new_group", f"--directory={folder}", f"--size={pool.file_size}"]
@@ -71,27 +62,27 @@ def checksummed(pool: FileSet, pattern: str) -> list[str]:
     return options + [word for name in pool.names for word in pool.section(name, [name])]
 
 
-def is_mixed(test: str) -> bool:
-    return len(_LEGS.get(test, ())) > 1
-
-
-def streams(pool: FileSet, test: str, count: int, *, paced: bool, custom: CustomMode | None) -> list[str]:
+def streams(pool: FileSet, test: Test, params: Params) -> list[str]:
     """Each stream works on its own files."""
-    options = []
+    options, count = [], params.get("streams", 1)
     for stream in range(count):
         files = pool.names[stream::count]
-        if custom:
-            pattern = "randrw" if custom.pattern == "random" else "rw"
-            options += pool.section(f"s{stream}", files, f"--rw={pattern}", _reads(custom.read_share))
-        elif is_mixed(test) and not paced:
-            options += pool.section(f"s{stream}", files, "--rw=randrw", _reads(1 / len(_LEGS[test])))
+        if "read_share" in params:  # A mode of the user's own.
+            pattern = "randrw" if params["pattern"] == "random" else "rw"
+            options += pool.section(f"s{stream}", files, f"--rw={pattern}", _reads(params["read_share"]))
+        elif test.legs and not params.get("paced", True):
+            options += pool.section(f"s{stream}", files, "--rw=randrw", _reads(1 / len(test.legs)))
         else:
             # `flow` keeps the legs in step, so that each block read is matched by its writes, in the right files.
-            pace = ["--flow=1", "--flow_sleep=100", f"--flow_id={stream + 1}"] if is_mixed(test) else []
-            for number, (pattern, half) in enumerate(_LEGS[test]):
-                own = files if half is None else files[half::2]
-                options += pool.section(f"s{stream}.{number}", own, f"--rw={pattern}", *pace)
+            pace = ["--flow=1", "--flow_sleep=100", f"--flow_id={stream + 1}"] if test.legs else []
+            for number, leg in enumerate(test.legs or [Leg(test.direction)]):
+                own = files if leg.half is None else files[leg.half :: 2]
+                options += pool.section(f"s{stream}.{number}", own, _pattern(leg.direction, leg.is_random), *pace)
     return options
+
+
+def _pattern(direction: Direction, is_random: bool) -> str:
+    return f"--rw={'rand' if is_random else ''}{direction}"
 
 
 def _reads(share: float) -> str:

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import RefusalError
+from ..model.refusal import RefusalError
+from ..model.states import Status
 from .base import Reading
 
 _DIRECTIONS = ("read", "write", "trim", "mixed")
@@ -45,7 +46,7 @@ def read_groups(output: str) -> list[list[Traffic]]:
         raise RefusalError("fio was ended by a signal")
     groups = [_traffic(entry) for entry in entries]
     if not groups or not all(groups):
-        raise RefusalError(f"fio did no I/O{remarks and ': '}{remarks}", status="invalid")
+        raise RefusalError(f"fio did no I/O{remarks and ': '}{remarks}", status=Status.INVALID)
     return groups
 
 
@@ -115,7 +116,7 @@ def _one_way(entry: dict[str, Any], direction: str) -> Traffic:
     size = stats["io_bytes"] * (1 if "io_kbytes" in stats else 1024)  # KiB until 2.21, despite the name.
     seconds = stats["runtime"] / 1000
     if seconds <= 0 or abs(size / seconds / 1024 - stats["bw"]) > 1 + 0.01 * stats["bw"]:
-        raise RefusalError("fio's bytes, time and rate do not agree", status="invalid")
+        raise RefusalError("fio's bytes, time and rate do not agree", status=Status.INVALID)
     latency, unit = (stats["clat_ns"], 1e9) if "clat_ns" in stats else (stats["clat"], 1e6)
     # The whole time, because on Windows a request can wait inside the call that submits it.
     longest = stats.get("lat_ns", stats.get("lat", {})).get("max") or latency.get("max")

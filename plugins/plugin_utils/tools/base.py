@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ..errors import RefusalError
+from ..model.definition import Part, Test
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
+from ..model.refusal import RefusalError
+from ..model.states import Status
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,9 @@ class Tool:
     probes: ClassVar[tuple[tuple[str, ...], ...]] = (("--version",),)
     rank: ClassVar[int] = 0  # For `tool: auto`, the lowest that a host has wins.
     retries: ClassVar[bool] = False  # It repeats a failed request without a word, so its `errors` of 0 proves nothing.
+    needs: ClassVar[str | None] = None  # The tool that a host must have for it, if that is another.
+    fallback: ClassVar[str | None] = None  # The tool that can do its work where it cannot be had.
+    times_requests: ClassVar[bool] = True
     repeats_data: ClassVar[bool] = False  # What it writes can be compressed to nothing.
 
     def parse(self, output: str) -> list[Reading]:
@@ -92,8 +97,8 @@ class Tool:
         """Which of the work's folders had an I/O error, if the tool's messages name no file."""
         return set()
 
-    def unfit(self, host: Host, stage: str) -> str | None:
-        """Why the program that the host has cannot run this stage."""
+    def unfit(self, host: Host) -> str | None:
+        """Why the program that the host has will not do."""
         return None
 
     def version(self, host: Host) -> str:
@@ -113,12 +118,11 @@ class Tool:
 
 @dataclass(frozen=True, kw_only=True)
 class DiskWork:
-    """Tests of one target (stage disk), or of several at once (stage aggregate)."""
+    """Tests of one target, or of all of a host's at once."""
 
     host: Host
-    stage: str
     folders: tuple[str, ...]  # Empty, and the run's own.
-    tests: tuple[str, ...]
+    tests: tuple[Test, ...]
     size: int  # Per folder.
     block: int
     threads: int  # Per folder.
@@ -127,11 +131,16 @@ class DiskWork:
 
 
 class DiskTool(Tool):
-    stages: ClassVar[tuple[str, ...]]
+    parts: ClassVar[tuple[Part, ...]] = (Part.TARGET, Part.ALL_TARGETS)  # What it can test.
 
-    def disk_params(self, work: DiskWork, test: str) -> Params:
+    def unfit_for(self, work: DiskWork) -> str | None:
+        """Why this is more than it can do."""
+        return None
+
+    def disk_params(self, work: DiskWork, test: Test) -> Params:
         """What decides the result of a test, beside the hardware."""
-        return {"size": work.size, "block": work.block} | ({"threads": work.threads} if work.stage != "disk" else {})
+        threads = {} if test.has_one_worker else {"threads": work.threads}
+        return {"size": work.size, "block": work.block} | threads
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
         """In order. Nothing may be read that was not really written, and the last action removes the files."""
@@ -179,7 +188,7 @@ class S3Work:
     store: Store
     prefix: str  # For this client, test and repeat alone.
     stock: str  # For objects that tests only read, and that all repeats of this size and concurrency share.
-    test: str
+    test: str  # The S3 operation, or `mixed`.
     object_size: int
     concurrency: int
     objects: int
@@ -196,6 +205,9 @@ class S3Actions:
 class S3Tool(Tool):
     s3_tests: ClassVar[tuple[str, ...]]
     shortest_s3_test: ClassVar[int] = 1
+
+    def unfit_for_stores(self, host: Host) -> str | None:
+        return None
 
     def s3_actions(self, work: S3Work) -> S3Actions:
         raise NotImplementedError
@@ -214,7 +226,7 @@ def output_tail(outcome: Outcome) -> str:
 
 def require_duration(seconds: float, wanted: float) -> None:
     if seconds < 0.9 * wanted:
-        raise RefusalError(f"it ran for {seconds:.1f} s of the {wanted:g} s asked for", status="invalid")
+        raise RefusalError(f"it ran for {seconds:.1f} s of the {wanted:g} s asked for", status=Status.INVALID)
 
 
 def expected_seconds(size: float) -> float:

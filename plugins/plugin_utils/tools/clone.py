@@ -6,10 +6,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status
 from ..settings.places import join
 from . import scripts
 from .base import Action, Result, Tool, patience
@@ -21,6 +22,7 @@ _CLONING_FILE_SYSTEMS = ("xfs", "btrfs", "zfs", "ocfs2", "bcachefs", "nfs4", "ci
 class Clone(Tool):
     name = "clone"
     candidates: ClassVar = {}
+    needs = "fio"  # It lays out what is cloned.
 
     def unsupported(self, host: Host, target: str | None) -> str | None:
         volume = host.volume(target)
@@ -30,15 +32,16 @@ class Clone(Tool):
             return f"{volume.fs_type} does not clone blocks"
         return None
 
-    def action(self, host: Host, folder: str, output: str, sources: Sequence[str], block: int, size: int) -> Action:
+    def action(self, host: Host, folder: str, output: str, sources: Sequence[str], case: Case) -> Action:
+        block, size = case.params["block"], case.params["size"]
         files = [join(folder, name) for name in sources]
         argv = scripts.command(host, "clone", join(folder, output), block, _CHANGED_SHARE, *files)
         step = Step(argv=argv, deadline=patience(size), folder=folder)
-        return Action(steps=(step,), tests=("fast_clone",), seconds=1 + size / 2e9, writes=True)
+        return Action(steps=(step,), tests=(case.test,), seconds=1 + size / 2e9, writes=True)
 
     def check(self, outcome: Outcome) -> None:
         if reason := scripts.answer(outcome).get("unsupported"):
-            raise RefusalError(reason, status="skipped", fault="unsupported")
+            raise RefusalError(reason, status=Status.SKIPPED, fault=Fault.UNSUPPORTED)
 
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         self.check(outcomes[0])

@@ -7,10 +7,12 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from ..errors import RefusalError
+from ..model.definition import Direction, Part
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status
 from ..settings.places import join
 from .base import Action, DiskTool, DiskWork, Reading, Result, expected_seconds, patience, require_success
 
@@ -27,7 +29,8 @@ _SCALES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 class Dd(DiskTool):
     name = "dd"
-    stages = ("disk",)
+    parts = (Part.TARGET,)
+    times_requests = False
     repeats_data = True
     candidates: ClassVar = {"linux": ("dd", "busybox")}
     # The last form reaches BusyBox's dd when the program is busybox itself.
@@ -40,7 +43,9 @@ class Dd(DiskTool):
         direct = work.direct and re.search(r"\bdirect\b", self.probed(work.host))
         write = ("if=/dev/zero", f"of={file}", *common, "conv=fsync", *(["oflag=direct"] if direct else []))
         read = (f"if={file}", "of=/dev/null", *common, *(["iflag=direct"] if direct else []))
-        commands = {"write": write, "read": read} if "read" in work.tests else {"write": write}
+        commands: dict[Direction, tuple[str, ...]] = {Direction.WRITE: write}
+        if any(test.direction is Direction.READ for test in work.tests):
+            commands[Direction.READ] = read
         return [
             Action(
                 steps=(
@@ -48,15 +53,15 @@ class Dd(DiskTool):
                         argv=(*self._program(work.host), *operands),
                         deadline=patience(work.size),
                         folder=work.folders[0],
-                        remove=(file,) if test == list(commands)[-1] else (),
+                        remove=(file,) if direction is list(commands)[-1] else (),
                     ),
                 ),
-                tests=(test,),
+                tests=tuple(test.name for test in work.tests if test.direction is direction),
                 seconds=expected_seconds(work.size),
-                writes=test == "write",
-                written=work.size if test == "write" else 0,
+                writes=direction is Direction.WRITE,
+                written=work.size if direction is Direction.WRITE else 0,
             )
-            for test, operands in commands.items()
+            for direction, operands in commands.items()
         ]
 
     def parse(self, output: str) -> list[Reading]:
@@ -86,8 +91,8 @@ class Dd(DiskTool):
         block = case.params["block"]
         count = case.params["size"] // block
         if _RECORDS.findall(outcome.stderr)[-2:] != [(str(count), "0")] * 2:
-            raise RefusalError(f"dd did not copy all {count} blocks: {outcome.stderr.strip()}", status="invalid")
-        marks = ["zeros"] if case.test == "write" else []
+            raise RefusalError(f"dd did not copy all {count} blocks: {outcome.stderr.strip()}", status=Status.INVALID)
+        marks = ["zeros"] if case.definition.direction is Direction.WRITE else []
         if not any(word.endswith("flag=direct") for word in outcome.argv):
             marks.append("cached")
         seconds = self.parse(outcome.stderr)[0].metrics.get("seconds") if _SUMMARY.search(outcome.stderr) else None
@@ -99,7 +104,7 @@ class Dd(DiskTool):
 
     def check(self, outcome: Outcome) -> None:
         if outcome.exit_code and re.search("(?i)invalid (argument|input)", outcome.stderr):
-            raise RefusalError(f"direct I/O was refused: {outcome.stderr.splitlines()[0]}", fault="no_direct_io")
+            raise RefusalError(f"direct I/O was refused: {outcome.stderr.splitlines()[0]}", fault=Fault.NO_DIRECT_IO)
         require_success(outcome)
 
     def _program(self, host: Host) -> tuple[str, ...]:

@@ -12,11 +12,13 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
-from ..errors import RefusalError
 from ..model import human
+from ..model.definition import Direction, Test
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status
 from ..settings import places
 from .base import (
     Action,
@@ -38,26 +40,26 @@ _START_UP = 2  # Seconds, at the most, before its warm-up begins.
 _LATENCIES: dict[float, str] = {50: "latency_p50_s", 99: "latency_p99_s", 100: "latency_max_s"}
 _TARGETS = "Profile/TimeSpans/TimeSpan/Targets/Target"
 _SHORT_TRANSFER = re.compile(r"Warning: thread (\d+) transferred \d+ bytes instead of")
-_WRITE_PERCENT = {"read": 0, "random_read": 0, "write": 100, "random_write": 100, "random_mixed": 50}
+_WRITE_PERCENT = {Direction.READ: 0, Direction.WRITE: 100, Direction.BOTH: 50}
 _WINDOWS_ERRORS = {  # DiskSpd gives only the number.
     "2": ("the file is missing", None),
     "5": ("access is denied", None),
-    "21": ("the device is not ready", "io_error"),
-    "23": ("the data failed its CRC", "io_error"),
-    "25": ("the drive cannot find an area", "io_error"),
-    "27": ("the drive cannot find a sector", "io_error"),
-    "29": ("the device cannot be written", "io_error"),
-    "30": ("the device cannot be read", "io_error"),
-    "87": ("the volume refuses unbuffered requests of this size", "no_direct_io"),
-    "112": ("the volume is full", "no_space"),
-    "323": ("the data failed its checksum", "io_error"),
-    "433": ("the device is gone", "io_error"),
-    "483": ("the device had a hardware error", "io_error"),
-    "1117": ("the device had an I/O error", "io_error"),
-    "1127": ("the disk failed even after retries", "io_error"),
-    "1167": ("the device is not connected", "io_error"),
-    "1392": ("the file is corrupt", "io_error"),
-    "1393": ("the volume is corrupt", "io_error"),
+    "21": ("the device is not ready", Fault.IO_ERROR),
+    "23": ("the data failed its CRC", Fault.IO_ERROR),
+    "25": ("the drive cannot find an area", Fault.IO_ERROR),
+    "27": ("the drive cannot find a sector", Fault.IO_ERROR),
+    "29": ("the device cannot be written", Fault.IO_ERROR),
+    "30": ("the device cannot be read", Fault.IO_ERROR),
+    "87": ("the volume refuses unbuffered requests of this size", Fault.NO_DIRECT_IO),
+    "112": ("the volume is full", Fault.NO_SPACE),
+    "323": ("the data failed its checksum", Fault.IO_ERROR),
+    "433": ("the device is gone", Fault.IO_ERROR),
+    "483": ("the device had a hardware error", Fault.IO_ERROR),
+    "1117": ("the device had an I/O error", Fault.IO_ERROR),
+    "1127": ("the disk failed even after retries", Fault.IO_ERROR),
+    "1167": ("the device is not connected", Fault.IO_ERROR),
+    "1392": ("the file is corrupt", Fault.IO_ERROR),
+    "1393": ("the volume is corrupt", Fault.IO_ERROR),
 }
 
 # DiskSpd runs by time, so it cannot promise to write a whole file, and its -c leaves blocks that were never written.
@@ -85,18 +87,18 @@ class Diskspd(DiskTool):
         "windows": (r"%ProgramFiles%\shakedown\diskspd\diskspd.exe", "diskspd.exe")
     }
     probes = (("-?",),)
-    stages = ("disk", "aggregate")
+    fallback = "fio"
 
     def version(self, host: Host) -> str:
         match = re.search(r"^version (\d+(\.\d+)+)", self.probed(host), re.MULTILINE)
         return match[1] if match else "unknown"
 
-    def unfit(self, host: Host, stage: str) -> str | None:
+    def unfit(self, host: Host) -> str | None:
         if not self.is_at_least(host, 2, 0, 21):
             return f"{self.path(host)} is not DiskSpd 2.0.21 or later (its version is {self.version(host)})"
         return None
 
-    def disk_params(self, work: DiskWork, test: str) -> Params:
+    def disk_params(self, work: DiskWork, test: Test) -> Params:
         block, threads = _shape(work, test)
         params = super().disk_params(work, test) | {"block": block, "depth": _DEPTH, "duration": work.duration}
         return params | ({"threads": threads} if "threads" in params else {})
@@ -105,7 +107,7 @@ class Diskspd(DiskTool):
         size = max(work.size - work.size % work.block, _RANDOM_BLOCK)
         fills = tuple(_fill(work, folder, size) for folder in work.folders)
         # Reads go first, while no block of the file repeats another.
-        tests = sorted(work.tests, key=lambda test: _WRITE_PERCENT[test] > 0)
+        tests = sorted(work.tests, key=lambda test: _WRITE_PERCENT[test.direction] > 0)
         return [
             Action(steps=fills, seconds=expected_seconds(size), writes=True, written=size * len(fills)),
             *(self._action(work, test, is_last=test == tests[-1]) for test in tests),
@@ -138,12 +140,12 @@ class Diskspd(DiskTool):
             by_folder=tuple(_bytes_of(span, path) / seconds for path in _paths(document)),
         )
 
-    def _action(self, work: DiskWork, test: str, *, is_last: bool) -> Action:
+    def _action(self, work: DiskWork, test: Test, *, is_last: bool) -> Action:
         block, threads = _shape(work, test)
-        warm_up, writes = _warm_up(work.duration), _WRITE_PERCENT[test]
+        warm_up, writes = _warm_up(work.duration), _WRITE_PERCENT[test.direction]
         files = tuple(_file(folder) for folder in work.folders)
         # -z varies the offsets from run to run. With -si, threads share one cursor instead of repeating each other.
-        order = ("-r", "-z") if test.startswith("random") else ("-si",) if threads > 1 else ()
+        order = ("-r", "-z") if test.is_random else ("-si",) if threads > 1 else ()
         argv = (
             *(self.path(work.host), f"-b{block}", f"-t{threads}", f"-o{_DEPTH}", f"-w{writes}", *order),
             *((f"-Z{max(16 * _MIB, 2 * block)}",) if writes else ()),  # Random data: the default compresses.
@@ -157,12 +159,12 @@ class Diskspd(DiskTool):
             remove=files if is_last else (),
         )
         seconds = warm_up + work.duration
-        return Action(steps=(step,), tests=(test,), seconds=seconds + 0.5, least_seconds=seconds)
+        return Action(steps=(step,), tests=(test.name,), seconds=seconds + 0.5, least_seconds=seconds)
 
 
-def _shape(work: DiskWork, test: str) -> tuple[int, int]:
+def _shape(work: DiskWork, test: Test) -> tuple[int, int]:
     """Block size, and threads per target."""
-    return (_RANDOM_BLOCK, _RANDOM_THREADS) if test.startswith("random") else (work.block, work.threads)
+    return (_RANDOM_BLOCK, _RANDOM_THREADS) if test.is_random else (work.block, work.threads)
 
 
 def _warm_up(duration: int) -> int:
@@ -237,7 +239,7 @@ def _require_whole_transfers(document: Element, stderr: str, argv: Sequence[str]
         # The command line has the names as they were given. DiskSpd prints them in the host's code page.
         files = [file for path, file in zip(paths, argv[-len(paths) :] or paths, strict=False) if failed[path]]
         reason = f"{human.plural(count, 'request')} failed or came back short, on {', '.join(files) or 'its files'}"
-        raise RefusalError(reason, fault="io_error")
+        raise RefusalError(reason, fault=Fault.IO_ERROR)
 
 
 def _number(element: Element, path: str) -> float:
@@ -254,7 +256,7 @@ def _metrics(span: Element) -> dict[str, float]:
     if len(span.findall("Thread")) != _number(span, "ThreadCount"):
         raise RefusalError("DiskSpd's XML report lacks some of its threads")
     if not seconds > 0 or not all(_number(target, "IOCount") for target in targets) or not targets:
-        raise RefusalError("one of DiskSpd's threads finished no request: lengthen the test", status="invalid")
+        raise RefusalError("one of DiskSpd's threads finished no request: lengthen the test", status=Status.INVALID)
     counters = {
         "bytes_per_s": "BytesCount",
         "read_bytes_per_s": "ReadBytes",

@@ -7,9 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from ..errors import RefusalError
 from ..model.job import Outcome
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault
 from . import scripts
 from .base import LinkWork, Result, Tool
 
@@ -36,7 +37,7 @@ class Echo(Tool):
         answer = scripts.answer(outcome)
         trips = sorted(answer["rtts"])
         if not trips:
-            raise RefusalError("no UDP packet was answered", fault="blocked_port")
+            raise RefusalError("no UDP packet was answered", fault=Fault.BLOCKED_PORT)
         metrics = {
             "latency_p50_s": trips[math.ceil(0.5 * len(trips)) - 1],
             "latency_p99_s": trips[math.ceil(0.99 * len(trips)) - 1],

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from ..errors import RefusalError
+from ..model.definition import Direction, Part, Test
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
-from ..model.modes import IOS_PER_BLOCK, effective_rate
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status
 from ..settings.places import join
-from ..settings.stages import CustomMode
 from . import _fio_files, _fio_s3, scripts
 from ._fio_files import FileSet
 from ._fio_output import Traffic, latencies, read_groups, readings
@@ -34,8 +34,6 @@ from .base import (
     require_success,
 )
 
-__all__ = ["FileSet", "Fio"]
-
 _SLACK = 60  # For start-up, and for the flush at the end.
 _S3_SLACK = 20  # The http engine has no timeout of its own.
 _S3_ERRORS = {
@@ -48,59 +46,59 @@ class Fio(DiskTool, S3Tool):
     name = "fio"
     role = "fio"
     rank = 1
-    stages = ("disk", "aggregate", "backup")
     s3_tests = ("put", "get", "delete")
     candidates: ClassVar = {"linux": ("fio",), "windows": (r"%ProgramFiles%\fio\fio.exe", "fio.exe")}
     probes = (("--version",), ("--enghelp",))
 
-    def unfit(self, host: Host, stage: str) -> str | None:
+    def unfit(self, host: Host) -> str | None:
         if "fio-" not in self.probed(host):
             return f"{self.path(host)} is not the I/O tester fio"
-        if stage == "s3" and "http" not in self.probed(host).split():
+        return None
+
+    def unfit_for_stores(self, host: Host) -> str | None:
+        if "http" not in self.probed(host).split():
             return f"{self.path(host)} has no http engine (conda-forge's fio has; name it in shakedown_tool_paths)"
         return None
 
-    def disk_params(self, work: DiskWork, test: str) -> Params:
+    def disk_params(self, work: DiskWork, test: Test) -> Params:
         return super().disk_params(work, test) | {"duration": work.duration}
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
         pools = [FileSet.of(folder, "fio", work.threads, work.size, work.block) for folder in work.folders]
 
-        def action(test: str, seconds: int | None) -> Action:
+        def action(test: Test | None) -> Action:
+            """With no test, write the files in full."""
+            direction, seconds = (test.direction, work.duration) if test else (Direction.WRITE, None)
             options = _fio_files.common(work.host, work.block, direct=work.direct, seconds=seconds)
-            return self._action(work.host, pools, options + _fio_files.workers(pools, test), test, seconds)
+            options += _fio_files.workers(pools, direction, is_random=bool(test and test.is_random))
+            return self._action(work.host, pools, options, test, seconds)
 
         # A timed write may not reach the end of its files, so the other tests get files that are written in full.
-        actions = [_removing(action("write", work.duration), pools)] if "write" in work.tests else []
-        if others := [action(test, work.duration) for test in work.tests if test != "write"]:
-            actions += [replace(action("write", None), tests=(), writes=True), *others[:-1]]
-            actions.append(_removing(others[-1], pools))
+        writes = [test for test in work.tests if test.direction is Direction.WRITE and not test.is_random]
+        actions = [_removing(action(test), pools) for test in writes]
+        if others := [action(test) for test in work.tests if test not in writes]:
+            actions += [action(None), *others[:-1], _removing(others[-1], pools)]
         return actions
 
-    def paces(self, host: Host, test: str) -> bool:
+    def paces(self, host: Host, test: Test) -> bool:
         """Whether a mode's reads and writes can each go to the files that a real job would use."""
         # Windows sleeps too coarsely for `flow`, which meant something else before 3.23.
-        return not _fio_files.is_mixed(test) or (host.facts.system == "linux" and self.is_at_least(host, 3, 23))
+        return not test.legs or (host.facts.system == "linux" and self.is_at_least(host, 3, 23))
 
     def lay_out(self, host: Host, pool: FileSet, block: int) -> Action:
         options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "write")
-        return replace(self._action(host, [pool], options, "write", None), tests=(), writes=True)
+        return self._action(host, [pool], options, None, None)
 
-    def read_back(self, host: Host, pool: FileSet, block: int) -> Action:
+    def read_back(self, host: Host, pool: FileSet, block: int, test: Test) -> Action:
         options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "read")
-        return self._action(host, [pool], options, "verify", None)
+        return self._action(host, [pool], options, test, None)
 
-    def backup_mode(self, host: Host, pool: FileSet, case: Case, *, remove: bool = False) -> Action:
-        params = case.params
-        load = "restore" if case.test in ("source_read", "fast_clone_restore") else case.test
-        options = _fio_files.common(
-            host, params["block"], direct=not params.get("cached"), seconds=params.get("duration")
-        )
-        options += _fio_files.streams(
-            pool, load, params.get("streams", 1), paced=params.get("paced", True), custom=_custom(host, case.test)
-        )
-        action = self._action(host, [pool], options, load, params.get("duration"))
-        return replace(_removing(action, [pool]) if remove else action, tests=(case.test,))
+    def in_streams(self, host: Host, pool: FileSet, case: Case, *, remove: bool = False) -> Action:
+        params, seconds = case.params, case.params.get("duration")
+        options = _fio_files.common(host, params["block"], direct=not params.get("cached"), seconds=seconds)
+        options += _fio_files.streams(pool, case.definition, params)
+        action = self._action(host, [pool], options, case.definition, seconds)
+        return _removing(action, [pool]) if remove else action
 
     def s3_actions(self, work: S3Work) -> S3Actions:
         program = self.path(work.host)
@@ -128,10 +126,12 @@ class Fio(DiskTool, S3Tool):
         outcome = outcomes[0]
         traffic = self._traffic(outcome)
         seconds = max(part.seconds for part in traffic)
-        if "duration" in case.params and case.test != "delete":
+        if "duration" in case.params and not case.definition.ends_early:
             require_duration(seconds, case.params["duration"])
         started = min((part.started for part in traffic if part.started), default=(outcome.ended or 0) - seconds)
-        result = _s3(case, traffic, outcomes[1:]) if case.stage == "s3" else _files(case, traffic, outcome)
+        result = (
+            _s3(case, traffic, outcomes[1:]) if case.definition.part is Part.STORE else _files(case, traffic, outcome)
+        )
         return replace(result, metrics=result.metrics | latencies(traffic), interval=(started, started + seconds))
 
     def _traffic(self, outcome: Outcome) -> list[Traffic]:
@@ -144,16 +144,17 @@ class Fio(DiskTool, S3Tool):
             said = "; ".join(list(dict.fromkeys(outcome.stderr.strip().splitlines()))[:2])[:300]
             raise RefusalError(f"{_S3_ERRORS.get(error[1] or error[2], 'a request failed')}{said and ': '}{said}")
         if mismatch := re.search(r"^.*(verify failed|verify: bad).*", output, re.MULTILINE):
-            raise RefusalError(f"data read back differs from what was written: {mismatch[0]}", fault="corruption")
+            raise RefusalError(f"data read back differs from what was written: {mismatch[0]}", fault=Fault.CORRUPTION)
         if "does not support direct=1" in output or "does not support O_DIRECT" in output:
-            raise RefusalError("the file system refuses direct I/O", fault="no_direct_io")
+            raise RefusalError("the file system refuses direct I/O", fault=Fault.NO_DIRECT_IO)
         traffic = [part for group in read_groups(output) for part in group]
         require_success(outcome)
         return traffic
 
     def _action(
-        self, host: Host, pools: Sequence[FileSet], options: list[str], test: str, seconds: int | None
+        self, host: Host, pools: Sequence[FileSet], options: list[str], test: Test | None, seconds: int | None
     ) -> Action:
+        """With no test, it writes files for later actions."""
         size = sum(pool.file_size * len(pool.names) for pool in pools)
         step = Step(
             argv=(self.path(host), *options),
@@ -161,10 +162,11 @@ class Fio(DiskTool, S3Tool):
             folder=pools[0].folder if len(pools) == 1 else None,
             guard_all=len(pools) > 1,
         )
-        only_reads = test in ("read", "random_read", "restore", "verify")
+        only_reads = test and test.direction is Direction.READ
         return Action(
             steps=(step,),
-            tests=(test,),
+            tests=(test.name,) if test else (),
+            writes=not test,
             seconds=seconds + 0.5 if seconds else expected_seconds(size / len(pools)),
             least_seconds=seconds or 0,
             written=0 if only_reads else size,
@@ -176,21 +178,18 @@ def _removing(action: Action, pools: Sequence[FileSet]) -> Action:
     return replace(action, steps=(replace(action.steps[0], remove=files),))
 
 
-def _custom(host: Host, test: str) -> CustomMode | None:
-    return next((mode for mode in host.settings.backup.modes if mode.name == test), None)
-
-
 def _files(case: Case, traffic: Sequence[Traffic], outcome: Outcome) -> Result:
     seconds, moved = max(part.seconds for part in traffic), sum(part.bytes for part in traffic)
     metrics = {"bytes_per_s": moved / seconds, "iops": sum(part.requests for part in traffic) / seconds}
     for way in ("read", "write"):
         metrics[f"{way}_bytes_per_s"] = sum(part.bytes for part in traffic if part.direction == way) / seconds
-    if case.stage == "backup":
+    test = case.definition
+    if "raw_bytes_per_s" in test.metrics:
         _require_in_step(case, traffic)
         raw = metrics["bytes_per_s"]
-        cost = case.params.get("ios_per_block") or IOS_PER_BLOCK.get(case.test, 1)
+        cost = case.params.get("ios_per_block") or test.ios_per_block
         metrics |= {"raw_bytes_per_s": raw, "bytes_per_s": raw / cost}
-    if case.test == "verify":
+    if test.verifies:
         metrics["errors"] = 0
     marks = ("cached",) if "--direct=0" in outcome.argv else ()
     return Result(metrics=metrics, marks=marks, claimed_bytes=moved, by_folder=_by_folder(case, traffic))
@@ -204,13 +203,13 @@ def _by_folder(case: Case, traffic: Sequence[Traffic]) -> tuple[float, ...]:
 
 def _require_in_step(case: Case, traffic: Sequence[Traffic]) -> None:
     """Dividing by the cost of a block is right only if each block was read once."""
-    if not _fio_files.is_mixed(case.test):
+    if not case.definition.legs:
         return
     moved, read = sum(part.bytes for part in traffic), sum(part.bytes for part in traffic if part.direction == "read")
-    blocks, block = effective_rate(case.test, moved), case.params["block"]
+    blocks, block = moved / case.definition.ios_per_block, case.params["block"]
     chance = 0 if case.params.get("paced", True) else 4 * math.sqrt(blocks * block)
     if abs(read - blocks) > 0.05 * blocks + 2 * block * case.params["streams"] + chance:
-        raise RefusalError(f"reads and writes fell out of step: {read / moved:.0%} were reads", status="invalid")
+        raise RefusalError(f"reads and writes fell out of step: {read / moved:.0%} were reads", status=Status.INVALID)
 
 
 def _s3(case: Case, traffic: Sequence[Traffic], after: Sequence[Outcome]) -> Result:
@@ -222,7 +221,9 @@ def _s3(case: Case, traffic: Sequence[Traffic], after: Sequence[Outcome]) -> Res
         # Deleting what is not there succeeds too, so the store is asked what is left.
         stored = _fio_s3.object_count(case.params["objects"], case.params["concurrency"])
         if (left := scripts.answer(after[0])["objects"]) != stored - objects:
-            raise RefusalError(f"fio deleted {objects:.0f} of {stored} objects, yet {left} are left", status="invalid")
+            raise RefusalError(
+                f"fio deleted {objects:.0f} of {stored} objects, yet {left} are left", status=Status.INVALID
+            )
     else:
         metrics = {"bytes_per_s": objects * size / seconds} | metrics
     parts = {_fio_s3.endpoint_of(part.group): part.bytes / scale / seconds for part in traffic}

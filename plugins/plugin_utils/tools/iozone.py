@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from ..errors import RefusalError
 from ..model import human
-from ..model.host import Host
+from ..model.definition import Direction, Part
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status
 from ..settings.places import join
 from .base import Action, DiskTool, DiskWork, Reading, Result, Stretch, expected_seconds, patience, require_success
 
@@ -50,23 +51,26 @@ class _Share:
 class Iozone(DiskTool):
     name = "iozone"
     role = "iozone"
-    stages = ("aggregate",)
+    parts = (Part.ALL_TARGETS,)
+    fallback = "fio"
+    times_requests = False
     repeats_data = True
     candidates: ClassVar = {"linux": ("iozone", "/opt/iozone/bin/iozone")}
     probes = (("-v",),)
 
-    def unfit(self, host: Host, stage: str) -> str | None:
-        settings = host.settings.aggregate
-        if settings.threads * len(host.settings.targets) > _MOST_WORKERS:
+    def unfit_for(self, work: DiskWork) -> str | None:
+        if work.threads * len(work.folders) > _MOST_WORKERS:
             return f"iozone runs at most {_MOST_WORKERS} workers"
-        return "iozone's records are at most 16 MiB" if settings.block > _LARGEST_RECORD else None
+        return "iozone's records are at most 16 MiB" if work.block > _LARGEST_RECORD else None
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
         files = tuple(join(folder, f"iozone.{n}") for n in range(work.threads) for folder in work.folders)
         size = work.size // work.threads // work.block * work.block
         tests = ["-i", "0"]
-        tests += ["-i", "1"] if "read" in work.tests else []
-        tests += ["-i", "2"] if any(test.startswith("random") for test in work.tests) else []
+        tests += (
+            ["-i", "1"] if any(test.direction is Direction.READ and not test.is_random for test in work.tests) else []
+        )
+        tests += ["-i", "2"] if any(test.is_random for test in work.tests) else []
         argv = (
             *(self.path(work.host), "-t", str(len(files)), "-s", f"{size // _KIB}k", "-r", f"{work.block // _KIB}k"),
             *(["-I"] if work.direct else []),
@@ -76,7 +80,9 @@ class Iozone(DiskTool):
         total = work.size * len(work.folders)
         step = Step(argv=argv, deadline=4 * patience(work.size) + total / 10e6, guard_all=True, remove=files)
         seconds = len(_PHASES) * (expected_seconds(work.size) + _PAUSE)
-        return [Action(steps=(step,), tests=work.tests, seconds=seconds, written=2 * total)]
+        return [
+            Action(steps=(step,), tests=tuple(test.name for test in work.tests), seconds=seconds, written=2 * total)
+        ]
 
     def parse(self, output: str) -> list[Reading]:
         results = list(_RESULT.finditer(output))
@@ -95,7 +101,7 @@ class Iozone(DiskTool):
         (outcome,) = outcomes
         output = outcome.stdout + outcome.stderr
         if "Invalid argument" in output:
-            raise RefusalError("direct I/O was refused: Invalid argument", fault="no_direct_io")
+            raise RefusalError("direct I/O was refused: Invalid argument", fault=Fault.NO_DIRECT_IO)
         require_success(outcome)
         phases = {reading.name: reading.metrics for reading in self.parse(output)}
         if _PHASES[case.test] not in phases:
@@ -181,7 +187,9 @@ def _workers(result: re.Match[str], size: int) -> list[tuple[float, float]]:
         (fastest,) = re.findall(r"Max throughput per \w+\s*=\s*(\d+\.\d\d)", result["details"])
         workers = [(size * min(total / count / (float(fastest) * _KIB), 1), total / count)] * count
     if len(workers) != count or abs(sum(rate for _, rate in workers) / total - 1) > 0.01:
-        raise RefusalError(f"iozone's figure for {result['phase']} is not the sum of its workers'", status="invalid")
+        raise RefusalError(
+            f"iozone's figure for {result['phase']} is not the sum of its workers'", status=Status.INVALID
+        )
     return workers
 
 
@@ -198,7 +206,7 @@ def _require_plausible_time(phases: Sequence[Sequence[_Share]], outcome: Outcome
             f"at the rates that iozone reported its work takes {human.duration(claimed)}, but it ran for "
             f"{human.duration(outcome.seconds)}: the storage slowed down badly, or the host's clock is wrong"
         )
-        raise RefusalError(reason, status="invalid")
+        raise RefusalError(reason, status=Status.INVALID)
 
 
 def _reading(result: re.Match[str], record: int) -> Reading:

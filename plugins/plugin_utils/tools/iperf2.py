@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault
 from .base import LinkTool, LinkWork, Reading, Result, require_duration, require_success
 
 _NUMBER = r"\d+(?:\.\d+)?"
@@ -46,7 +47,7 @@ class Iperf2(LinkTool):
     }
     rank = 1
 
-    def unfit(self, host: Host, stage: str) -> str | None:
+    def unfit(self, host: Host) -> str | None:
         if "iperf version 2." not in self.probed(host):
             return f"{self.path(host)} is not iperf 2"
         if not self.is_at_least(host, 2, 1):
@@ -89,9 +90,9 @@ def _shared(host: Host, work: LinkWork) -> tuple[str, ...]:
 
 def _streams(output: str) -> list[_Stream]:
     if failure := _FAILURE.search(output):  # It exits with 0 all the same.
-        raise RefusalError(failure[0].strip(), fault="blocked_port" if _BLOCKED.search(failure[0]) else None)
+        raise RefusalError(failure[0].strip(), fault=Fault.BLOCKED_PORT if _BLOCKED.search(failure[0]) else None)
     if "Client connecting" in output and not _CONNECTED.search(output):  # It has no time limit for connecting.
-        raise RefusalError("the server never answered", fault="blocked_port")
+        raise RefusalError("the server never answered", fault=Fault.BLOCKED_PORT)
     last_rows = {row["id"]: row.groupdict() for pattern in (_TEXT_ROW, _CSV_ROW) for row in pattern.finditer(output)}
     unfinished = set(_CONNECTED.findall(output)) - set(last_rows)
     is_cut = bool(_CSV_ROW.search(output)) and not output.endswith("\n")

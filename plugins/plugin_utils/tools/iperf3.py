@@ -8,10 +8,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault
 from .base import LinkTool, LinkWork, Reading, Result, output_tail, require_duration, require_success
 
 _CONNECT_TIMEOUT_MS = 3000
@@ -27,7 +28,7 @@ class Iperf3(LinkTool):
         "windows": (r"%ProgramFiles%\shakedown\iperf3\iperf3.exe", "iperf3.exe"),
     }
 
-    def unfit(self, host: Host, stage: str) -> str | None:
+    def unfit(self, host: Host) -> str | None:
         if not re.search(r"^iperf 3\.", self.probed(host), re.MULTILINE):
             return f"{self.path(host)} is not iperf3"
         if not self.is_at_least(host, 3, 2):
@@ -51,7 +52,7 @@ class Iperf3(LinkTool):
         report = _report(output)
         if "error" in report:  # Several versions exit with 0 all the same.
             reason = str(report["error"])
-            raise RefusalError(reason, fault="blocked_port" if _BLOCKED.search(reason) else None)
+            raise RefusalError(reason, fault=Fault.BLOCKED_PORT if _BLOCKED.search(reason) else None)
         try:
             metrics = _metrics(report["end"])
         except (KeyError, TypeError, ValueError):

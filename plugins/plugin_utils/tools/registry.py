@@ -6,7 +6,8 @@ from __future__ import annotations
 import importlib
 from pathlib import Path
 
-from ..errors import RefusalError, ShakedownError
+from ..errors import ShakedownError
+from ..model.refusal import RefusalError
 from ..settings.kinds import suggest
 from .base import Reading, Tool
 

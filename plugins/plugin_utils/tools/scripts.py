@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome, Step
+from ..model.refusal import RefusalError
 from .base import Store, output_tail, require_success
 
 _FOLDER = Path(__file__).with_name("programs")

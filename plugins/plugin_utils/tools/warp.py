@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, ClassVar
 
-from ..errors import RefusalError
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
+from ..model.refusal import RefusalError
+from ..model.states import Fault, Status
 from . import scripts
 from .base import (
     Action,
@@ -50,13 +51,14 @@ class Warp(S3Tool):
     probes = (("--version",), ("--help",))
     s3_tests = ("put", "get", "delete", "list", "mixed")
     shortest_s3_test = 6
+    fallback = "fio"
     retries = True  # Its S3 library tries up to ten times, and no flag turns that off.
 
     def version(self, host: Host) -> str:
         match = re.search(r" version v?(\d+\.\d+\.\d+)", self.probed(host))
         return match[1] if match else "unknown"
 
-    def unfit(self, host: Host, stage: str) -> str | None:
+    def unfit(self, host: Host) -> str | None:
         if "github.com/minio/warp" not in self.probed(host):
             return f"{self.path(host)} is not MinIO's warp, but another program of that name"
         if not self.is_at_least(host, 1, 1, 4):
@@ -91,7 +93,7 @@ class Warp(S3Tool):
                 if _has_segments(totals) or name == "DELETE"
             ]
         if not readings:
-            raise RefusalError("warp has too few samples", status="invalid")
+            raise RefusalError("warp has too few samples", status=Status.INVALID)
         return readings
 
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
@@ -99,20 +101,20 @@ class Warp(S3Tool):
         self.check(run)
         require_success(analysis)
         if analysis.truncated:
-            raise RefusalError("warp's report is too long to keep: shorten the test", status="invalid")
+            raise RefusalError("warp's report is too long to keep: shorten the test", status=Status.INVALID)
         with _known_format():
             report = _report(analysis.stdout)
             operations = report.get("by_op_type", {})
             totals = report["total"] if case.test == "mixed" else operations.get(case.test.upper())
             if not totals:
-                raise RefusalError(f"warp finished no request: {output_tail(run)}", status="invalid")
+                raise RefusalError(f"warp finished no request: {output_tail(run)}", status=Status.INVALID)
             _require_sound(case, totals)
             return _result(case.test, totals)
 
     def check(self, outcome: Outcome) -> None:
         if outcome.exit_code != 0:
             reason = output_tail(outcome)
-            raise RefusalError(reason, fault="blocked_port" if _BLOCKED.search(reason) else None)
+            raise RefusalError(reason, fault=Fault.BLOCKED_PORT if _BLOCKED.search(reason) else None)
 
     def _stock(self, work: S3Work, prefix: str) -> Action:
         """warp has no command that only uploads a number of objects. Its lightest test does so first."""
@@ -205,11 +207,11 @@ def _require_sound(case: Case, totals: _Totals) -> None:
     if totals["total_errors"]:  # warp exits with 0 all the same, and counts a failed GET's full size.
         first = (totals["first_errors"] or ["no reason given"])[0]
         count = f"{totals['total_errors']} of {totals['total_requests']}"
-        raise RefusalError(f"{count} requests failed, the first with: {first}", status="invalid")
-    is_timed = case.test != "delete"  # That test ends when its objects are gone.
+        raise RefusalError(f"{count} requests failed, the first with: {first}", status=Status.INVALID)
+    is_timed = not case.definition.ends_early
     if totals["total_requests"] < 2 * case.params["concurrency"] or (is_timed and not _has_segments(totals)):
         reason = f"too few samples ({totals['total_requests']} requests): lengthen the test, or lower the concurrency"
-        raise RefusalError(reason, status="invalid")
+        raise RefusalError(reason, status=Status.INVALID)
     if is_timed:
         start, end = _interval(totals)
         require_duration(end - start, case.params["duration"])

@@ -109,8 +109,8 @@ def test_lower_latency_wins():
 
 def store(name, clients):
     names = tuple(f"{name}{at}" for at in range(clients))
-    each = [item for at, host in enumerate(names) for item in measured(host, [20 - at] * 5, stage="s3")]
-    return report(name, each + measured(None, STEADY, stage="s3", members=names))
+    each = [item for at, host in enumerate(names) for item in measured(host, [20 - at] * 5, stage="s3", test="put")]
+    return report(name, each + measured(None, STEADY, stage="s3", test="put", members=names))
 
 
 def test_a_total_is_one_unit_and_needs_as_many_clients():

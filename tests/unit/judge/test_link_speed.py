@@ -29,13 +29,14 @@ def test_a_criterion_overrules_it():
     assert judged(links_at(0.24, criteria=criteria)).verdict == "pass"
 
 
-def test_a_test_that_ran_out_of_cpu_blames_no_link():
+@pytest.mark.parametrize(("cores", "verdict"), [(0.6, "incomplete"), (0.02, "fail")])
+def test_a_test_that_ran_out_of_cpu_blames_no_link(cores, verdict):
     def busy(one):
-        return {name: replace(load, cpu=0.97) for name, load in one.load.items()}
+        return {name: replace(load, cpu=0.97, cores=cores) for name, load in one.load.items()}
 
     report = judged(doctor(links_at(0.24), {"tool": "iperf3"}, load=busy))
-    assert report.verdict == "incomplete"
-    assert "The test itself may be the limit" in report.findings[0].message
+    assert report.verdict == verdict
+    assert ("The test itself may be the limit" in report.findings[0].message) == (verdict == "incomplete")
 
 
 @pytest.mark.parametrize("declared", ["10Gbit", "20Gbit"])

@@ -32,7 +32,7 @@ def test_a_lone_disk_passes_at_any_speed_but_cannot_be_signed_for():
         ("disk", 1, ["repo01 /mnt/disk1", "repo01 /mnt/disk2"], {"criteria": [{"stage": "disk", "min": "1MB/s"}]}),
         ("network", 2, ["repo01's link", "repo02's link"], {"link_speed": "10Gbit"}),
         ("s3", 4, ["the object store"], {"criteria": [{"stage": "s3", "test": "put", "min": "1MB/s"}]}),
-        ("job", 1, ["repo01's backup job"], {"criteria": [{"stage": "job", "min": "1MB/s"}]}),
+        ("job", 1, ["repo01's backup product"], {"criteria": [{"stage": "job", "min": "1MB/s"}]}),
     ],
 )
 def test_each_kind_of_part_is_listed_until_its_cure_is_taken(stages, hosts, unjudged, cure):

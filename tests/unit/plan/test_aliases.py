@@ -29,7 +29,7 @@ def rebooted(surveyed):
         (hosts(2, "backup_repositories", facts=ONE), "/mnt/a"),
         (hosts(2, "network_hosts", facts=ONE), "eth0"),
         (hosts(2, "s3_clients", facts=ONE, s3=STORE), "eth0"),
-        (hosts(2, "backup_proxies", facts=ONE, job=JOB), "the backup job"),
+        (hosts(2, "backup_proxies", facts=ONE, job=JOB), "the backup product"),
         ([*hosts(2, "s3_servers", facts=ONE, programs={"minio": "minio"}), host(3, "s3_clients")], "/mnt/a"),
     ],
 )

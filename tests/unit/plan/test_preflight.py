@@ -5,10 +5,13 @@ import re
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import SettingsError
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Hold
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.registry import STAGES
 
 from tests.support.fleets import STORE, host, hosts, plan
 
 MIB = 2**20
+MANY_TARGETS = [f"/mnt/{number}" for number in range(200)]
 TWO = ["/mnt/a", "/mnt/b"]
 REFUSALS = {
     "does not exist: mount": {"volume": {"exists": False}},
@@ -33,6 +36,8 @@ REFUSALS = {
     "differs from h1's": {"network": {"streams": 7}},
     "'nobody' is not in backup_repositories": {"repository": "nobody"},
 }
+
+MANY_TARGETS = [f"/mnt/{number}" for number in range(200)]
 
 
 def problems(fleet, **options):
@@ -96,3 +101,31 @@ def test_a_target_that_no_chosen_stage_uses_is_not_examined():
 )
 def test_a_doubtful_target_gives_a_warning(volume, warning):
     assert warning in plan([host(1, "disk_hosts", targets=TWO, volume=volume)]).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("count", "group", "variables", "said"),
+    [
+        (
+            1,
+            "backup_repositories",
+            {"repeats": 100, "targets": MANY_TARGETS, "backup": {"streams": [1, 2]}},
+            "the limit for a host is 100,000",
+        ),
+        (60, "disk_hosts", {"repeats": 100, "targets": MANY_TARGETS}, "2,400,000 of them come from shakedown_disk"),
+        (200, "network_hosts", {"repeats": 30}, "sample it with shakedown_network.rounds"),
+    ],
+)
+def test_a_plan_that_is_too_large_is_refused_before_it_is_built(monkeypatch, count, group, variables, said):
+    monkeypatch.setattr(Case, "__init__", None)
+    with pytest.raises(SettingsError, match=said):
+        plan(hosts(count, group, **variables))
+
+
+def test_the_arithmetic_is_near_the_plan():
+    groups = ("disk_hosts", "network_hosts", "s3_clients", "backup_repositories", "backup_proxies")
+    job = {"command": "backup", "reset": "forget"}
+    opening = plan(hosts(6, *groups, profile="acceptance", s3=STORE, job=job))
+    for name, stage in STAGES.items():
+        planned = sum(case.stage == name for case in opening.cases)
+        assert stage.count_cases(opening.fleet) == pytest.approx(planned, rel=0.25)

@@ -173,7 +173,7 @@ def test_summary_leaves_out_no_host_that_had_other_parameters():
 
 def test_summary_stays_short():
     report = faulty()
-    figures = tuple(replace(figure, test=f"{figure.test}{at}") for at, figure in enumerate(report.figures))
+    figures = tuple(replace(figure, tool=f"{figure.tool}{at}") for at, figure in enumerate(report.figures))
     text = terminal.summary(replace(report, figures=figures, findings=report.findings * 500))
     assert len(text.splitlines()) <= 50
     assert "more in the report" in text

@@ -17,7 +17,9 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.render import char
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.blocks import Cell
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.index import ReportIndex, raw_link
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import comparison_page, report_page
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.sections import backup, comparison, cover, parts
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.sections import comparison, cover
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.backup.report_modes import modes_section
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.network.report import network_section
 
 from tests.support.simulate import Fault, simulate
 from tests.unit.render.fleets import WAIVER, compared, faulty, healthy, with_dead_host
@@ -74,14 +76,14 @@ def test_only_the_culprits_figures_are_marked():
 
 
 def test_the_heat_map_runs_from_sender_to_receiver():
-    heat = parts.network(ReportIndex(faulty())).blocks[0]
+    heat = network_section(ReportIndex(faulty())).blocks[0]
     slow = [(sender, heat.names[at]) for sender, cells in heat.rows for at, c in enumerate(cells) if c and c.state]
     assert slow == [(name, "repo06") for name in heat.names if name != "repo06"]
 
 
 def test_the_matrix_gives_effective_and_raw_rates():
     report = judge(simulate(1, seed=1, noise=0, repeats=1, stages=("backup",)))
-    rows = {row[0].text: row[-1] for row in backup.backup(ReportIndex(report)).blocks[0].rows}
+    rows = {row[0].text: row[-1] for row in modes_section(ReportIndex(report)).blocks[0].rows}
     # One read at 420 MB/s and two writes at 360 MB/s come to 378 MB/s, of which a third is data protected.
     cell = rows["reverse incremental"]
     assert (cell.text, cell.note) == ("454 GB/h", "378\xa0MB/s, 721\xa0IOPS")

@@ -137,7 +137,6 @@ def test_mistakes_are_named(variables, said):
         {"disk": {"size": "2PiB"}},
         {"results_dir": "x" * 10**6},
         {"targets": [f"/mnt/{n}" for n in range(10**4)]},
-        {"repeats": 100, "targets": [f"/mnt/{n}" for n in range(100)]},
     ],
 )
 def test_limits(variables):

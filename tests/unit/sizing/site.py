@@ -11,7 +11,9 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement 
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.report import Figure
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.run import Header, Run
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_settings
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.sizing.answers import size_up
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.backup.rates import MeasuredRates
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.backup.sizing import size_up
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.job.sizing import with_job_points
 
 MB = 1e6
 BLOCK = 512 * 1024
@@ -61,7 +63,8 @@ class Site:
         self.figures.append(Figure(metric="bytes_per_s", median=rate * MB, **subject, **steady))
 
     def sizing(self):
-        return size_up(self.run, self.figures)
+        measured = MeasuredRates(self.run, self.figures)
+        return with_job_points(size_up(measured), measured)
 
     def chain(self, test="active_full"):
         (chain,) = (chain for chain in self.sizing().chains if chain.test == test)

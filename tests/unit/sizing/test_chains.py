@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Load
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.sizing.findings import findings
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.backup.checks import sizing_findings
 
 from tests.unit.sizing.site import MB, Site
 
@@ -29,7 +29,7 @@ def test_names_the_limit_and_the_next(rates, order):
     site = chain_site(*rates)
     chain = site.chain()
     assert (chain.ceiling, chain.limited_by, chain.next_limit) == (50 * MB, *order)
-    (finding,) = findings(site.sizing())
+    (finding,) = sizing_findings(site.sizing())
     assert (finding.kind, finding.severity) == ("chain_limit", "info")
     assert "would limit it to 100 MB/s" in finding.message
 
@@ -44,7 +44,7 @@ def test_without_sources_only_the_target_is_known():
     site.mode("active_full", 100)
     assert "Only the target is known" in site.chain().reading
     assert "Only the target is known" in site.windows()["active_full"].reading
-    assert not findings(site.sizing())
+    assert not sizing_findings(site.sizing())
 
 
 def test_a_merge_does_not_cross_the_network():

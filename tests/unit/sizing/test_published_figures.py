@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.definition import definition_of
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Load
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.modes import effective_rate
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.sizing.findings import findings
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.job.checks import beaten_ceilings
 
 from tests.unit.sizing.site import MB, Site
 
@@ -44,7 +44,7 @@ TRANSPORTS = {
 
 @pytest.mark.parametrize(("mode", "kb", "gb"), [(mode, *cell) for (mode, _), row in FAS2020.items() for cell in row])
 def test_effective_rates(mode, kb, gb):
-    true_gb_per_hour = effective_rate(mode, kb * 1024) * 3600 / 1e9
+    true_gb_per_hour = kb * 1024 / definition_of("backup", mode).ios_per_block * 3600 / 1e9
     assert true_gb_per_hour / 1.024 == pytest.approx(gb, abs=0.0101)  # The study took fio's KB for 1,000 bytes.
 
 
@@ -109,5 +109,5 @@ def test_six_chains(sources, target, measured, ceiling, limits, streams, rising,
     assert (sweep.enough or sweep.peak, sweep.enough is None) == (streams, rising)
     assert f"best run with {streams} task" in chain.reading
     assert chain.beaten == beaten == ("beats its own ceiling" in chain.reading)
-    warnings = [finding for finding in findings(sizing) if finding.severity == "warn"]
+    warnings = list(beaten_ceilings(sizing.jobs))
     assert [(item.kind, "62% above" in item.message) for item in warnings] == [("beats_ceiling", True)] * beaten

@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.base import DiskWork
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.registry import TOOLS, parse
 
-from tests.support.tools import case, exited, fixture, host_with, refusal
+from tests.support.tools import case, definitions, exited, fixture, host_with, refusal
 
 DD, MIB = TOOLS["dd"], 2**20
 GNU = "iflag=FLAGS\noflag=FLAGS\n  direct    use direct I/O for data"
@@ -13,7 +13,7 @@ GNU = "iflag=FLAGS\noflag=FLAGS\n  direct    use direct I/O for data"
 def steps(probed=GNU, path=None, tests=("write", "read"), direct=True):
     sizes = {"size": 16 * MIB + 1, "block": MIB, "threads": 1, "duration": 1}
     host = host_with(DD, probed, path=path)
-    work = DiskWork(host=host, stage="disk", folders=("/mnt/a b",), tests=tests, direct=direct, **sizes)
+    work = DiskWork(host=host, folders=("/mnt/a b",), tests=definitions("disk", *tests), direct=direct, **sizes)
     return [action.steps[0] for action in DD.disk_actions(work)]
 
 

@@ -7,11 +7,11 @@ import re
 from dataclasses import replace
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.stages import TESTS
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.definition import definition_of
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.base import DiskWork
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.diskspd import Diskspd
 
-from tests.support.tools import case, exited, fixture, host_with, refusal, standin
+from tests.support.tools import case, definitions, exited, fixture, host_with, refusal, standin
 
 TOOL = Diskspd()
 STANDIN = standin("diskspd")
@@ -19,11 +19,11 @@ MIB = 1024**2
 MIXED = fixture("diskspd/2.2-random-mixed.xml")
 CASE = case("random_mixed", duration=2)
 FILES = (r"D:\a & b\diskspd.dat", r"\\nas\share\x\diskspd.dat")
+TESTS = ("write", "read", "random_write", "random_read", "random_mixed")
 WORK = DiskWork(
     host=host_with(TOOL, system="windows"),
-    stage="aggregate",
     folders=(r"D:\a & b", r"\\nas\share\x"),
-    tests=TESTS["aggregate"],
+    tests=definitions("aggregate", *TESTS),
     size=64 * MIB + 5,
     block=MIB,
     threads=16,
@@ -39,15 +39,15 @@ def options(test, work=WORK):
 
 
 def test_files_are_filled_first_and_removed_last():
-    fill, *tests = TOOL.disk_actions(replace(WORK, tests=("read", "random_read")))
+    fill, *tests = TOOL.disk_actions(replace(WORK, tests=definitions("aggregate", "read", "random_read")))
     assert fill.writes
     assert [tuple(step.env.values()) for step in fill.steps] == [(file, str(64 * MIB)) for file in FILES]
     assert [action.steps[0].remove for action in tests] == [(), FILES]
 
 
-@pytest.mark.parametrize("test", TESTS["aggregate"])
+@pytest.mark.parametrize("test", TESTS)
 def test_commands_are_valid_and_match_the_recorded_params(test):
-    given, params = options(test), TOOL.disk_params(WORK, test)
+    given, params = options(test), TOOL.disk_params(WORK, definition_of("aggregate", test))
     assert "c" not in given
     assert ("Z" in given) == (given["w"] != "0")
     assert [int(given[flag]) for flag in "btod"] == [params[name] for name in ("block", "threads", "depth", "duration")]
@@ -59,7 +59,7 @@ def test_random_tests_have_fixed_parameters(test, writes):
 
 
 def test_writes_are_guarded_against_a_full_volume():
-    alone = replace(WORK, stage="disk", folders=WORK.folders[:1], tests=("write",), threads=1)
+    alone = replace(WORK, folders=WORK.folders[:1], tests=definitions("disk", "write"), threads=1)
     assert TOOL.disk_actions(alone)[-1].steps[0].folder == WORK.folders[0]
     assert TOOL.disk_actions(WORK)[-1].steps[0].guard_all
 
@@ -123,4 +123,4 @@ def test_the_stand_in_refuses_to_read_what_was_never_written(tmp_path, capsys):
     ],
 )
 def test_namesakes_and_old_versions_are_unfit(probed, is_fit):
-    assert (TOOL.unfit(host_with(TOOL, probed), "disk") is None) == is_fit
+    assert (TOOL.unfit(host_with(TOOL, probed)) is None) == is_fit

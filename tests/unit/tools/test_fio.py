@@ -4,11 +4,12 @@ import json
 from dataclasses import replace
 
 import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.definition import definition_of
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools._fio_files import FileSet
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.base import DiskWork, S3Work, Store
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.registry import TOOLS, parse
 
-from tests.support.tools import case, exited, fixture, host_with, refusal
+from tests.support.tools import case, definitions, exited, fixture, host_with, refusal
 
 FIO, MIB = TOOLS["fio"], 2**20
 HOST = host_with(FIO, "fio-3.41\nhttp")
@@ -39,7 +40,7 @@ def s3(test, output, code=0, left=0):
 
 
 def legs(test, **params):
-    (step,) = FIO.backup_mode(HOST, FileSet.of("/mnt/a:b", "f", 4, 9 * MIB, MIB), case(test, **MODE | params)).steps
+    (step,) = FIO.in_streams(HOST, FileSet.of("/mnt/a:b", "f", 4, 9 * MIB, MIB), case(test, **MODE | params)).steps
     assert {"--refill_buffers", "--direct=1", "--time_based", "--runtime=10"} <= set(step.argv)
     sections = [
         dict(word[2:].split("=") for word in text.split()[1:]) for text in " ".join(step.argv).split("--name")[1:]
@@ -63,12 +64,14 @@ def test_each_stream_has_its_own_files_and_keeps_its_legs_in_step():
     ("version", "system", "paces"), [("3.23", "linux", True), ("3.19", "linux", False), ("3.41", "windows", False)]
 )
 def test_pacing_needs_a_recent_fio_on_linux(version, system, paces):
-    assert FIO.paces(host_with(FIO, f"fio-{version}", system=system), "synthetic_full") == paces
+    assert (
+        FIO.paces(host_with(FIO, f"fio-{version}", system=system), definition_of("backup", "synthetic_full")) == paces
+    )
 
 
 def test_reads_never_meet_the_files_of_a_timed_write():
     sizes = {"size": 8 * MIB, "block": MIB, "threads": 2, "duration": 5}
-    work = DiskWork(host=HOST, stage="aggregate", folders=("/a",), tests=("write", "read"), **sizes)
+    work = DiskWork(host=HOST, folders=("/a",), tests=definitions("aggregate", "write", "read"), **sizes)
     write, lay_out, read = (action.steps[0] for action in FIO.disk_actions(work))
     assert write.remove == read.remove == ("/a/fio0", "/a/fio1")
     assert {"--rw=write", "--fallocate=none", "--end_fsync=1"} <= set(lay_out.argv)
@@ -76,9 +79,9 @@ def test_reads_never_meet_the_files_of_a_timed_write():
 
 
 def test_a_namesake_or_a_build_without_http_is_unfit():
-    assert "not the I/O tester" in FIO.unfit(host_with(FIO, "fio, version 1.9"), "disk")
-    assert "no http engine" in FIO.unfit(host_with(FIO, "fio-3.33\npsync"), "s3")
-    assert FIO.unfit(HOST, "s3") is None
+    assert "not the I/O tester" in FIO.unfit(host_with(FIO, "fio, version 1.9"))
+    assert "no http engine" in FIO.unfit_for_stores(host_with(FIO, "fio-3.33\npsync"))
+    assert FIO.unfit(HOST) is FIO.unfit_for_stores(HOST) is None
 
 
 @pytest.mark.parametrize("before", ["", "\ufeff", "note: both iodepth >= 1 and {synchronous} engine\n"])

@@ -3,19 +3,19 @@
 from dataclasses import replace
 
 import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.registry import STAGES
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.base import DiskWork
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools.registry import TOOLS
 
 from tests.support.fleets import host
-from tests.support.tools import case, exited, fixture, refusal
+from tests.support.tools import case, definitions, exited, fixture, refusal
 
 IOZONE, MIB = TOOLS["iozone"], 2**20
 SOUND = fixture("iozone/3.489-t4-direct.txt")
 WORK = DiskWork(
     host=host(1),
-    stage="aggregate",
     folders=("/a", "/b"),
-    tests=("read",),
+    tests=definitions("aggregate", "read"),
     size=9 * MIB,
     block=MIB,
     threads=2,
@@ -35,13 +35,13 @@ def test_sizes_are_whole_kib_each_worker_has_a_file_and_a_read_is_written_first(
 
 
 def test_random_tests_without_direct_io():
-    (action,) = IOZONE.disk_actions(replace(WORK, tests=("random_read",), direct=False))
+    (action,) = IOZONE.disk_actions(replace(WORK, tests=definitions("aggregate", "random_read"), direct=False))
     assert "1024k -e -C -w -+n -i 0 -i 2 -F" in " ".join(action.steps[0].argv)
 
 
 @pytest.mark.parametrize(("settings", "cause"), [({"threads": 257}, "256 workers"), ({"block": "32MiB"}, "16 MiB")])
 def test_it_stands_aside_beyond_its_limits(settings, cause):
-    assert cause in IOZONE.unfit(host(1, aggregate=settings | {"size": "1GiB"}), "aggregate")
+    assert cause in STAGES["aggregate"].tool_obstacle(host(1, aggregate=settings | {"size": "1GiB"}), IOZONE)
 
 
 @pytest.mark.parametrize("unit", ["kB", "KB"])

@@ -81,4 +81,4 @@ def test_missing_streams_and_short_runs_are_refused():
     [(VERSION, True), ("iperf version 2.0.13 (21 Jan 2019) pthreads", False), ("iperf 3.12 (cJSON 1.7.15)", False)],
 )
 def test_namesakes_and_old_versions_are_unfit(probed, is_fit):
-    assert (TOOL.unfit(host_with(TOOL, probed), "network") is None) == is_fit
+    assert (TOOL.unfit(host_with(TOOL, probed)) is None) == is_fit

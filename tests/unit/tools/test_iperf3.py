@@ -74,4 +74,4 @@ def test_without_a_report_its_own_words_are_given():
 )
 def test_versions(probed, is_fit, is_single_threaded):
     host = host_with(TOOL, probed)
-    assert (TOOL.unfit(host, "network") is None, TOOL.is_single_threaded(host)) == (is_fit, is_single_threaded)
+    assert (TOOL.unfit(host) is None, TOOL.is_single_threaded(host)) == (is_fit, is_single_threaded)

@@ -162,4 +162,4 @@ def test_a_failed_run_is_told_in_its_own_words(words, fault):
     ],
 )
 def test_namesakes_and_old_versions_are_unfit(probed, is_fit):
-    assert (TOOL.unfit(host_with(TOOL, probed), "s3") is None) == is_fit
+    assert (TOOL.unfit(host_with(TOOL, probed)) is None) == is_fit

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 from ...model import human
 from ...model.comparison import Comparison, Contender, Row, Side, Unranked
+from ...model.grouping import grouped
 from ..blocks import Block, Cell, Section, Table, rest, table
 from ..charts import Tick, share
-from ..results import grouped, varied
-from ..text import EMULATION, moment, ratio, spaced, test_name
+from ..results import varied
+from ..text import moment, ratio, spaced, stage_caveats, test_name
 
 _ROWS = 300
 _GAPS = 5
@@ -60,11 +61,11 @@ def cover(comparison: Comparison) -> ComparisonCover:
     regressions = [Cell(text, state="fail") for text in comparison.regressions[:_GAPS]]
     if more := comparison.regressions[_GAPS:]:
         regressions.append(Cell(f"And {len(more):,} more.", href="#ratios" if comparison.rows else "#unranked"))
-    emulated = [EMULATION] if any(row.stage == "backup" for row in comparison.rows) else []
+    of_stages = stage_caveats(row.stage for row in comparison.rows)
     lists = {
         "Regressions": regressions,
         "The widest gaps": [] if regressions else _widest_gaps(comparison),
-        "Bear in mind": [Cell(note, state="info") for note in (*comparison.notes, *emulated)],
+        "Bear in mind": [Cell(note, state="info") for note in (*comparison.notes, *of_stages)],
     }
     return ComparisonCover(
         " vs ".join(run.name for run in comparison.runs),
@@ -139,7 +140,7 @@ def ratios(comparison: Comparison) -> Section:
 
 def details(comparison: Comparison) -> Section:
     def side(row: Row, one: Side) -> Cell:
-        middle, worst = (human.quantity(row.metric, value, row.stage) for value in (one.median, one.worst))
+        middle, worst = (human.in_stage(row.stage, row.metric, value) for value in (one.median, one.worst))
         return Cell(middle, f"worst {worst}, {one.worst_host}" if one.worst_host and one.units > 1 else "")
 
     def line(row: Row) -> tuple[Cell | str, ...]:

@@ -8,28 +8,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model import human
+from ...model.definition import Part
+from ...model.grouping import grouped
 from ...model.report import Finding, Report
+from ...model.states import Fault, Severity, Status, Verdict
+from ...stages.registry import STAGES
 from ..blocks import Cell
 from ..index import ReportIndex
-from ..results import FleetResult, doubts, grouped, headlines, standing_receipt
-from ..text import listing, moment, shorten, spaced, state_of
+from ..results import FleetResult, doubts, headlines, standing_receipt
+from ..text import listing, moment, shorten, state_of
 from .defects import sheet_links
-from .sizing import weekly_overruns
 from .unjudged import not_fully_judged, unjudged_lines
 
 _HOSTS = 32
 _FINDINGS = 5
 _GAPS = 4
 _UNJUDGED = 3
-_KEY_FIGURES = {
-    ("disk", "write"): "Disk write",
-    ("network", "throughput"): "Network link",
-    ("s3", "put"): "S3 PUT",
-    ("backup", "active_full"): "Active full, emulated",
-    ("backup", "restore"): "Restore, emulated",
-    ("disk", "read"): "Disk read",
-    ("s3", "get"): "S3 GET",
-}
 
 
 @dataclass(frozen=True)
@@ -53,15 +47,16 @@ def cover(index: ReportIndex) -> Cover:
     hosts, unjudged = _hosts(index), unjudged_lines(report)
     shown = hosts if len(hosts) <= _HOSTS else [host for host in hosts[:_HOSTS] if host.state != "pass"]
     others = Counter(host.note for host in hosts[len(shown) :])
-    lost = sum(item.status != "ok" and item.fault != "unsupported" for item in report.measurements)
+    lost = sum(item.status != Status.OK and item.fault != Fault.UNSUPPORTED for item in report.measurements)
     gaps = [*([f"{human.plural(lost, 'planned measurement')} gave no figure."] if lost else []), *report.not_tested]
-    serious = [finding for finding in report.findings if finding.severity != "info"]
+    serious = [finding for finding in report.findings if finding.severity != Severity.INFO]
     findings, links = (serious or report.findings)[:_FINDINGS], sheet_links(report)
+    of_stages = {label: cell for stage in STAGES.values() for label, cell in stage.answers(report).items()}
     return Cover(
         byline=f"{moment(report.started)} · {human.duration(max(0, report.ended - report.started))} · "
         f"{report.profile} profile · method {report.method.fingerprint}",
         verdict=_verdict(report),
-        answers={"Sign-off": _sign_off(report), "Backup window": _window(report), "Cleanup": _cleanup(report)},
+        answers={"Sign-off": _sign_off(report), **of_stages, "Cleanup": _cleanup(report)},
         hosts=shown,
         other_hosts="; ".join(f"{count:,} {verdict}" for verdict, count in others.items()),
         findings=[_finding(finding, links.get(id(finding))) for finding in findings],
@@ -86,7 +81,7 @@ def _hosts(index: ReportIndex) -> list[Cell]:
 
 
 def _verdict(report: Report) -> Cell:
-    if report.verdict == "pass" and report.unjudged:
+    if report.verdict == Verdict.PASS and report.unjudged:
         return Cell("Pass, not all judged", _statement(report), state="warn")
     return Cell(report.verdict.capitalize(), _statement(report), state=report.verdict)
 
@@ -96,16 +91,18 @@ def _statement(report: Report) -> str:
     by_verdict = grouped(report.hosts, lambda name: report.hosts[name].verdict)
     told = [
         f"{len(names):,} of {human.plural(count, 'host')} {outcome}: {listing(names, 3)}."
-        for verdict, outcome in (("fail", "failed"), ("incomplete", "could not be fully tested"))
+        for verdict, outcome in ((Verdict.FAIL, "failed"), (Verdict.INCOMPLETE, "could not be fully tested"))
         if (names := by_verdict.get(verdict))
     ]
-    if report.verdict == "pass" and report.unjudged:
+    if report.verdict == Verdict.PASS and report.unjudged:
         verb = "was" if len(report.unjudged) == 1 else "were"
         told.append(f"No check failed, but {human.plural(len(report.unjudged), 'part')} {verb} held to nothing.")
     elif report.verdict == "pass":
         told.append("The host passed." if count == 1 else f"All {count:,} hosts passed.")
     elif report.verdict not in by_verdict:
-        told.insert(0, "A check of the whole fleet failed." if report.verdict == "fail" else "The run is not complete.")
+        told.insert(
+            0, "A check of the whole fleet failed." if report.verdict == Verdict.FAIL else "The run is not complete."
+        )
     if waived := sum(bool(finding.waiver) for finding in report.findings):
         told.append(f"{human.plural(waived, 'failure')} waived.")
     return " ".join(told)
@@ -113,40 +110,9 @@ def _statement(report: Report) -> str:
 
 def _sign_off(report: Report) -> Cell:
     if report.fit_for_sign_off:
-        caveat = "" if report.verdict == "pass" else " That vouches for the verdict, not for the hardware."
+        caveat = "" if report.verdict == Verdict.PASS else " That vouches for the verdict, not for the hardware."
         return Cell("Fit for sign-off", f"The full acceptance method was run.{caveat}")
     return Cell("Not fit for sign-off", shorten(" ".join(report.unfit_because), 200), "#method", "warn")
-
-
-def _window(report: Report) -> Cell:
-    windows = report.sizing.windows
-    if not windows:
-        return Cell("Not assessed", "It takes the backup stage and shakedown_workload.")
-    fits, misses, unknown = [], [], []
-    for test, alike in grouped(windows, lambda window: window.test).items():
-        missed = {
-            need: sum(getattr(window, f"fits_{need}") is False for window in alike)
-            for need in ("window", "restore", "space")
-        }
-        if any(missed.values()):
-            misses.append(f"{spaced(test)} ({', '.join(need for need, count in missed.items() if count)})")
-        elif all(window.fits_window for window in alike):
-            fits.append(spaced(test))
-        else:
-            unknown.append(spaced(test))
-    lists = (("Fits on every target", fits), ("Misses", misses), ("Not known", unknown))
-    note = " ".join(f"{label}: {listing(modes, 4)}." for label, modes in lists if modes)
-    note += " A weekly full takes longer than the window." * any(map(weekly_overruns, windows))
-    note += " Best case: not every link was measured." * any(window.unmeasured for window in windows)
-    is_unverified = any(figure.unverified for figure in report.figures if figure.stage == "backup")
-    note += " Best case: a cache may have flattered the rates." * is_unverified
-    if not misses and not unknown:
-        return Cell("Nightly backups fit", note, "#window", "warn" if is_unverified else "pass")
-    if fits:
-        return Cell(f"{len(fits)} of {len(fits + misses + unknown)} modes fit", note, "#window", "warn")
-    return (
-        Cell("No mode fits", note, "#window", "fail") if not unknown else Cell("No sure fit", note, "#window", "warn")
-    )
 
 
 def _cleanup(report: Report) -> Cell:
@@ -156,7 +122,9 @@ def _cleanup(report: Report) -> Cell:
     if not receipt:
         return Cell("No receipt", "No host reported anything made or removed.")
     heard = {item.host for item in receipt}
-    if silent := [name for name, host in report.hosts.items() if host.verdict == "incomplete" and name not in heard]:
+    if silent := [
+        name for name, host in report.hosts.items() if host.verdict == Verdict.INCOMPLETE and name not in heard
+    ]:
         return Cell("Not confirmed everywhere", f"No receipt from {listing(silent, 3)}.", "#cleanup", "warn")
     return Cell("Nothing left", f"{human.plural(len(receipt), 'item')} made and removed.", "#cleanup", "pass")
 
@@ -173,7 +141,7 @@ def _other_findings(findings: Sequence[Finding]) -> str:
 
 
 def _scope(result: FleetResult) -> str:
-    if result.worst.stage == "s3":
+    if result.worst.definition.part is Part.STORE:
         return "all clients" if result.is_total else "per client"
     return f"median of {len(result.figures):,}" if len(result.figures) > 1 else ""
 
@@ -181,7 +149,9 @@ def _scope(result: FleetResult) -> str:
 def _key_figures(index: ReportIndex) -> dict[str, Cell]:
     best = grouped(headlines(index.results), lambda entry: (entry[0].worst.stage, entry[0].worst.test))
     cells: dict[str, Cell] = {}
-    for key, label in _KEY_FIGURES.items():
+    labels = {(stage.name, test): label for stage in STAGES.values() for test, label in stage.key_figures.items()}
+    labels |= {(stage.name, test): label for stage in STAGES.values() for test, label in stage.spare_figures.items()}
+    for key, label in labels.items():
         if key in best and len(cells) < 5:
             result, varied = best[key][0]
             note = ", ".join(

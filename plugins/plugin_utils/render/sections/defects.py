@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model import human
+from ...model.definition import Part
+from ...model.grouping import grouped
 from ...model.report import Finding, Report
+from ...stages.registry import STAGES
 from ..blocks import Block, Cell, Note, Section, rest
 from ..index import ReportIndex, raw_link, reading
-from ..results import grouped, name_of
+from ..results import name_of
 from ..text import listing, moment, part_name, state_of, test_name
 from .hardware import file_system, nic, system
 
@@ -62,7 +65,8 @@ def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
         volume = next((volume for volume in host.facts.volumes if volume.path == first.target), None)
         facts["Host"] = ", ".join(filter(None, (first.host, system(host.facts))))
         facts["File system"] = file_system(volume) if volume else ""
-        facts["Network card"] = nic(host.facts) if any(finding.stage == "network" for finding in findings) else ""
+        is_of_link = any(finding.stage and STAGES[finding.stage].part is Part.LINK for finding in findings)
+        facts["Network card"] = nic(host.facts) if is_of_link else ""
     facts["Test run"] = f"{report.run}, {moment(report.started)}, {report.profile} profile"
     facts["Method"] = f"{report.method.fingerprint}, shakedown.fleet {report.version}"
     return Sheet(
@@ -77,7 +81,7 @@ def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
 def _claim(index: ReportIndex, finding: Finding) -> Claim:
     given = {"Measured": finding.measured, "Limit": finding.required, "Median of like hardware": finding.peer_median}
     amounts = {
-        label: human.quantity(finding.metric or "", value, finding.stage)
+        label: human.in_stage(finding.stage or "", finding.metric or "", value)
         for label, value in given.items()
         if value is not None
     }

@@ -4,10 +4,10 @@
 from __future__ import annotations
 
 from ...model import human
+from ...model.grouping import grouped
 from ...model.host import Disk, Facts, Volume
 from ..blocks import Cell, Fold, Section, table
 from ..index import ReportIndex
-from ..results import grouped
 from ..text import listing, spaced
 
 _ROWS = 64

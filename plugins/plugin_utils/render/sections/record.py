@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...model import human
+from ...model.grouping import grouped
 from ...model.job import Receipt
 from ...model.json_text import to_json
-from ...model.measurement import STAGE_GROUPS, Measurement
+from ...model.measurement import Measurement
 from ...model.report import Figure, Finding
+from ...model.states import Fault, Status
+from ...stages.registry import STAGES
 from ..blocks import Block, Cell, Fold, Section, table
 from ..index import ReportIndex, raw_link, reading
-from ..results import FleetResult, caveats, grouped, name_of, standing_receipt
+from ..results import FleetResult, caveats, name_of, standing_receipt
 from ..text import CAUSES, listing, moment, part_name, shorten, sign_off, spaced, state_of
 from .defects import sheet_links
 from .parts import method
@@ -74,7 +77,7 @@ def results(index: ReportIndex) -> Section:
         )
 
     head = ("Test", ">Parts", ">Median", ">Worst", ">Best", ">Spread")
-    tables = [table(_stage(stage), head, index.stage(stage), row) for stage in STAGE_GROUPS]
+    tables = [table(STAGES[stage].title, head, index.stage(stage), row) for stage in STAGES]
     short = [each for each in tables if len(each.rows) <= _OPEN_ROWS]
     long = [each for each in tables if len(each.rows) > _OPEN_ROWS]
     blocks = [*short, *(Fold(f"{each.title}: {len(each.rows)} tests", [replace(each, title="")]) for each in long)]
@@ -87,7 +90,7 @@ def results(index: ReportIndex) -> Section:
 
 def gaps(index: ReportIndex) -> Section:
     report = index.report
-    lost = grouped((m for m in report.measurements if m.status != "ok"), lambda m: (m.stage, m.status, m.reason))
+    lost = grouped((m for m in report.measurements if m.status != Status.OK), lambda m: (m.stage, m.status, m.reason))
     again = sorted((item for item in report.measurements if item.earlier), key=lambda m: index.urgency(m.host))
     blocks = [
         table("Not tested", ("",), report.not_tested, lambda text: (text,)),
@@ -151,7 +154,9 @@ def sources(index: ReportIndex) -> Section:
         lead += f" Of {len(figures):,} figures, these are the ones shown above: measurements.csv has every reading."
         figures = sorted(index.cited.values(), key=lambda figure: figure.index)
     folds = [
-        Fold(f"{_stage(stage)}: {human.plural(len(alike), 'figure')}", [_source(index, figure) for figure in alike])
+        Fold(
+            f"{STAGES[stage].title}: {human.plural(len(alike), 'figure')}", [_source(index, figure) for figure in alike]
+        )
         for stage, alike in grouped(figures, lambda figure: figure.stage).items()
     ]
     return Section("sources", "Commands and raw output", lead, folds)
@@ -175,15 +180,11 @@ def _source(index: ReportIndex, figure: Figure) -> Source:
     )
 
 
-def _stage(stage: str) -> str:
-    return {"backup": "Backup, emulated", "job": "Backup product"}.get(stage, stage.capitalize())
-
-
 def _lost(items: list[Measurement]) -> tuple[Cell | str, ...]:
     first = items[0]
     parts = list(dict.fromkeys(part_name(item.host, item.target, item.peer) for item in items))
     return (
-        Cell(first.status, state="info" if first.fault == "unsupported" else "incomplete"),
+        Cell(first.status, state="info" if first.fault == Fault.UNSUPPORTED else "incomplete"),
         Cell(first.stage, listing(list(dict.fromkeys(spaced(item.test) for item in items)))),
         listing(parts, 3),
         Cell(shorten(first.reason or "", _TEXT), href=raw_link(first.raw)),
@@ -197,5 +198,5 @@ def _again(item: Measurement) -> tuple[Cell | str, ...]:
         Cell(part_name(item.host, item.target, item.peer), test),
         CAUSES.get(item.cause or "", item.cause or ""),
         Cell("; ".join(shorten(reading(attempt), 200) for attempt in item.earlier), href=raw_link(item.earlier[0].raw)),
-        Cell(reading(item) if item.status == "ok" else item.status, href=raw_link(item.raw)),
+        Cell(reading(item) if item.status == Status.OK else item.status, href=raw_link(item.raw)),
     )

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from ...judge.loosening import waiver_label
 from ...model import human
+from ...model.findings import SEAL_LOST, UNSEALED, UNUSED_SETTINGS
 from ...model.report import Report
 from ...model.rules import EVERY_HOST, Change, CriterionInForce, Difference, RulesInForce
-from ...model.run import SEAL_LOST, UNSEALED, UNUSED_SETTINGS
 from ...settings.rules import Workload
 from ...settings.schema import Rules
 from ..blocks import Cell, Section, table
@@ -56,8 +56,8 @@ def alerts(report: Report) -> Iterator[str]:
     if lax := [one for one in report.rules.peer_tolerance if one.value > Rules.peer_tolerance]:
         values = [f"{human.percent(one.value)}{_on(one.hosts)}" for one in sorted(lax, key=lambda one: -one.value)]
         yield f"The peer tolerance is {listing(values, 2)}, looser than the default of {Rules.peer_tolerance:.0%}."
-    yield from (one.message for one in report.findings if one.kind in (UNSEALED, SEAL_LOST))
-    if any(one.kind == UNUSED_SETTINGS for one in report.findings):
+    yield from (one.message for one in report.findings if one.kind in (UNSEALED.name, SEAL_LOST.name))
+    if any(one.kind == UNUSED_SETTINGS.name for one in report.findings):
         yield "Some settings reached no host, so rules may be missing. The findings name them."
 
 

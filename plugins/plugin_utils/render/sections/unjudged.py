@@ -3,10 +3,11 @@
 
 from __future__ import annotations
 
+from ...model.grouping import grouped
 from ...model.report import Report
+from ...model.states import Verdict
 from ..blocks import Section, table
 from ..index import ReportIndex
-from ..results import grouped
 from ..text import listing
 
 
@@ -18,7 +19,7 @@ def unjudged_lines(report: Report) -> list[str]:
 
 def not_fully_judged(report: Report) -> set[str]:
     """The hosts that passed, although a part of theirs was held to nothing."""
-    passed = {name for name, host in report.hosts.items() if host.verdict == "pass"}
+    passed = {name for name, host in report.hosts.items() if host.verdict == Verdict.PASS}
     return passed.intersection(name for part in report.unjudged for name in part.affects)
 
 

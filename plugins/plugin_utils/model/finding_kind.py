@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How a kind of finding is declared. One declaration makes its findings, rules on waivers and documents it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any
+
+from .report import Finding
+from .run import Notice
+from .states import Severity
+
+
+class Effect(StrEnum):
+    """What a finding does to the verdict. The worst first."""
+
+    FAIL = auto()
+    INCOMPLETE = auto()
+    WARNING = auto()
+    NOTE = auto()
+
+    @property
+    def severity(self) -> Severity:
+        return {Effect.WARNING: Severity.WARN, Effect.NOTE: Severity.INFO}.get(self, Severity.FAIL)
+
+
+@dataclass(frozen=True)
+class FindingKind:
+    name: str
+    effect: Effect
+    help: str
+    can_be_waived: bool = False  # Where it leaves the verdict incomplete, only by a waiver that names the kind.
+
+    def finding(self, *, effect: Effect | None = None, **fields: Any) -> Finding:
+        """Give an `effect` only where the help says that it varies."""
+        effect = effect or self.effect
+        return Finding(kind=self.name, severity=effect.severity, inconclusive=effect is Effect.INCOMPLETE, **fields)
+
+    def notice(self, **fields: Any) -> Notice:
+        """For the journal, where the report cannot work it out afterwards."""
+        return Notice(kind=self.name, severity=self.effect.severity, **fields)
+
+
+def declared_in(namespace: Mapping[str, object]) -> tuple[FindingKind, ...]:
+    return tuple(value for value in namespace.values() if isinstance(value, FindingKind))

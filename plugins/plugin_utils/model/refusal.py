@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The error that turns a step's output into a measurement without a figure."""
+
+from __future__ import annotations
+
+from ..errors import ShakedownError
+from .states import Fault, Status
+
+
+class RefusalError(ShakedownError):
+    """A tool's output holds no figure that can be trusted."""
+
+    def __init__(
+        self, reason: str, *, status: Status = Status.FAILED, fault: Fault | None = None, culprit: str | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.fault = fault
+        self.culprit = culprit

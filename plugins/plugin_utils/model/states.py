@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The states that records can be in. Their values are what the journal and the reports hold."""
+
+from __future__ import annotations
+
+from enum import StrEnum, auto
+
+
+class Status(StrEnum):
+    """How a measurement ended. Only `OK` has a figure."""
+
+    OK = auto()
+    FAILED = auto()
+    INVALID = auto()  # The tool ran, but its figure cannot be right.
+    SKIPPED = auto()
+
+
+class Fault(StrEnum):
+    """Why a measurement has no figure, where something depends on the reason."""
+
+    UNREACHABLE = auto()
+    HELD = auto()  # By another campaign.
+    LOST = auto()  # Its job vanished from the host.
+    HUNG = auto()
+    INTERRUPTED = auto()
+    MISSING = auto()  # It was never tried.
+    MISSING_TOOL = auto()
+    UNSUPPORTED = auto()
+    LATE = auto()  # For the shared start.
+    NO_SPACE = auto()
+    NO_DIRECT_IO = auto()
+    BLOCKED_PORT = auto()
+    PORT_TAKEN = auto()
+    TARGET_LOST = auto()
+    IO_ERROR = auto()
+    CORRUPTION = auto()
+
+
+class Cause(StrEnum):
+    """Why a case was measured again."""
+
+    RETRY = auto()
+    SUSPECT = auto()
+    SPREAD = auto()
+    OTHER_LOAD = auto()
+    RESUME = auto()
+    RETEST = auto()
+
+
+class StepEnd(StrEnum):
+    """How a step ended on its host."""
+
+    EXITED = auto()
+    DEADLINE = auto()
+    STOPPED = auto()
+    SKIPPED = auto()
+    LATE = auto()
+    NO_SPACE = auto()
+    TARGET_LOST = auto()
+    ERROR = auto()
+
+
+class Severity(StrEnum):
+    """The worst first."""
+
+    FAIL = auto()
+    WARN = auto()
+    INFO = auto()
+
+
+class Verdict(StrEnum):
+    """The worst first."""
+
+    FAIL = auto()
+    INCOMPLETE = auto()
+    PASS = auto()

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What keeps a case from being tried."""
+
+from __future__ import annotations
+
+from ..model.measurement import Case, Measurement
+from ..model.states import Fault, Status
+from ..stages.registry import STAGES
+from ..tools.registry import TOOLS
+from . import tool_choice
+from .fleet import Fleet
+
+
+def ruled_out(fleet: Fleet, case: Case) -> Measurement | None:
+    """The measurement that a case ends as without being tried, if something stands in its way."""
+    stage, tool = STAGES[case.stage], TOOLS[case.tool]
+    for host in (*(fleet.hosts[name] for name in case.hosts), *stage.servers(fleet)):
+        if host.unreachable:
+            reason = f"{host.name}: {host.unreachable}"
+            return case.result(status=Status.FAILED, fault=Fault.UNREACHABLE, culprit=host.name, reason=reason)
+    for name in case.hosts:
+        if obstacle := tool_choice.obstacle(fleet.hosts[name], TOOLS[tool.needs or tool.name], case.stage):
+            return case.result(
+                status=Status.FAILED, fault=Fault.MISSING_TOOL, culprit=name, reason=f"{name}: {obstacle}"
+            )
+    return stage.ruled_out(fleet, case)

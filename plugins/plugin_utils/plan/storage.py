@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Jobs for tests that a disk tool runs on a target, or on all of a host's targets at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import cast
+
+from ..model.definition import Part, Test, definition_of
+from ..model.grouping import grouped
+from ..model.host import Host
+from ..model.measurement import Case
+from ..model.states import Fault
+from ..stages.registry import STAGES
+from ..tools.base import DiskTool, DiskWork, Tool
+from ..tools.registry import TOOLS
+from . import tool_choice
+from .fleet import Fleet, counters, paths, repeats
+from .phase import Phase, PhaseBuilder, Place, StepGroup, Trial
+from .rounds import into_rounds, shared_labels
+from .targets import with_folder
+
+# Gives the work for some tests in some folders of a host.
+WorkFor = Callable[[Host, Sequence[str], Sequence[Test]], DiskWork]
+
+
+def storage_cases(fleet: Fleet, stage: str, work_for: WorkFor) -> list[Case]:
+    planned, begun = [], _tools_so_far(fleet, stage)
+    for host in fleet.group(STAGES[stage].group):
+        tool = cast(DiskTool, begun.get(host.name) or tool_choice.choose([host], stage))
+        tests = [definition_of(stage, name) for name in STAGES[stage].settings(host).tests]
+        tests = [test for test in tests if host.facts.system in test.systems]
+        work, all_at_once = work_for(host, paths(host), tests), STAGES[stage].part is Part.ALL_TARGETS
+        extra = {"targets": len(work.folders)} if all_at_once else {}
+        planned += [
+            Case(
+                stage=stage,
+                test=test.name,
+                tool=tool.name,
+                host=host.name,
+                target=target,
+                params=tool.disk_params(work, test) | extra,
+                repeat=repeat,
+            )
+            for repeat in repeats(host)
+            for target in ([None] if all_at_once else paths(host))
+            for test in tests
+        ]
+    return planned
+
+
+def storage_phases(fleet: Fleet, wanted: Sequence[Case], work_for: WorkFor) -> list[Phase]:
+    """One phase, unless hosts must take turns on shared storage."""
+    built = []
+    for round_ in storage_rounds(fleet, wanted):
+        builder = PhaseBuilder()
+        for same in grouped(round_, lambda case: (case.host, case.repeat, case.target)).values():
+            _add(builder, fleet, same, work_for)
+        built.append(builder.build())
+    return built
+
+
+def storage_rounds(fleet: Fleet, wanted: Sequence[Case]) -> list[list[Case]]:
+    def claim(case: Case) -> tuple[str, frozenset[str]]:
+        host = fleet.hosts[str(case.host)]
+        return host.name, shared_labels(host, [case.target] if case.target else paths(host))
+
+    rounds = into_rounds(grouped(wanted, claim).items(), lambda item: item[0][1])
+    return [sorted((case for _, same in round_ for case in same), key=lambda case: case.repeat) for round_ in rounds]
+
+
+def _tools_so_far(fleet: Fleet, stage: str) -> dict[str | None, Tool]:
+    """A host goes on with the tool that it began with, even if another would be chosen for it today."""
+    return {
+        attempt.host: TOOLS[attempt.tool]
+        for attempts in fleet.run.attempts.values()
+        for attempt in attempts
+        if attempt.stage == stage and attempt.fault not in (Fault.UNREACHABLE, Fault.MISSING_TOOL)
+    }
+
+
+def _add(builder: PhaseBuilder, fleet: Fleet, same: Sequence[Case], work_for: WorkFor) -> None:
+    first = same[0]
+    host = fleet.hosts[str(first.host)]
+    targets = [first.target] if first.target else paths(host)
+    folders = [fleet.folder(host, target) for target in targets]
+    work = work_for(host, folders, [case.definition for case in same])
+    work = replace(work, direct=not fleet.has_met(Fault.NO_DIRECT_IO, same))
+    places = tuple(_place(fleet, host, target) for target in targets) if not first.target else ()
+    used = builder.use(host, [with_folder(fleet, host, target) for target in targets])
+    written: list[StepGroup] = []
+    for action in cast(DiskTool, TOOLS[first.tool]).disk_actions(work):
+        needs = tuple(step for part in written for step in part.steps)
+        part = builder.act(host, action, first.tool, needs=needs, disks=counters(host, targets), targets=used)
+        if measured := tuple(case for case in same if case.test in action.tests):
+            builder.trials.append(Trial(cases=measured, parts=(part,), depends_on=tuple(written), places=places))
+        if action.writes:
+            written.append(part)
+
+
+def _place(fleet: Fleet, host: Host, target: str) -> Place:
+    own = _devices(host, target)
+    return Place(
+        target=target,
+        folder=fleet.folder(host, target),
+        counter=next(iter(counters(host, [target])), None),
+        is_shared=any(own & _devices(host, other) for other in paths(host) if other != target),
+    )
+
+
+def _devices(host: Host, target: str) -> set[str]:
+    volume = host.volume(target)
+    names = [volume.device_id, volume.counter, *(disk.name for disk in volume.disks)] if volume else []
+    return set(filter(None, names))

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The stage's tests."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ...model.definition import LATENCIES, Direction, Part, Test
+
+_test = partial(Test, part=Part.ALL_TARGETS, metrics=("bytes_per_s", "iops", *LATENCIES))
+
+TESTS = (
+    _test(name="write", direction=Direction.WRITE),
+    _test(name="read", direction=Direction.READ),
+    _test(name="random_write", direction=Direction.WRITE, is_random=True),
+    _test(name="random_read", direction=Direction.READ, is_random=True),
+    _test(name="random_mixed", direction=Direction.BOTH, is_random=True, systems=("windows",)),
+)

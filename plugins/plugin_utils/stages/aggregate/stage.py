@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Stage aggregate: do a host's disks hold up all at once?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from ...judge.review import Review
+from ...judge.suspects import CheckResult
+from ...model.definition import Part, Test
+from ...model.host import Host
+from ...model.measurement import Case
+from ...model.report import Finding
+from ...plan.fleet import Fleet, paths
+from ...plan.phase import Phase
+from ...plan.storage import storage_cases, storage_phases
+from ...render.blocks import Section
+from ...render.index import ReportIndex
+from ...render.sections.parts import ranked
+from ...tools.base import DiskTool, DiskWork, Tool
+from ..base import Stage
+from .checks import check_aggregates, uneven_workers
+from .definitions import TESTS
+from .findings import KINDS
+from .settings import PROFILES, AggregateVariables, aggregate_settings
+
+
+class AggregateStage(Stage):
+    name = "aggregate"
+    title = "Aggregate"
+    position = 20
+    part = Part.ALL_TARGETS
+    tests = TESTS
+    finding_kinds = KINDS
+    group = "disk_hosts"
+    variables = AggregateVariables
+    profiles = PROFILES
+    portable_settings = ("tool", "tests", "size", "block", "threads", "duration")
+    builds_on = ("disk",)
+
+    def can_use(self, tool: Tool) -> bool:
+        return isinstance(tool, DiskTool) and self.part in tool.parts
+
+    def tool_obstacle(self, host: Host, tool: Tool) -> str | None:
+        return cast(DiskTool, tool).unfit_for(_work(host, paths(host), ()))
+
+    def count_cases(self, fleet: Fleet) -> int:
+        return sum(host.settings.repeats * len(aggregate_settings(host).tests) for host in fleet.group(self.group))
+
+    def cases(self, fleet: Fleet) -> list[Case]:
+        return storage_cases(fleet, self.name, _work)
+
+    def phases(self, fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+        return storage_phases(fleet, wanted, _work)
+
+    def check(self, review: Review) -> CheckResult:
+        return check_aggregates(review)
+
+    def conclude(self, review: Review) -> Iterator[Finding]:
+        return uneven_workers(review)
+
+    def sections(self, index: ReportIndex) -> Iterator[Section]:
+        yield Section("disks", "Disks", "", [ranked("All targets at once", index, index.stage(self.name))])
+
+
+def _work(host: Host, folders: Sequence[str], tests: Sequence[Test]) -> DiskWork:
+    settings = aggregate_settings(host)
+    return DiskWork(
+        host=host,
+        folders=tuple(folders),
+        tests=tuple(tests),
+        size=settings.size,
+        block=settings.block,
+        threads=settings.threads,
+        duration=settings.duration,
+    )
+
+
+STAGE = AggregateStage()

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the sizing has to say on page one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ...model import human
+from ...model.report import Finding
+from ...model.sizing import Chain, Sizing, Window
+from .findings import CHAIN_LIMIT, RESTORE_TOO_SLOW, SPACE_SHORT, WINDOW_MISSED
+
+
+def sizing_findings(sizing: Sizing) -> list[Finding]:
+    return [
+        *(finding for window in sizing.windows for finding in _misfits(window)),
+        *_limits(sizing.chains),
+    ]
+
+
+def _misfits(window: Window) -> Iterator[Finding]:
+    checks = (
+        (WINDOW_MISSED, "nightly_s", window.fits_window, window.window_s, "a night's run takes", "allowed"),
+        (RESTORE_TOO_SLOW, "restore_s", window.fits_restore, window.restore_target_s, "a restore takes", "allowed"),
+        (SPACE_SHORT, "peak_bytes", window.fits_space, window.free_bytes, "the backups need up to", "free"),
+    )
+    for kind, metric, fits, limit, needs, available in checks:
+        if fits is False and limit is not None:
+            needed = getattr(window, metric)
+            message = f"{_place(window)}: {needs} {human.quantity(metric, needed)}"
+            message += f", but only {human.quantity(metric, limit)} is {available}."
+            yield kind.finding(
+                host=window.host,
+                target=window.target,
+                stage="backup",
+                test=window.test,
+                metric=metric,
+                measured=needed,
+                required=limit,
+                message=message,
+            )
+
+
+def _limits(chains: Iterable[Chain]) -> Iterator[Finding]:
+    """One for each target, from its full backup. A chain of one link has no weakest."""
+    fulls = (chain for chain in chains if chain.test == "active_full" and chain.next_limit)
+    fastest = {(chain.host, chain.target): chain for chain in sorted(fulls, key=lambda chain: chain.ceiling)}
+    for chain in fastest.values():
+        yield CHAIN_LIMIT.finding(
+            host=chain.host,
+            target=chain.target,
+            stage="backup",
+            test=chain.test,
+            metric="bytes_per_s",
+            measured=chain.ceiling,
+            message=f"{_place(chain)}: {chain.reading}",
+        )
+
+
+def _place(answer: Window | Chain) -> str:
+    block = f" at {human.size(answer.block)}" if answer.block else ""
+    return f"{answer.host} {answer.target}, {answer.test.replace('_', ' ')}{block}"

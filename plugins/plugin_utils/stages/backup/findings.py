@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The kinds of finding that only this stage raises."""
+
+from __future__ import annotations
+
+from ...model.finding_kind import Effect, FindingKind, declared_in
+
+WINDOW_MISSED = FindingKind(
+    "window_missed", Effect.WARNING, "A night's run does not fit the window. Make it a criterion to fail on it."
+)
+RESTORE_TOO_SLOW = FindingKind("restore_too_slow", Effect.WARNING, "A full restore takes longer than allowed.")
+SPACE_SHORT = FindingKind("space_short", Effect.WARNING, "The backups need more space than is free.")
+CHAIN_LIMIT = FindingKind("chain_limit", Effect.NOTE, "What limits a full backup.")
+
+KINDS = declared_in(globals())

@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The modes on each repository target, then the sources and their links."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import cast
+
+from ...model.definition import definition_of
+from ...model.grouping import grouped
+from ...model.host import Host
+from ...model.measurement import Case, Measurement, Params
+from ...model.states import Status
+from ...plan import tool_choice
+from ...plan.fleet import Fleet, counters, paths, repeats
+from ...plan.phase import Phase, PhaseBuilder, StepGroup, Trial
+from ...plan.storage import storage_rounds
+from ...plan.targets import with_folder
+from ...tools._fio_files import FileSet
+from ...tools.base import Action
+from ...tools.clone import Clone
+from ...tools.fio import Fio
+from ...tools.registry import TOOLS
+from ..network import links
+from ..network.plan import link_params
+from ..network.settings import network_settings
+from .definitions import ACTIVE_FULL, CLONE_TESTS, FAST_CLONE, FAST_CLONE_RESTORE, SOURCE_READ, VERIFY
+from .settings import backup_settings, repository_of
+from .streams import next_streams
+
+_SOURCE_STREAMS = (1, 2, 4)
+_LONGEST_SOURCE_READ = 300  # Reads have no write cache to outlast.
+_FIO, _CLONE = cast(Fio, TOOLS["fio"]), cast(Clone, TOOLS["clone"])
+
+
+def cases(fleet: Fleet) -> list[Case]:
+    repositories, sources = fleet.group("backup_repositories"), fleet.group("backup_sources")
+    tests = [(host, list(_repository_tests(host))) for host in repositories]
+    tests += [(host, list(_source_tests(host))) for host in sources]
+    on_disks = [
+        Case(stage="backup", test=test, tool=tool, host=host.name, target=target, params=params, repeat=repeat)
+        for host, own in tests
+        for repeat in repeats(host)
+        for target in paths(host)
+        for test, tool, params in own
+        if repeat == 1 or test != "verify"
+    ]
+    return on_disks + [case for repository in repositories for case in _source_links(repository, sources)]
+
+
+def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+    built = []
+    for round_ in storage_rounds(fleet, [case for case in wanted if case.target]):
+        builder = PhaseBuilder()
+        for name, own in grouped(round_, lambda case: str(case.host)).items():
+            _RepositoryJob(builder, fleet, fleet.hosts[name], own).schedule()
+        built.append(builder.build())
+    over_links = [case for case in wanted if case.peer]
+    return built + (links.phases(fleet, over_links) if over_links else [])
+
+
+def _repository_tests(host: Host) -> Iterator[tuple[str, str, Params]]:
+    settings = backup_settings(host)
+    whole: Params = {"size": settings.size, "block": max(settings.blocks)}
+    custom = {mode.name: mode for mode in settings.modes}
+    for test in settings.tests:
+        if test == "verify":
+            yield test, "fio", whole
+        elif test == "fast_clone":
+            yield from ((test, "clone", whole), ("fast_clone_restore", "fio", whole))
+        else:
+            extra: Params = (
+                {} if host.unreachable or _FIO.paces(host, definition_of("backup", test)) else {"paced": False}
+            )
+            if mode := custom.get(test):
+                extra = {"read_share": mode.read_share, "pattern": mode.pattern, "ios_per_block": mode.ios_per_block}
+            for cached in ({}, {"cached": True}) if settings.cached else ({},):
+                for block in settings.blocks:
+                    for streams in settings.streams or (1,):
+                        params = {
+                            "block": block,
+                            "streams": streams,
+                            "size": settings.size,
+                            "duration": settings.duration,
+                        }
+                        yield test, "fio", params | extra | cached
+
+
+def _source_tests(host: Host) -> Iterator[tuple[str, str, Params]]:
+    settings = backup_settings(host)
+    block, duration = max(settings.blocks), min(settings.duration, _LONGEST_SOURCE_READ)
+    for streams in (count for count in _SOURCE_STREAMS if 2 * count * block <= settings.size):
+        yield "source_read", "fio", {"block": block, "streams": streams, "size": settings.size, "duration": duration}
+
+
+def _source_links(repository: Host, sources: Sequence[Host]) -> Iterator[Case]:
+    own = [host for host in sources if host is not repository and repository_of(host) in (None, repository.name)]
+    tool, params = tool_choice.choose([repository, *own], "network").name, link_params(network_settings(repository))
+    subjects = [("source_link", host.name, ()) for host in own]
+    fan = [("source_fan_in", None, tuple(host.name for host in own))] if len(own) > 1 else []
+    for repeat in repeats(repository):
+        for test, host, members in [*subjects, *fan]:
+            yield Case(
+                stage="backup",
+                test=test,
+                tool=tool,
+                host=host,
+                peer=repository.name,
+                members=members,
+                params=params,
+                repeat=repeat,
+            )
+
+
+class _RepositoryJob:
+    """One host's job. An active full always gets new files. All other tests share a pool that is laid out once."""
+
+    def __init__(self, builder: PhaseBuilder, fleet: Fleet, host: Host, wanted: Sequence[Case]) -> None:
+        self._builder, self._fleet, self._host, self._wanted = builder, fleet, host, wanted
+        self._size, self._block = backup_settings(host).size, max(backup_settings(host).blocks)
+        self._pools: dict[str | None, tuple[FileSet, StepGroup]] = {}
+
+    def schedule(self) -> None:
+        # The read-back goes before anything overwrites the checksums, and clones before anything fragments the pool.
+        order = {ACTIVE_FULL: 0, VERIFY: 1, FAST_CLONE: 2, FAST_CLONE_RESTORE: 2}
+        in_order = sorted(self._wanted, key=lambda case: order.get(case.definition, 3))
+        for same in grouped(in_order, together).values():
+            case = same[0]
+            self._builder.use(self._host, [with_folder(self._fleet, self._host, str(case.target))])
+            if case.definition is ACTIVE_FULL:
+                files = FileSet.of(self._folder(case), "full", case.params["streams"], self._size, self._block)
+                self._measure(same, _FIO.in_streams(self._host, files, case, remove=True))
+            elif case.definition in CLONE_TESTS:
+                self._clone(same)
+            else:
+                pool, laid_out = self._pool(case)
+                action = (
+                    _FIO.read_back(self._host, pool, self._block, VERIFY)
+                    if case.definition is VERIFY
+                    else _FIO.in_streams(self._host, pool, case)
+                )
+                self._measure(same, action, laid_out)
+
+    def _clone(self, same: Sequence[Case]) -> None:
+        pool, laid_out = self._pool(same[0])
+        clone = FileSet(pool.folder, ("clone",), pool.file_size * (len(pool.names) - 1))
+        action = _CLONE.action(self._host, pool.folder, clone.names[0], pool.names, same[0])
+        cloned = self._measure(same[:1], action, laid_out)
+        self._measure(same[1:], _FIO.in_streams(self._host, clone, same[1], remove=True), laid_out, cloned)
+
+    def _pool(self, case: Case) -> tuple[FileSet, StepGroup]:
+        if case.target not in self._pools:
+            streams = max(other.params.get("streams", 1) for other in self._wanted if other.target == case.target)
+            pool = FileSet.of(self._folder(case), "chain", 2 * streams, self._size, self._block)
+            self._pools[case.target] = (
+                pool,
+                self._builder.act(
+                    self._host, _FIO.lay_out(self._host, pool, self._block), "fio", targets=(case.target,)
+                ),
+            )
+        return self._pools[case.target]
+
+    def _measure(self, same: Sequence[Case], action: Action, *depends_on: StepGroup) -> StepGroup:
+        needs = tuple(step for part in depends_on for step in part.steps)
+        disks = counters(self._host, [same[0].target])
+        part = self._builder.act(self._host, action, same[0].tool, needs=needs, disks=disks, targets=(same[0].target,))
+        self._builder.trials.append(Trial(cases=tuple(same), parts=(part,), depends_on=depends_on))
+        return part
+
+    def _folder(self, case: Case) -> str:
+        return self._fleet.folder(self._host, str(case.target))
+
+
+def together(case: Case) -> Hashable:
+    """A clone and the restore from it are one occasion."""
+    return (case.host, case.target, case.repeat) if case.definition in CLONE_TESTS else case.key
+
+
+def more_streams(fleet: Fleet) -> Iterator[Case]:
+    """The next step of each `streams: auto` sweep that is still gaining."""
+
+    def sweep(result: Measurement) -> Hashable:
+        return replace(result, params=result.params | {"streams": 0}).subject
+
+    results = [
+        result
+        for case in fleet.run.cases.values()
+        if case.stage == "backup" and case.host in fleet.hosts
+        if case.target and "streams" in case.params and case.definition is not SOURCE_READ
+        if not backup_settings(fleet.hosts[str(case.host)]).streams and (result := fleet.run.latest(case))
+    ]
+    for same in grouped(results, sweep).values():
+        if any(result.status != Status.OK for result in same):
+            continue
+        by_count = grouped(same, lambda result: int(result.params["streams"]))
+        points = [(count, statistics.median(r.metrics["bytes_per_s"] for r in own)) for count, own in by_count.items()]
+        count, settings = next_streams(points), backup_settings(fleet.hosts[str(same[0].host)])
+        if count and settings.size >= 2 * count * max(settings.blocks):
+            first = (fleet.run.cases[result.key] for result in by_count[min(by_count)])
+            yield from (replace(case, params=case.params | {"streams": count}) for case in first)

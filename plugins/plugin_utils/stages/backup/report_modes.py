@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The emulated backup modes: their matrix and their stream curves."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...model import human
+from ...model.grouping import grouped
+from ...model.measurement import Params
+from ...model.report import Figure
+from ...model.sizing import Sweep
+from ...render import charts
+from ...render.blocks import Cell, Fold, Group, Section, Table, rest, table
+from ...render.index import ReportIndex
+from ...render.results import frozen, name_of
+from ...render.sections.parts import ranked
+from ...render.text import part_name, spaced
+from .definitions import SOURCE_FAN_IN, SOURCE_LINK, SOURCE_READ
+
+_SOURCE_TESTS = (SOURCE_READ, SOURCE_LINK, SOURCE_FAN_IN)
+EMULATION = "Backup modes are emulations of disk access patterns. They are not results from any backup product."
+_MATRICES = 16
+_CURVES = 4
+_LINES = 5
+
+
+def modes_section(index: ReportIndex) -> Section:
+    results = index.stage("backup")
+    modes = [r for r in results if "streams" in r.worst.params and r.worst.definition not in _SOURCE_TESTS]
+    targets = grouped((figure for result in modes for figure in result.figures), lambda f: (f.host, f.target))
+    middle = [result.middle for result in modes]
+    title = f"Mode matrix, the median of {len(targets):,} targets" if len(targets) > 1 else "Mode matrix"
+    shown = sorted(targets, key=lambda target: index.urgency(target[0]))[:_MATRICES] if len(targets) > 1 else []
+    each = [_matrix(index, name_of(targets[target][0]), targets[target]) for target in shown]
+    failed = (result for result in modes if any(index.state(figure) == "fail" for figure in result.figures))
+    named = [alike[-1] for alike in grouped(failed, lambda result: result.name).values()]
+    key = "Each cell has the effective rate, then the raw rate and the I/O that it took. A stronger tint is faster."
+    blocks = [
+        replace(_matrix(index, title, middle), note=key),
+        Fold("The matrix of each target", each, rest(len(targets), _MATRICES)),
+        ranked("Where targets failed", index, named[:2]),
+        *_streams(index),
+    ]
+    lead = f"{EMULATION} The effective rate counts data protected, and the raw rate counts all reads and writes."
+    return Section("backup", "Backup modes", lead, blocks)
+
+
+def _matrix(index: ReportIndex, title: str, figures: list[Figure]) -> Table:
+    counts = sorted({figure.params["streams"] for figure in figures})
+    top = max((figure.median for figure in figures), default=0) or 1
+
+    def cell(figure: Figure | None) -> Cell:
+        if not figure:
+            return Cell()
+        raw, iops = index.median(figure, "raw_bytes_per_s"), index.median(figure, "iops")
+        notes = (f"{human.number(raw / 1e6)}\xa0MB/s" if raw else "", f"{human.number(iops)}\xa0IOPS" if iops else "")
+        effective = f"{human.number(figure.median * 3600 / 1e9)} GB/h"
+        return replace(index.cell(figure, ", ".join(filter(None, notes))), text=effective, shade=figure.median / top)
+
+    def row(alike: list[Figure]) -> list[Cell]:
+        by_count = {figure.params["streams"]: figure for figure in alike}
+        return [Cell(spaced(alike[0].test), _variant(alike[0].params)), *(cell(by_count.get(n)) for n in counts)]
+
+    rows = grouped(figures, lambda figure: (figure.test, figure.tool, frozen(figure.params, "streams")))
+    return table(title, ["Mode", *(f">{human.plural(n, 'stream')}" for n in counts)], list(rows.values()), row)
+
+
+def _variant(params: Params) -> str:
+    said = human.params({name: params[name] for name in ("block", "cached") if name in params})
+    return f"{said}, reads and writes not paced" if params.get("paced") is False else said
+
+
+def _streams(index: ReportIndex) -> tuple[Group, Fold]:
+    sweeps = [sweep for sweep in index.report.sizing.sweeps if sweep.target and len(sweep.points) > 1]
+    sweeps.sort(key=lambda sweep: index.urgency(sweep.host))
+    panels = grouped(sweeps, lambda s: (s.host, s.target, s.params.get("block"), s.params.get("cached")))
+    batches = [alike[at : at + _LINES] for alike in panels.values() for at in range(0, len(alike), _LINES)]
+    note = f"A ring marks the knee, where more streams stop paying. {rest(len(batches), _CURVES)}"
+    readings = table(
+        "",
+        ("Target", "Mode", "Reading"),
+        sweeps,
+        lambda sweep: (
+            Cell(sweep.host, sweep.target or ""),
+            Cell(spaced(sweep.test), _variant(sweep.params)),
+            sweep.reading,
+        ),
+    )
+    return (
+        Group("Streams", [_curves(index, batch) for batch in batches[:_CURVES]], note),
+        Fold("Each curve in words", [readings] if readings else []),
+    )
+
+
+def curve(sweep: Sweep, name: str, link: str | None = None) -> charts.Line:
+    knee = next((point for point in sweep.points if point[0] == sweep.enough), None)
+    shape = f"knee at {sweep.enough}" if sweep.enough else "still rising" * (len(sweep.points) > 1)
+    return charts.Line(Cell(name, shape, link), sweep.points, knee)
+
+
+def _curves(index: ReportIndex, sweeps: list[Sweep]) -> charts.Lines:
+    def line(sweep: Sweep) -> charts.Line:
+        wanted = {**sweep.params, "streams": sweep.enough or sweep.peak}
+        figures = index.figures("backup", sweep.test, sweep.host, sweep.target)
+        link = next((index.link(figure) for figure in figures if figure.params == wanted), None)
+        return curve(sweep, spaced(sweep.test), link)
+
+    return charts.curves(
+        part_name(sweeps[0].host, sweeps[0].target),
+        f"Effective rate, {_variant(sweeps[0].params)}",
+        [line(sweep) for sweep in sweeps],
+        axis="streams",
+        say_x=human.number,
+        say_y=human.rate,
+    )

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Stage backup: how fast will each backup mode run?"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+from ...judge.review import Review
+from ...model.definition import Part, Test
+from ...model.host import Host
+from ...model.measurement import Case, Measurement
+from ...model.report import Finding, Report
+from ...model.states import Fault, Status
+from ...plan.fleet import Fleet, paths
+from ...plan.phase import Phase
+from ...render.blocks import Cell, Section
+from ...render.index import ReportIndex
+from ...tools.base import Tool
+from ...tools.clone import Clone
+from ...tools.fio import Fio
+from ..base import Inventory, Stage
+from . import plan
+from .checks import sizing_findings
+from .criteria import WINDOW_METRICS, check_windows
+from .definitions import CLONE_TESTS, TESTS, custom_mode
+from .findings import KINDS
+from .rates import MeasuredRates
+from .report_modes import EMULATION, modes_section
+from .report_sizing import layers_section, window_answer, window_section
+from .settings import PROFILES, BackupVariables, backup_settings, repository_of
+from .sizing import size_up
+
+MOST_BACKUP_CASES = 100_000  # For one host.
+
+
+class BackupStage(Stage):
+    name = "backup"
+    title = "Backup, emulated"
+    position = 50
+    part = Part.TARGET
+    tests = TESTS
+    finding_kinds = KINDS
+    group = "backup_repositories"
+    other_groups = ("backup_sources",)
+    variables = BackupVariables
+    profiles = PROFILES
+    portable_settings = ("tool", "tests", "blocks", "streams", "size", "duration", "cached", "modes")
+    # The modes have no way round a refusal of direct I/O, other than the cached variant.
+    retried_faults = (Fault.LATE, Fault.PORT_TAKEN, Fault.BLOCKED_PORT)
+    builds_on = ("disk", "network")
+    varied_params = ("block", "streams")
+    workload_metrics = WINDOW_METRICS
+    key_figures: ClassVar = {"active_full": "Active full, emulated", "restore": "Restore, emulated"}
+    caveat = EMULATION
+    is_priced = True
+
+    def test(self, name: str) -> Test:
+        return next((test for test in self.tests if test.name == name), custom_mode(name))
+
+    def is_for(self, host: Host) -> bool:
+        return any(group in host.groups for group in self.groups)
+
+    def target_purpose(self, host: Host) -> tuple[str, ...]:
+        """A source's disks hold the data to protect, so they are not what a repository's are."""
+        return self.other_groups if self.is_for(host) and self.group not in host.groups else ()
+
+    def can_use(self, tool: Tool) -> bool:
+        return isinstance(tool, Fio)
+
+    def needs_tools_of(self, host: Host, inventory: Inventory) -> tuple[str, ...]:
+        if not self.is_for(host):
+            return ()
+        return (self.name, "network") if inventory.get("backup_sources") else (self.name,)
+
+    def host_problems(self, host: Host, inventory: Inventory, *, is_selected: bool) -> Iterator[str]:
+        repository = repository_of(host)
+        if repository and repository not in inventory.get(self.group, ()):
+            yield f"shakedown_repository: {repository!r} is not in backup_repositories: name a host of that group"
+        if (count := _count_on(host)) > MOST_BACKUP_CASES:
+            yield (
+                f"repeats, targets and the backup's tests, blocks and streams make {count:,} measurements, "
+                f"and the limit for a host is {MOST_BACKUP_CASES:,}: list fewer"
+            )
+
+    def count_cases(self, fleet: Fleet) -> int:
+        repositories, sources = fleet.group(self.group), fleet.group("backup_sources")
+        links = sum(host.settings.repeats * (1 if repository_of(host) else len(repositories)) for host in sources)
+        return sum(map(_count_on, repositories)) + links
+
+    def cases(self, fleet: Fleet) -> list[Case]:
+        return plan.cases(fleet)
+
+    def more_cases(self, fleet: Fleet) -> Iterator[Case]:
+        return plan.more_streams(fleet)
+
+    def swept_param(self, host: Host) -> str | None:
+        return "streams" if backup_settings(host).streams is None else None
+
+    def ruled_out(self, fleet: Fleet, case: Case) -> Measurement | None:
+        if case.definition in CLONE_TESTS and (reason := Clone().unsupported(fleet.hosts[str(case.host)], case.target)):
+            return case.result(status=Status.SKIPPED, fault=Fault.UNSUPPORTED, reason=reason)
+        return None
+
+    def together(self, case: Case) -> Hashable:
+        return plan.together(case)
+
+    def phases(self, fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+        return plan.phases(fleet, wanted)
+
+    def derive(self, review: Review) -> None:
+        review.sizing = size_up(MeasuredRates(review.run, review.figures))
+
+    def conclude(self, review: Review) -> list[Finding]:
+        check_windows(review.hosts, review.subjects, review.sizing.windows, review.criteria)
+        return sizing_findings(review.sizing)
+
+    def answers(self, report: Report) -> dict[str, Cell]:
+        return {"Backup window": window_answer(report)}
+
+    def sections(self, index: ReportIndex) -> list[Section]:
+        return [layers_section(index), modes_section(index), window_section(index)]
+
+    def hidden_method(self, settings: Mapping[str, Any], same_test: Sequence[Measurement]) -> dict[str, object]:
+        return next((dict(mode) for mode in settings.get("modes", ()) if mode["name"] == same_test[0].test), {})
+
+
+def _count_on(host: Host) -> int:
+    settings = backup_settings(host)
+    variants = len(settings.tests) * len(settings.blocks) * len(settings.streams or (1,)) * (1 + settings.cached)
+    return host.settings.repeats * len(paths(host)) * variants
+
+
+STAGE = BackupStage()

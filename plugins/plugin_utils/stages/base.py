@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a stage is: all that the general code may ask of one. Most answers have a default."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+from ..judge.review import Review
+from ..judge.suspects import CheckResult
+from ..model.definition import LATENCIES, Part, Test
+from ..model.finding_kind import FindingKind
+from ..model.host import Host
+from ..model.measurement import Case, Measurement
+from ..model.report import Finding, Report, Unjudged
+from ..model.run import Notice, Run
+from ..model.states import Fault
+from ..plan.fleet import Fleet, paths
+from ..plan.phase import Phase
+from ..render.blocks import Cell, Section
+from ..render.index import ReportIndex
+from ..settings.rules import Criterion
+from ..tools.base import Tool
+from ..tools.registry import TOOLS
+
+Inventory = Mapping[str, Sequence[str]]  # Hosts by group, whatever the limit.
+
+
+class Stage:
+    """A package with a `stage.py` that sets `STAGE` to an instance of a subclass is found by itself."""
+
+    name: ClassVar[str]  # Also its package, its tag, and its settings: `shakedown_<name>`.
+    title: ClassVar[str]
+    position: ClassVar[int]  # Stages run from the lowest to the highest.
+    part: ClassVar[Part]  # What most of its tests measure.
+    tests: ClassVar[tuple[Test, ...]]
+    finding_kinds: ClassVar[tuple[FindingKind, ...]] = ()
+
+    def test(self, name: str) -> Test:
+        return {test.name: test for test in self.tests}[name]
+
+    # Hosts
+
+    group: ClassVar[str]  # The hosts that it tests.
+    other_groups: ClassVar[tuple[str, ...]] = ()  # Other hosts that it needs.
+    server_group: ClassVar[str | None] = None  # Those of them that only serve the load.
+    fewest_hosts: ClassVar[int] = 1
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return (self.group, *self.other_groups)
+
+    def is_for(self, host: Host) -> bool:
+        return self.group in host.groups
+
+    def uses_targets(self, host: Host) -> bool:
+        return self.part.is_storage and self.is_for(host)
+
+    def servers(self, fleet: Fleet) -> list[Host]:
+        """Hosts whose targets hold the data of every case, without being any case's subject."""
+        return []
+
+    def writes_to(self, host: Host) -> tuple[str, ...]:
+        """The groups whose targets a host's tests write to, other than its own."""
+        return ()
+
+    def target_purpose(self, host: Host) -> tuple[str, ...]:
+        """What sets a host's targets apart from those of other hosts in its groups."""
+        return ()
+
+    # Settings
+
+    variables: ClassVar[type]  # A dataclass of its `shakedown_*` variables. One of them has the stage's name.
+    profiles: ClassVar[Mapping[str, Mapping[str, object]]] = {}  # That variable in each profile, as a user types it.
+    portable_settings: ClassVar[tuple[str, ...]] = ()  # These go into method.yml. All others stay at the site.
+    free_settings: ClassVar[tuple[str, ...]] = ()  # These change no figure, so a resume may change them.
+    users_name_tests: ClassVar[bool] = False
+
+    def settings(self, host: Host) -> Any:
+        return getattr(host.settings, self.name)
+
+    def secrets(self, given: Mapping[str, object]) -> dict[str, str]:
+        """Those in its settings as they were typed, by the names that steps ask for."""
+        return {}
+
+    # Tools
+
+    helper_programs: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # For servers, each with the variables that fetch it.
+
+    def can_use(self, tool: Tool) -> bool:
+        return False
+
+    def wanted_tool(self, host: Host) -> str:
+        return str(getattr(self.settings(host), "tool", "auto"))
+
+    def tool_obstacle(self, host: Host, tool: Tool) -> str | None:
+        """Why a tool that works on this host cannot do this stage's work there."""
+        return None
+
+    def needs_tools_of(self, host: Host, inventory: Inventory) -> tuple[str, ...]:
+        return (self.name,) if self.is_for(host) else ()
+
+    def survey_questions(self, host: Host) -> dict[str, object]:
+        """More arguments for the module `host_info`."""
+        return {}
+
+    # Preflight. Each problem names the setting and the cure.
+
+    def host_problems(self, host: Host, inventory: Inventory, *, is_selected: bool) -> Iterable[str]:
+        return ()
+
+    def fleet_problems(self, fleet: Fleet, inventory: Inventory) -> Iterable[str]:
+        """Asked only if the stage is to run, and before it is planned."""
+        return ()
+
+    def plan_problems(self, fleet: Fleet, cases: Sequence[Case]) -> Iterable[str]:
+        """Here and below, `cases` are all those that were planned from the stage's settings."""
+        return ()
+
+    def space_needed(self, fleet: Fleet, cases: Sequence[Case]) -> Iterator[tuple[str, Sequence[str], float]]:
+        """A host, some of its targets, and the bytes that each must have free."""
+        for case in cases:
+            if case.host and case.definition.part.is_storage:
+                yield case.host, [case.target] if case.target else paths(fleet.hosts[case.host]), case.params["size"]
+
+    def describe(self, fleet: Fleet, cases: Sequence[Case]) -> Iterable[str]:
+        """More lines for the plan that check mode prints."""
+        return ()
+
+    def notices(self, fleet: Fleet) -> Iterable[Notice]:
+        return ()
+
+    # Planning
+
+    retried_faults: ClassVar[tuple[Fault, ...]] = (Fault.LATE, Fault.NO_DIRECT_IO, Fault.PORT_TAKEN, Fault.BLOCKED_PORT)
+
+    def count_cases(self, fleet: Fleet) -> int:
+        """About how many `cases` would give, by arithmetic."""
+        raise NotImplementedError
+
+    def cases(self, fleet: Fleet) -> list[Case]:
+        """All that can be planned before any load starts."""
+        raise NotImplementedError
+
+    def more_cases(self, fleet: Fleet) -> Iterable[Case]:
+        """Planned from what this stage and earlier ones have measured. Asked whenever nothing is due."""
+        return ()
+
+    def swept_param(self, host: Host) -> str | None:
+        """The parameter that `more_cases` raises."""
+        return None
+
+    def ruled_out(self, fleet: Fleet, case: Case) -> Measurement | None:
+        """What a case ends as without being tried, although its hosts answer and have its tool."""
+        return None
+
+    def together(self, case: Case) -> Hashable:
+        """Equal for cases that can only be run together."""
+        return case.key
+
+    def phases(self, fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+        """The jobs that measure any selection of its cases."""
+        raise NotImplementedError
+
+    def play_variables(self, fleet: Fleet, cases: Sequence[Case]) -> dict[str, object]:
+        """For its tasks in the playbook."""
+        return {}
+
+    # Judging. Peers, criteria, counters and gaps are checked for every stage.
+
+    builds_on: ClassVar[tuple[str, ...]] = ()  # A part that one of these stages has blamed is not measured again.
+    varied_params: ClassVar[tuple[str, ...]] = ()  # A finding gives these with the test's name.
+    workload_metrics: ClassVar[tuple[str, ...]] = ()  # Criteria may name these, given `shakedown_workload`.
+
+    def metrics(self, case: Case) -> tuple[str, ...]:
+        """What a planned case is going to report."""
+        times_requests = case.tool not in TOOLS or TOOLS[case.tool].times_requests
+        return tuple(name for name in case.definition.metrics if times_requests or name not in LATENCIES)
+
+    def criterion_fits(self, criterion: Criterion, case: Case) -> bool:
+        return True
+
+    def crosses_link(self, hosts: Mapping[str, Host], case: Case) -> bool:
+        return case.peer is not None and case.peer != case.host
+
+    def check(self, review: Review) -> CheckResult:
+        """Checks that may ask for a part to be measured again. They also run between waves."""
+        return CheckResult()
+
+    def derive(self, review: Review) -> None:
+        """Add to the review what follows from its figures, before any stage concludes."""
+
+    def conclude(self, review: Review) -> Iterable[Finding]:
+        """Checks that run only for the report."""
+        return ()
+
+    def unjudged(self, review: Review) -> Iterator[Unjudged]:
+        """Its parts that were held to nothing, other than targets."""
+        own = [one for one in review.of_stage(self.name) if one.typical.definition.part is Part.HOST]
+        held = {one.typical.host for one in own if one.is_held}
+        for name in dict.fromkeys(str(one.typical.host) for one in own if one.typical.host not in held):
+            yield Unjudged(
+                part=Part.HOST,
+                name=f"{name}'s {self.title.lower()}",
+                host=name,
+                affects=(name,),
+                reason="No criterion.",
+                cure=f"Add a min for stage {self.name} to shakedown_criteria.",
+            )
+
+    def not_tested(self, run: Run) -> Iterable[str]:
+        return ()
+
+    def unfit_because(self, run: Run) -> Iterable[str]:
+        return ()
+
+    # Reporting
+
+    key_figures: ClassVar[Mapping[str, str]] = {}  # Tests for page one, each with its label.
+    spare_figures: ClassVar[Mapping[str, str]] = {}  # The same, if there is room left.
+    caveat: ClassVar[str | None] = None  # It stands wherever the stage's figures do.
+    is_priced: ClassVar[bool] = False  # `shakedown_price_test` names one of its tests.
+
+    def answers(self, report: Report) -> dict[str, Cell]:
+        """For the top of page one."""
+        return {}
+
+    def sections(self, index: ReportIndex) -> Iterable[Section]:
+        """One with the id of an earlier section is added to that."""
+        return ()
+
+    def hidden_method(self, settings: Mapping[str, Any], same_test: Sequence[Measurement]) -> dict[str, object]:
+        """What else must be equal to rank two runs, beside a test's parameters. `settings` are as in method.yml."""
+        return {}

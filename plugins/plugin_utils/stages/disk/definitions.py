@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The stage's tests."""
+
+from __future__ import annotations
+
+from ...model.definition import LATENCIES, Direction, Part, Test
+
+_METRICS = ("bytes_per_s", "iops", *LATENCIES)
+
+TESTS = (
+    Test(name="write", part=Part.TARGET, direction=Direction.WRITE, metrics=_METRICS, has_one_worker=True),
+    Test(name="read", part=Part.TARGET, direction=Direction.READ, metrics=_METRICS, has_one_worker=True),
+)

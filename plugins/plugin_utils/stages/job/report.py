@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The report's section on how the real backup product scales."""
+
+from __future__ import annotations
+
+from ...model import human
+from ...model.grouping import grouped
+from ...model.sizing import JobPoint
+from ...render import charts
+from ...render.blocks import Cell, Group, Section, table
+from ...render.index import ReportIndex
+from ..backup.report_modes import curve
+
+_PANELS = 4
+_LOADS = ("source", "proxy", "network", "repository")
+
+
+def job_section(index: ReportIndex) -> Section:
+    points = index.report.sizing.jobs
+    sweeps = grouped((sweep for sweep in index.report.sizing.sweeps if not sweep.target), lambda sweep: sweep.host)
+    curves = [
+        charts.curves(
+            host,
+            "Rate of your backup command. A ring marks the knee.",
+            [curve(sweep, sweep.test) for sweep in own],
+            axis="tasks",
+            say_x=human.number,
+            say_y=human.rate,
+        )
+        for host, own in list(sweeps.items())[:_PANELS]
+    ]
+    head = ("Variant", "Proxy", ">Tasks", ">Rate", ">Duration", ">CPU", ">Memory", ">Network", ">Ratio")
+    note = "CPU, memory and network are the proxy's. The ratio is the first variant's rate over this one's."
+    loads = ("Variant", "On", ">Tasks", *(f">{name.capitalize()}" for name in _LOADS), "Bottleneck")
+    blocks = [
+        Group("", curves),
+        table("Scaling", head, points, lambda point: _scaling(index, point), note=note),
+        table("Share in use along the chain", loads, [point for point in points if point.load], _load),
+    ]
+    return Section("job", "Your backup product", "Real backups, run by the command that you gave.", blocks)
+
+
+def _scaling(index: ReportIndex, point: JobPoint) -> tuple[Cell | str, ...]:
+    figures = [f for f in index.figures("job", point.variant, point.host) if f.params.get("tasks") == point.tasks]
+    return (
+        point.variant,
+        point.host,
+        f"{point.tasks}",
+        index.cell(figures[0]) if figures else human.rate(point.bytes_per_s),
+        human.duration(point.duration_s),
+        *("" if share is None else human.percent(share) for share in (point.cpu, point.memory)),
+        "" if point.network_bytes_per_s is None else human.bit_rate(point.network_bytes_per_s),
+        "" if point.ratio is None else f"{point.ratio:.2f}",
+    )
+
+
+def _load(point: JobPoint) -> tuple[Cell | str | None, ...]:
+    shares = (
+        Cell(f"{point.load[name]:.0%}", shade=min(1, point.load[name])) if name in point.load else "" for name in _LOADS
+    )
+    return (point.variant, point.host, f"{point.tasks}", *shares, Cell(point.bottleneck or "not known"))

@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Link tests on the shared clock: rounds, ports, servers and clients."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import cast
+
+from ...model.grouping import grouped
+from ...model.host import Host
+from ...model.job import Step
+from ...model.measurement import Case
+from ...plan.fleet import Fleet, nics
+from ...plan.phase import Phase, PhaseBuilder, StepGroup, Trial, start_tolerance
+from ...plan.rounds import into_rounds
+from ...tools import echo, scripts
+from ...tools.base import LinkTool, LinkWork
+from ...tools.registry import TOOLS
+from .definitions import LATENCY
+from .settings import network_settings
+
+_RATE_PER_PROCESS = 10e9 / 8  # What one core can be trusted to push.
+_SLACK = 10
+
+
+def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
+    builder = PhaseBuilder()
+    hosts = [fleet.hosts[name] for name in dict.fromkeys(name for case in wanted for name in case.hosts)]
+    ports = {host.name: _rotation(host, fleet.wave) for host in hosts}
+    # Programs take longer to start on Windows.
+    warm_up, gap = (3.0, 1.5) if any(host.facts.system == "windows" for host in hosts) else (0.6, 0.25)
+    at = warm_up
+    for same in grouped(wanted, lambda case: (case.repeat, case.test)).values():
+        for round_ in into_rounds(same, _claims):
+            for case in round_:
+                _add(builder, fleet, case, ports[str(case.peer)], at, warm_up)
+            at += max(map(_duration, round_)) * 1.02 + gap
+    phase = builder.build(slots=at - gap)
+    return [*_firewalls(fleet, hosts, phase.seconds), phase]
+
+
+def free_ports(host: Host) -> list[int]:
+    low, high = network_settings(host).ports
+    return sorted(set(range(low, high + 1)) - set(host.facts.busy_ports))
+
+
+def processes(fleet: Fleet, case: Case) -> int:
+    """How many processes share each sender's streams."""
+    if case.definition is LATENCY:
+        return 1
+    tool, ends = cast(LinkTool, TOOLS[case.tool]), [fleet.hosts[name] for name in case.hosts]
+    wanted = network_settings(ends[0]).processes
+    if not wanted and any(tool.is_single_threaded(host) for host in ends):
+        speed = fleet.hosts[str(case.peer)].link_speed or 0
+        wanted = math.ceil(speed / len(case.members or [case.host]) / _RATE_PER_PROCESS)
+    return int(max(1, min(wanted or 1, case.params["streams"])))
+
+
+def _rotation(host: Host, wave: int) -> Iterator[int]:
+    """The free ports in turn, from a new place in each wave, so that a retry does not meet the same obstacle."""
+    ports = free_ports(host)
+    return itertools.islice(itertools.cycle(ports), wave * 7 % len(ports), None)
+
+
+def _claims(case: Case) -> list[Hashable]:
+    if case.params.get("duplex"):
+        return [("sends", case.host), ("receives", case.peer)]
+    return list(case.hosts)
+
+
+def _duration(case: Case) -> int:
+    return int(case.params.get("duration", echo.SECONDS))
+
+
+def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], at: float, warm_up: float) -> None:
+    tool, receiver = cast(LinkTool, TOOLS[case.tool]), fleet.hosts[str(case.peer)]
+    duration, count, streams = _duration(case), processes(fleet, case), case.params.get("streams", 1)
+    clients: list[StepGroup] = []
+    servers: list[LinkWork] = []
+    for sender in (fleet.hosts[name] for name in case.members or [str(case.host)]):
+        works = [
+            LinkWork(sender=sender, receiver=receiver, port=next(ports), streams=share, duration=duration)
+            for share in (len(range(index, streams, count)) for index in range(count))
+        ]
+        steps = [Step(argv=tool.client(work), deadline=duration * 1.1 + _SLACK, wait=False) for work in works]
+        clients.append(
+            builder.add(sender, case.test, steps, at=at, tolerance=start_tolerance(sender, duration), nics=nics(sender))
+        )
+        servers += works
+    steps = [Step(argv=tool.server(work), deadline=warm_up + duration * 1.1 + _SLACK, wait=False) for work in servers]
+    server = builder.add(receiver, "server", steps, at=at - warm_up, tolerance=warm_up, nics=nics(receiver))
+    builder.trials.append(Trial(cases=(case,), parts=tuple(clients), observers=(server,), port=servers[0].port))
+
+
+def _firewalls(fleet: Fleet, hosts: Sequence[Host], seconds: float) -> list[Phase]:
+    """A phase that opens the ports to the other hosts, and closes them again when it is stopped or its time is up."""
+    builder, lifetime = PhaseBuilder(), math.ceil(seconds * 1.2 + 600)
+    for host in hosts:
+        if not (network_settings(host).open_firewall and host.facts.firewall):
+            continue
+        low, high = network_settings(host).ports
+        sources = dict.fromkeys(other.facts.address for other in hosts if other is not host)
+        rule = (
+            host.facts.firewall,
+            f"shakedown-{fleet.run.header.id}",
+            low,
+            high,
+            host.facts.address,
+            lifetime,
+            *sources,
+        )
+        step = Step(argv=scripts.command(host, "firewall", "open", *rule), deadline=60 + 2 * len(sources))
+        opened = builder.add(host, "firewall", [step])
+        closing = replace(step, argv=scripts.command(host, "firewall", "close", *rule))
+        builder.undo(host, replace(closing, label=f"{host.facts.firewall} rules for ports {low}-{high}"), opened)
+        builder.preparations.append(opened)
+    return [builder.build(linger=lifetime)] if builder.preparations else []

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""NICs that negotiated less than was declared, or than their like."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...judge.hardware import CHECK, majority
+from ...judge.identity import families, nic_identity
+from ...judge.peers import some
+from ...judge.speeds import has_virtual_nic, nic_speed
+from ...model import human
+from ...model.definition import Part
+from ...model.findings import FAR_APART
+from ...model.host import Host
+from ...model.report import Finding
+from ...model.run import Run
+from .findings import NIC_SPEED
+
+
+def check_nics(run: Run) -> Iterator[Finding]:
+    on_links = (case for case in run.cases.values() if case.definition.part in (Part.LINK, Part.STORE))
+    networked = {name for case in on_links for name in case.hosts}
+    for family in families(run.hosts):
+        members = [host for host in family if host.name in networked]
+        yield from _negotiated(members)
+        yield from _far_apart(members)
+
+
+def _negotiated(members: Sequence[Host]) -> Iterator[Finding]:
+    usual = majority([speed for host in members if (speed := nic_speed(host))])
+    for host in members:
+        speed, declared = host.facts.nic.speed if host.facts.nic else None, host.settings.link_speed
+        wanted = declared or usual
+        if speed and isinstance(wanted, int | float) and speed < wanted and not has_virtual_nic(host):
+            against = "shakedown_link_speed says" if declared else "most of its group have"
+            yield NIC_SPEED.finding(
+                host=host.name,
+                stage="network",
+                metric="bytes_per_s",
+                measured=speed,
+                required=wanted,
+                part=nic_identity(host),
+                check=CHECK,
+                message=f"{host.name}: its NIC negotiated {human.bit_rate(speed)}, and {against} "
+                f"{human.bit_rate(wanted)}. Check the cable and the port, or set shakedown_link_speed to match.",
+            )
+
+
+def _far_apart(members: Sequence[Host]) -> Iterator[Finding]:
+    """Cards of one kind at different speeds, where no majority has the highest."""
+    by_driver: dict[str | None, dict[str, float]] = {}
+    for host in members:
+        nic = host.facts.nic
+        if nic and nic.speed and nic_speed(host) and not host.settings.link_speed and not has_virtual_nic(host):
+            by_driver.setdefault(nic.driver, {})[host.name] = nic.speed
+    for speeds in by_driver.values():
+        highest = max(speeds.values())
+        slow = [name for name, speed in speeds.items() if speed < highest]
+        if slow and majority(list(speeds.values())) != highest:
+            fast = [name for name in speeds if name not in slow]
+            message = (
+                f"Like NICs have different speeds: {human.bit_rate(min(speeds.values()))} on {some(slow)} against "
+                f"{human.bit_rate(highest)} on {some(fast)}. Check cables and ports, or set shakedown_link_speed."
+            )
+            yield FAR_APART.finding(
+                stage="network",
+                affects=tuple(speeds),
+                check=CHECK,
+                message=message,
+            )

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which links are tested."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...model.host import Host
+from ...model.measurement import Case, Params
+from ...model.run import Run
+from ...plan import tool_choice
+from ...plan.fleet import Fleet, repeats
+from ...plan.rounds import across, mesh
+from .definitions import FAN_IN, LATENCY, THROUGHPUT
+from .settings import NetworkSettings, network_settings
+
+MOST_SENDERS = 16  # Enough to fill any receiver's link, and few enough for its ports.
+
+
+def cases(fleet: Fleet) -> list[Case]:
+    hosts = fleet.group("network_hosts")
+    if len(hosts) < 2:
+        return []
+    settings, tool = network_settings(hosts[0]), tool_choice.choose(hosts, "network").name
+    links = _links(hosts, settings)
+    params = link_params(settings)
+    once: list[tuple[str, str, str | None, str, Params, tuple[str, ...]]] = []
+    if "throughput" in settings.tests:
+        duplex = {"duplex": True} if settings.duplex else {}
+        once += [("throughput", tool, sender, receiver, params | duplex, ()) for sender, receiver in links]
+    if "latency" in settings.tests:
+        once += [("latency", "echo", sender, receiver, {}, ()) for sender, receiver in _one_way(fleet, links)]
+    if "fan_in" in settings.tests:
+        once += [("fan_in", tool, None, receiver, params, senders) for receiver, senders in _fans(hosts, settings)]
+    return [
+        Case(stage="network", test=test, tool=tool, host=host, peer=peer, params=params, members=members, repeat=repeat)
+        for repeat in repeats(hosts[0])
+        for test, tool, host, peer, params, members in once
+    ]
+
+
+def count_cases(hosts: Sequence[Host]) -> int:
+    settings = network_settings(hosts[0])
+    if settings.clients:
+        clients, servers = (len(_names(hosts, group)) for group in (settings.clients, settings.servers))
+        partners = min(settings.rounds or servers, servers)
+        links = (2 * clients + servers) * partners
+    else:
+        links = len(hosts) * min(settings.rounds or len(hosts), len(hosts) - 1)
+    per_test = {THROUGHPUT.name: links, LATENCY.name: links // 2, FAN_IN.name: len(hosts)}
+    return hosts[0].settings.repeats * sum(per_test[test] for test in settings.tests)
+
+
+def is_sampled(run: Run) -> bool:
+    meshed = [host for host in run.hosts.values() if "network_hosts" in host.groups]
+    is_planned = any(case.stage == "network" for case in run.cases.values())
+    return is_planned and any((network_settings(host).rounds or len(meshed)) < len(meshed) - 1 for host in meshed)
+
+
+def link_params(settings: NetworkSettings) -> Params:
+    return {"streams": settings.streams, "duration": settings.duration}
+
+
+def _names(hosts: Sequence[Host], group: str | None) -> list[str]:
+    return [host.name for host in hosts if group in host.groups]
+
+
+def _links(hosts: Sequence[Host], settings: NetworkSettings) -> list[tuple[str, str]]:
+    if not settings.clients:
+        return mesh([host.name for host in hosts], settings.rounds, duplex=settings.duplex)
+    servers = _names(hosts, settings.servers)
+    clients = [name for name in _names(hosts, settings.clients) if name not in servers]
+    between = across(clients, servers, settings.rounds) if clients and servers else []
+    return between + (mesh(servers, settings.rounds) if len(servers) > 1 else [])
+
+
+def _one_way(fleet: Fleet, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Each pair once. The end with the larger MTU sends, because only its packets can be too big."""
+
+    def mtu(name: str) -> int:
+        nic = fleet.hosts[name].facts.nic
+        return (nic and nic.mtu) or 0
+
+    pairs: dict[frozenset[str], tuple[str, str]] = {}
+    for first, second in links:
+        pairs.setdefault(frozenset((first, second)), (first, second) if mtu(first) >= mtu(second) else (second, first))
+    return list(pairs.values())
+
+
+def _fans(hosts: Sequence[Host], settings: NetworkSettings) -> list[tuple[str, tuple[str, ...]]]:
+    """Each receiver with its senders: the hosts that follow it, so that large fleets can run several fans at once."""
+    alive = [host for host in hosts if not host.unreachable]
+    senders = _names(alive, settings.clients or "network_hosts")
+    fans = []
+    for index, receiver in enumerate(_names(hosts, settings.servers or "network_hosts")):
+        start = index % max(len(senders), 1)
+        others = [name for name in senders[start:] + senders[:start] if name != receiver][:MOST_SENDERS]
+        if others:
+            fans.append((receiver, tuple(others)))
+    return fans

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What must be right before links are tested: groups, addresses and ports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...model.grouping import grouped
+from ...model.host import Host
+from ...model.measurement import Case
+from ...plan.fleet import Fleet
+from ...settings.kinds import suggest
+from ..base import Inventory
+from .links import free_ports, processes
+from .settings import network_settings
+
+
+def group_problems(host: Host, inventory: Inventory) -> Iterator[str]:
+    settings = network_settings(host)
+    for key, group in (("clients", settings.clients), ("servers", settings.servers)):
+        if group and not set(inventory.get(group, ())) & set(inventory.get("network_hosts", ())):
+            yield f"shakedown_network.{key}: none of network_hosts is in {group!r}: {suggest(group, inventory)}"
+
+
+def link_problems(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
+    hosts = [fleet.hosts[name] for name in sorted({name for case in cases for name in case.hosts})]
+    ports = _ports_needed(fleet, cases)
+    for host in (host for host in hosts if not host.unreachable):
+        yield from (f"{host.name}: {problem}" for problem in address_problems(host, ports.get(host.name, 1)))
+    yield from _shared_addresses(hosts)
+
+
+def listeners(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
+    for name in dict.fromkeys(case.peer for case in cases if case.peer and not fleet.hosts[case.peer].unreachable):
+        host = fleet.hosts[name]
+        low, high = network_settings(host).ports
+        firewall = ""
+        if host.facts.firewall:
+            opened = "opened for the test" if network_settings(host).open_firewall else "left alone"
+            firewall = f" Its firewall ({host.facts.firewall}) will be {opened}."
+        yield f"{name} listens on {host.facts.address}, ports {low}-{high}.{firewall}"
+
+
+def address_problems(host: Host, ports: int) -> Iterator[str]:
+    if not host.facts.address:
+        given = f"{host.settings.address!r} is not one of its addresses" if host.settings.address else "is needed"
+        yield f"shakedown_address {given}: set it to this host's address on the network to test"
+    if (free := len(free_ports(host))) < ports:
+        yield f"shakedown_network.ports has {free} free ports, and {ports} are needed: widen the range"
+
+
+def _ports_needed(fleet: Fleet, cases: Sequence[Case]) -> dict[str, int]:
+    """Twice what one test needs, since the next round's servers start while this one's still run."""
+    on_links = grouped((case for case in cases if case.peer and case.repeat == 1), lambda case: str(case.peer))
+    return {
+        name: 2 * max(processes(fleet, case) * (len(case.members) or 1) for case in own)
+        for name, own in on_links.items()
+    }
+
+
+def _shared_addresses(hosts: Sequence[Host]) -> Iterator[str]:
+    """A link between a host and itself would measure its memory."""
+    for address, same in grouped(hosts, lambda host: host.facts.address).items():
+        if address and len(same) > 1:
+            names = " and ".join(host.name for host in same)
+            yield f"{names} have the same address, {address}: give each its own shakedown_address"

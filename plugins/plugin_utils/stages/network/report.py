@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The report's section on links: a heat map, fan-in and latency."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...model import human
+from ...model.report import Figure
+from ...render import charts
+from ...render.blocks import Block, Cell, Group, Section, Table, rest, table
+from ...render.index import LOW, ReportIndex, is_low
+from ...render.results import FleetResult, name_of
+from ...render.sections.parts import MOST_CHARTS, MOST_OUTLIERS, method, quantities, ranking, shares
+
+_HEAT_HOSTS = 16
+
+
+def network_section(index: ReportIndex) -> Section:
+    links = index.stage("network", "throughput")[:MOST_CHARTS]
+    pictures: list[Block] = [ranking(index, result) for result in links]
+    fan_ins = [figure for result in index.stage("network", "fan_in") for figure in result.figures]
+    pictures += [shares(index, figure, f"Fan-in to {figure.peer}") for figure in fan_ins[:4]]
+    maps = [_heat_map(index, result) for result in links]
+    lead = "Rates are what the application received, which is at best about 94 to 99% of a link's speed."
+    return Section("network", "Network", lead, [*maps, Group("", pictures, rest(len(fan_ins), 4)), _latency(index)])
+
+
+def _ends(links: Sequence[Figure]) -> list[str]:
+    return list(dict.fromkeys(name for figure in links for name in (figure.host, figure.peer) if name))
+
+
+def _heat_map(index: ReportIndex, result: FleetResult) -> charts.Heat:
+    hosts = _ends(result.figures)
+    suspects = set(_ends([figure for figure in result.figures if is_low(figure)] or [result.worst]))
+    nearest = sorted(result.figures, key=lambda f: (not is_low(f), not {f.host, f.peer} & suspects))
+    names = sorted(_ends(nearest)[:_HEAT_HOSTS])
+    links = {(figure.host, figure.peer): figure for figure in result.figures}
+    typical = result.median
+    unit, bits = ("Gbit/s", 1e9) if typical * 8 >= 1e9 else ("Mbit/s", 1e6)
+
+    def cell(sender: str, receiver: str) -> Cell | None:
+        if not (figure := links.get((sender, receiver))):
+            return None
+        ratio = figure.median / (figure.peer_median or typical or 1)
+        slow = is_low(figure)
+        value, told = human.number(figure.median * 8 / bits), f"{name_of(figure)}: {result.say(figure.median)}"
+        return Cell(value, told, index.link(figure), "slow" if slow else None, min(1, max(0, 2 * (1 - ratio))))
+
+    note = f"▼ marks a link below its limit, or more than {1 - LOW:.0%} under the median of like links. "
+    note += "A slow row points at the sender, and a slow column at the receiver. An empty cell has no figure."
+    if len(hosts) > len(names):
+        note += f" Of {len(hosts):,} hosts, these {len(names)} are on or near the slowest links."
+    rows = [(sender, [cell(sender, receiver) for receiver in names]) for sender in names]
+    return charts.Heat(f"Links, in {unit}", f"From row to column. {method(result.worst)}", names, rows, note)
+
+
+def _latency(index: ReportIndex) -> Table:
+    def trouble(figure: Figure) -> tuple[float, ...]:
+        metrics = index.typical(figure).metrics
+        return (metrics.get("path_mtu", 0) < metrics.get("mtu", 0), metrics.get("loss", 0), figure.median)
+
+    def row(figure: Figure) -> list[Cell | str]:
+        metrics = index.typical(figure).metrics
+        sizes = [f"{metrics[name]:,.0f} B" if name in metrics else "" for name in ("mtu", "path_mtu")]
+        return [name_of(figure), index.cell(figure), *quantities(metrics, "latency_p99_s", "loss"), *sizes]
+
+    figures = [figure for result in index.stage("network", "latency") for figure in result.figures]
+    head = ("Path", ">Round trip", ">99th percentile", ">Loss", ">Sender's MTU", ">Path MTU")
+    return table("Latency, the worst first", head, sorted(figures, key=trouble, reverse=True), row, limit=MOST_OUTLIERS)

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The stage's settings. Those without a default take theirs from the profile."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import cast
+
+from ...model.host import Host
+from ...settings import places
+from ...settings.kinds import COUNT, FLAG, NAME, TEXT, at_most, either, scalar, section, setting
+from ...settings.shared import WHOLE_SECONDS, some_of
+from .definitions import TESTS
+
+_TEST_NAMES = tuple(test.name for test in TESTS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings:
+    tool: str = setting(NAME, "`iperf3` or `iperf2`. All hosts use the same one.", "iperf3")
+    tests: tuple[str, ...] = setting(some_of(_TEST_NAMES), "The tests to run. `latency` also checks the path MTU.")
+    duration: int = setting(WHOLE_SECONDS, "Length of each test.")
+    streams: int = setting(at_most(128, COUNT), "TCP connections per link.")
+    processes: int | None = setting(
+        either("auto", at_most(128, COUNT)),
+        "Processes that share a link's streams. `auto` adds them for fast links.",
+        None,
+    )
+    rounds: int | None = setting(
+        either("all", at_most(5000, COUNT)),
+        "Test every link, or let each host send to and receive from this many others.",
+        None,
+    )
+    duplex: bool = setting(FLAG, "Let a host send while it receives: half the time, but up to 8% lower figures.", False)
+    clients: str | None = setting(TEXT, "With `servers`: test between these two groups instead of the mesh.", None)
+    servers: str | None = setting(TEXT, "The group that `clients` are tested against, and that `fan_in` aims at.", None)
+    ports: tuple[int, int] = setting(
+        scalar("range", places.ports, ("string", "array")), "Ports that test servers may listen on.", (5201, 5400)
+    )
+    open_firewall: bool = setting(FLAG, "Open `ports` to the other hosts while the tests run.", False)
+
+    @staticmethod
+    def check_groups(clients: str | None, servers: str | None) -> None:
+        if clients and not servers:
+            raise ValueError("clients is set without servers: name the group of servers too")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkVariables:
+    network: NetworkSettings = setting(section(NetworkSettings), "The links between hosts.")
+
+
+def network_settings(host: Host) -> NetworkSettings:
+    return cast(NetworkVariables, host.settings).network
+
+
+PROFILES: dict[str, dict[str, object]] = {
+    "smoke": {"tests": ["throughput"], "duration": "2s", "streams": 2},
+    "quick": {"tests": ["throughput", "latency"], "duration": "10s", "streams": 8},
+    "acceptance": {"tests": ["throughput", "latency", "fan_in"], "duration": "30s", "streams": 20},
+}

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The kinds of finding that only this stage raises."""
+
+from __future__ import annotations
+
+from ...model.finding_kind import Effect, FindingKind, declared_in
+
+TOO_BRIEF = FindingKind("too_brief", Effect.WARNING, "A test took under a second.")
+S3_LIMIT = FindingKind(
+    "s3_limit",
+    Effect.NOTE,
+    "The lowest of clients' links, servers' links and servers' disks that the total reaches 80% of, else "
+    "unexplained. Servers count only for the throwaway MinIO.",
+)
+
+KINDS = declared_in(globals())

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What must be right before a store is tested, and what the plan says of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...model import human
+from ...model.host import Host
+from ...model.measurement import Case
+from ...plan.fleet import Fleet, disagreement
+from ..base import Inventory
+from ..network.preflight import address_problems
+from . import minio
+from .definitions import GET, PUT
+from .plan import store_of
+from .settings import s3_settings
+
+_PARITY = 2  # Erasure coding at most doubles what is stored.
+
+
+def store_problems(fleet: Fleet, inventory: Inventory) -> Iterator[str]:
+    clients = fleet.group("s3_clients")
+    yield from disagreement(clients, "s3", s3_settings)
+    if clients and not s3_settings(clients[0]).endpoints:
+        if not inventory.get("s3_servers"):
+            yield "s3_clients have no store: set shakedown_s3.endpoints and its keys, or add the group s3_servers"
+        elif set(inventory["s3_servers"]) - set(fleet.hosts):
+            yield "--limit leaves out some of s3_servers: add that group to the limit, or use --skip-tags s3"
+
+
+def server_problems(server: Host) -> Iterator[str]:
+    yield from address_problems(server, 1)
+    if "minio" not in server.facts.programs:
+        yield "there is no MinIO: set minio_file, minio_url and minio_checksum, or shakedown_tool_paths.minio"
+
+
+def space_on_servers(fleet: Fleet, cases: Sequence[Case]) -> Iterator[tuple[str, Sequence[str], float]]:
+    # All repeats of a GET read the same objects.
+    storing = (case for case in cases if case.host and (case.definition is not GET or case.repeat == 1))
+    stored = sum(case.params["objects"] * case.params["object_size"] for case in storing)
+    if stored and (layout := minio.cluster(fleet)):
+        drives = sum(len(node.folders) for node in layout.nodes)
+        for node in layout.nodes:
+            yield node.host, node.folders, stored * min(drives, _PARITY) / drives
+
+
+def describe_store(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
+    client = fleet.group("s3_clients")[0]
+    store = store_of(fleet, client)
+    bucket = f"the empty bucket {store.bucket}" if store.bucket == s3_settings(client).bucket else "a new bucket"
+    if puts := [case for case in cases if case.definition is PUT and case.tool == "warp" and not case.host]:
+        speed = sum(fleet.hosts[name].link_speed or 0 for name in puts[0].members)
+        most = f"up to {human.size(speed * puts[0].params['duration'])}" if speed else "all that it can"
+        yield f"Each PUT test of warp stores {most} before it is swept. Make sure that the store has the room."
+    server = "a throwaway MinIO at " if minio.cluster(fleet) else ""
+    yield f"S3 uses {bucket} on {server}{', '.join(store.endpoints)}."

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The object store: by object size, in total, by endpoint and by client."""
+
+from __future__ import annotations
+
+from ...judge.selection import hides_errors
+from ...model import human
+from ...model.grouping import grouped
+from ...model.report import Figure
+from ...render import charts
+from ...render.blocks import Block, Cell, Fold, Group, Section, Table, table
+from ...render.index import ReportIndex
+from ...render.sections.parts import quantities, shares
+
+_PERCENTILES = ("latency_p50_s", "latency_p99_s", "ttfb_p50_s", "ttfb_p99_s")
+_HEAD = (">Throughput", ">Objects", ">Latency p50", ">Latency p99", ">First byte p50", ">First byte p99", ">Errors")
+_OPEN_ROWS = 24
+
+
+def s3_section(index: ReportIndex) -> Section:
+    results = index.stage("s3")
+    totals = [result.worst for result in results if result.is_total]
+    clients = [figure for result in results if not result.is_total for figure in result.figures]
+    # Without any total, as when a client died, the median client still shows what object size does.
+    pictured = totals or [result.middle for result in results]
+    by_size = [_by_size(index, alike) for alike in grouped(pictured, lambda f: (f.tool, f.metric)).values()]
+    split = grouped((figure for figure in totals if len(index.typical(figure).parts) > 1), lambda f: f.test)
+    endpoints = [
+        shares(index, max(alike, key=lambda figure: figure.median), f"{test.upper()} by endpoint")
+        for test, alike in split.items()
+    ]
+    each = _clients(index, clients)
+    blocks = [
+        Group("", [*by_size, *endpoints]),
+        _totals(index, totals, clients),
+        each if len(clients) <= _OPEN_ROWS else Fold("Each client", [each]),
+    ]
+    lead = "A total adds up clients that ran at the same time. Percentiles are never averaged across clients."
+    for tool in dict.fromkeys(figure.tool for figure in pictured if hides_errors(index.typical(figure))):
+        lead += f" Requests may have failed: {tool} retries them, and counts only those that fail every time."
+    return Section("s3", "S3", lead, blocks)
+
+
+def _by_size(index: ReportIndex, totals: list[Figure]) -> Block:
+    first = totals[0]
+    scope = f"{first.tool}, {'the median client' if first.host else 'all clients'}"
+    title = "Throughput" if first.metric == "bytes_per_s" else "Objects per second"
+    several = len({figure.params.get("concurrency") for figure in totals}) > 1
+    series = grouped(totals, lambda f: f.test.upper() + (f" at {f.params.get('concurrency')}" if several else ""))
+    sizes = {figure.params.get("object_size", 0) for figure in totals}
+    if len(sizes) == 1:
+        rows = [charts.Bar(Cell(name), index.cell(f), f.median, limit=f.required) for name, (f, *_) in series.items()]
+        return charts.bars(title, f"{scope}, objects of {human.size(sizes.pop())}", rows)
+    lines = [
+        charts.Line(Cell(name), sorted((figure.params["object_size"], figure.median) for figure in alike))
+        for name, alike in series.items()
+    ]
+    return charts.curves(
+        f"{title} by object size",
+        scope,
+        lines,
+        axis="object size",
+        say_x=human.size,
+        say_y=human.rate if first.metric == "bytes_per_s" else lambda count: f"{human.number(count)}/s",
+    )
+
+
+def _test(figure: Figure) -> Cell:
+    size = human.size(figure.params.get("object_size", 0))
+    return Cell(f"{figure.test.upper()} {size}", f"{figure.tool}, {figure.params.get('concurrency')} in flight")
+
+
+def _rates(index: ReportIndex, figure: Figure) -> list[Cell | str]:
+    if figure.metric != "bytes_per_s":
+        return ["", index.cell(figure)]
+    count = index.median(figure, "objects_per_s")
+    return [index.cell(figure), "" if count is None else human.quantity("objects_per_s", count)]
+
+
+def _errors(index: ReportIndex, figure: Figure) -> str:
+    counts = [item.metrics["errors"] for item in index.repeats(figure) if "errors" in item.metrics]
+    if counts and not any(counts) and hides_errors(index.typical(figure)):
+        return "not known"
+    return human.number(sum(counts)) if counts else ""
+
+
+def _totals(index: ReportIndex, totals: list[Figure], clients: list[Figure]) -> Table:
+    by_test = grouped(clients, lambda figure: figure.test)
+
+    def row(total: Figure) -> list[Cell | str]:
+        members = [index.typical(f).metrics for f in by_test.get(total.test, ()) if f.params == total.params]
+        worst = {name: max(found) for name in _PERCENTILES if (found := [m[name] for m in members if name in m])}
+        return [_test(total), *_rates(index, total), *quantities(worst, *_PERCENTILES), _errors(index, total)]
+
+    note = "Each latency and time to first byte is that of the client for which it was worst."
+    return table("All clients together", ("Test", *_HEAD), totals, row, note=note)
+
+
+def _clients(index: ReportIndex, clients: list[Figure]) -> Table:
+    def row(figure: Figure) -> list[Cell | str | None]:
+        times = quantities(index.typical(figure).metrics, *_PERCENTILES)
+        return [_test(figure), figure.host, *_rates(index, figure), *times, _errors(index, figure)]
+
+    ordered = sorted(clients, key=lambda figure: index.urgency(figure.host)) if len(clients) > 300 else clients
+    title = "Each client" if len(clients) <= _OPEN_ROWS else ""
+    return table(title, ("Test", "Client", *_HEAD), ordered, row, limit=300)

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The stage's settings. Those without a default take theirs from the profile."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import cast
+
+from ...model.host import Host
+from ...settings import places
+from ...settings.kinds import COUNT, FLAG, NAME, SIZE, Kind, at_most, many, scalar, secret, section, setting, text
+from ...settings.shared import BETWEEN_SIZES, KIB, WHOLE_SECONDS, counts_up_to, distinct, some_of
+from .definitions import TESTS
+
+_TEST_NAMES = tuple(test.name for test in TESTS)
+
+
+def _bucket(value: object) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", str(value)):
+        raise ValueError(f"{value!r} is not a bucket name: use 3 to 63 lower-case letters, digits, dots or dashes")
+    return str(value)
+
+
+def _region(value: object) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,62}", text(value).strip(), re.ASCII):
+        raise ValueError("this is not a region: use letters, digits, dots and dashes, as in us-east-1")
+    return text(value).strip()
+
+
+def _key(value: object) -> str:
+    masked = secret(value)
+    if not str(value).strip().isprintable():
+        raise ValueError("this holds a line break or a control character: give the key alone, on one line")
+    return masked
+
+
+def _flat(kind: Kind) -> Kind:
+    """A list whose items each stand for several values."""
+    return replace(kind, read=lambda value, path: tuple(one for item in kind.read(value, path) for one in item))
+
+
+_KEY = scalar("secret", _key)
+
+
+@dataclass(frozen=True, kw_only=True)
+class S3Settings:
+    tool: str = setting(NAME, "`warp`, `fio`, or `auto` for warp where every client has it.", "auto")
+    tests: tuple[str, ...] = setting(some_of(_TEST_NAMES), "`list` and `mixed` need warp.", ("put", "get", "delete"))
+    endpoints: tuple[str, ...] = setting(
+        distinct(_flat(many(scalar("endpoint", places.endpoints), r"[\s,]+(?![^\s,]*@)"))),
+        "The store, such as `s3-{1...4}:9000`. Without it, `s3_servers` get a throwaway MinIO.",
+        (),
+    )
+    tls: bool | None = setting(FLAG, "Use HTTPS. Default: as the endpoints' scheme says, else no.", None)
+    insecure: bool = setting(FLAG, "Accept a certificate that the clients do not trust.", False)
+    access_key: str | None = setting(_KEY, "The access key. No other source of credentials is ever tried.", None)
+    secret_key: str | None = setting(_KEY, "The secret key.", None)
+    region: str = setting(scalar("text", _region), "The region that requests are signed for.", "us-east-1")
+    bucket: str | None = setting(
+        scalar("text", _bucket), "An empty bucket to use, if the key may not create one. It is left in place.", None
+    )
+    duration: int = setting(WHOLE_SECONDS, "Length of each test.")
+    object_sizes: tuple[int, ...] = setting(
+        distinct(many(at_most(5 * KIB**4, SIZE, "5TiB"), BETWEEN_SIZES)), "Object sizes to test."
+    )
+    concurrency: tuple[int, ...] = setting(counts_up_to(4096), "Requests in flight per client.")
+    objects: int = setting(at_most(10_000_000, COUNT), "Objects that each client stores for a test to work on.")
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tls", bool(self.tls) or any(url.startswith("https://") for url in self.endpoints))
+        object.__setattr__(self, "endpoints", tuple(dict.fromkeys(url.split("://")[-1] for url in self.endpoints)))
+
+    @staticmethod
+    def check_endpoints(endpoints: tuple[str, ...]) -> None:
+        if len(endpoints) > places.MOST_ENDPOINTS:
+            raise ValueError(f"there are more than {places.MOST_ENDPOINTS} endpoints: check the ranges")
+
+    @staticmethod
+    def check_keys(endpoints: tuple[str, ...], access_key: str | None, secret_key: str | None) -> None:
+        if endpoints and not (access_key and secret_key):
+            raise ValueError("endpoints are given without keys: set access_key and secret_key")
+
+    @staticmethod
+    def check_tls(endpoints: tuple[str, ...], tls: bool | None) -> None:
+        if len({url.startswith("https:") for url in endpoints if "://" in url} | ({tls} - {None})) > 1:
+            raise ValueError("tls and the endpoints' schemes disagree: use http or https throughout")
+
+
+@dataclass(frozen=True, kw_only=True)
+class S3Variables:
+    s3: S3Settings = setting(section(S3Settings), "The object store.")
+
+
+def s3_settings(host: Host) -> S3Settings:
+    return cast(S3Variables, host.settings).s3
+
+
+PROFILES: dict[str, dict[str, object]] = {
+    "smoke": {"duration": "3s", "object_sizes": ["1MB"], "concurrency": 4, "objects": 32},
+    "quick": {"duration": "30s", "object_sizes": ["1MB"], "concurrency": 16, "objects": 500},
+    "acceptance": {"duration": "5m", "object_sizes": ["256KiB", "1MB", "4MiB"], "concurrency": 32, "objects": 2500},
+}
