@@ -1,6 +1,6 @@
 ---
 - name: Run a benchmark campaign
-  hosts: ~^(disk_hosts|network_hosts|s3_clients|s3_servers|backup_repositories|backup_sources|backup_proxies)$
+  hosts: "{{ lookup('shakedown.fleet.campaign_hosts') }}"
   gather_facts: false
   strategy: linear
   ignore_unreachable: true  # A silent host belongs in the report.

@@ -1,6 +1,6 @@
 ---
 - name: Remove what earlier runs left
-  hosts: ~^(disk_hosts|network_hosts|s3_clients|s3_servers|backup_repositories|backup_sources|backup_proxies)$
+  hosts: "{{ lookup('shakedown.fleet.campaign_hosts') }}"
   gather_facts: false
   vars:
     ansible_pipelining: "{{ shakedown_pipelining | default(true) }}"
@@ -9,9 +9,11 @@
     - name: Clean the S3 clients
       shakedown.fleet.cleanup:
         force: "{{ shakedown_force | default(false) }}"
+      timeout: 0
       when: "'s3_clients' in group_names"
 
     - name: Clean the other hosts
       shakedown.fleet.cleanup:
         force: "{{ shakedown_force | default(false) }}"
+      timeout: 0
       when: "'s3_clients' not in group_names"

@@ -6,6 +6,7 @@
   tasks:
     - name: Compare the runs  # noqa: run-once[task]
       shakedown.fleet.compare:
+      timeout: 0
       run_once: true
       register: __shakedown_comparison
 

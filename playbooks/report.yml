@@ -6,6 +6,7 @@
   tasks:
     - name: Judge the run  # noqa: run-once[task]
       shakedown.fleet.report:
+      timeout: 0
       run_once: true
       register: __shakedown_result
 

@@ -10,14 +10,11 @@ import hashlib
 import importlib.util
 import os
 import platform
-import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-import urllib.parse
-import urllib.request
 import venv
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -125,23 +122,10 @@ def apt_install(*packages: str) -> None:
 
 
 def bootstrap_pip(python: Path) -> None:
-    """Debian and Ubuntu ship Python without ensurepip. Then pip's own wheel installs it."""
-    if importlib.util.find_spec("ensurepip"):
-        run(python, "-m", "ensurepip", "--default-pip")
-        return
-    if os.geteuid() == 0 and shutil.which("apt-get"):
-        apt_install("ca-certificates")
-    index = os.environ.get("PIP_INDEX_URL", "https://pypi.org/simple").rstrip("/") + "/pip/"
-    with urllib.request.urlopen(index, timeout=60) as page:
-        link, digest = re.findall(r'href="([^"]*/pip-[\d.]+-py3-none-any\.whl)#sha256=(\w+)', page.read().decode())[-1]
-    with urllib.request.urlopen(urllib.parse.urljoin(index, link), timeout=60) as download:
-        content = download.read()
-    if hashlib.sha256(content).hexdigest() != digest:
-        sys.exit(f"{link} does not match its checksum; try again")
-    with tempfile.TemporaryDirectory() as folder:
-        wheel = Path(folder, link.rpartition("/")[2])
-        wheel.write_bytes(content)
-        run(python, wheel / "pip", "install", "--quiet", "--no-index", wheel)
+    """Debian and Ubuntu put ensurepip in a package of its own."""
+    if not importlib.util.find_spec("ensurepip"):
+        apt_install("python3-venv", "ca-certificates")
+    run(python, "-m", "ensurepip", "--default-pip")
 
 
 def pip_install(prefix: Path, requirements: str) -> None:

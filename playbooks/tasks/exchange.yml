@@ -1,7 +1,9 @@
 ---
+# Here and elsewhere, `timeout: 0` sets task_timeout aside: these tasks wait for tests, which have their own deadlines.
 - name: Hand out work and fetch results
   shakedown.fleet.exchange:
     folder: "{{ __shakedown_run.folder }}"
+  timeout: 0
   tags: [always]
 
 - name: Record the results and plan what comes next  # noqa: run-once[task]
@@ -9,6 +11,7 @@
     step: advance
     folder: "{{ __shakedown_run.folder }}"
     stage: "{{ __shakedown_stage | default(omit) }}"
+  timeout: 0
   run_once: true
   register: __shakedown_next
   tags: [always]

@@ -2,7 +2,8 @@
 - name: Choose the stages  # noqa: run-once[task]
   shakedown.fleet.conduct:
     step: select
-    stages: "{{ __shakedown_only | default(['disk', 'aggregate', 'network', 's3', 'backup', 'job']) }}"
+    stages: "{{ __shakedown_only | default(omit) }}"
+  timeout: 0
   run_once: true
   register: __shakedown_selection
 
@@ -16,6 +17,7 @@
     step: preflight
     stages: "{{ __shakedown_selection.stages }}"
     only_installs: "{{ __shakedown_only_installs | default(__shakedown_selection.only_installs) }}"
+  timeout: 0
   run_once: true
   register: __shakedown_preflight
 
@@ -32,5 +34,6 @@
   shakedown.fleet.conduct:
     step: open
     stages: "{{ __shakedown_selection.stages }}"
+  timeout: 0
   run_once: true
   register: __shakedown_run

@@ -7,4 +7,5 @@
     folder: "{{ __shakedown_run.folder }}"
     run: "{{ __shakedown_run.id }}"
     describe: false
+  timeout: 0
   tags: [always]

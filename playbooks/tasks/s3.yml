@@ -33,4 +33,5 @@
         folder: "{{ __shakedown_run.folder }}"
         run: "{{ __shakedown_run.id }}"
         describe: false
+      timeout: 0
       when: __shakedown_serves

@@ -7,6 +7,7 @@
         step: advance
         folder: "{{ __shakedown_run.folder }}"
         stage: "{{ __shakedown_stage | default(omit) }}"
+      timeout: 0
       run_once: true
       register: __shakedown_next
 

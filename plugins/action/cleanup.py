@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction
-from ..plugin_utils.engine.session import is_abandoned
+from ..plugin_utils.engine.owner import is_abandoned
+from ..plugin_utils.engine.session import Event
 from ..plugin_utils.errors import ShakedownError
 
 
@@ -27,10 +28,11 @@ class ActionModule(HostAction):
                 f"{self.host}: a campaign is still at work ({hold['owner']}). To end it, add -e shakedown_force=true."
             )
         text = "\n".join(lines) or f"{self.host}: nothing was left"
-        if hold or not (self._task.check_mode or all(receipt["removed"] for receipt in receipts)):
+        if hold or not (self.is_check_mode or all(receipt["removed"] for receipt in receipts)):
             raise ShakedownError(text)
-        return {"changed": answer["changed"] or bool(receipts), "receipt": receipts, "shakedown": {"show": text}}
+        self.session.tell(Event.OUTPUT, text)
+        return {"changed": answer["changed"] or bool(receipts), "receipt": receipts}
 
     def _line(self, receipt: dict[str, Any]) -> str:
-        verb = "removed" if receipt["removed"] else "would remove" if self._task.check_mode else "COULD NOT remove"
+        verb = "removed" if receipt["removed"] else "would remove" if self.is_check_mode else "COULD NOT remove"
         return f"{verb} {receipt['what']}" + (f" ({receipt['detail']})" if receipt.get("detail") else "")

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..plugin_utils.ansible_io.action import BaseAction, TaskResult
+from ..plugin_utils.ansible_io.private import SkippedInCheckMode
 from ..plugin_utils.compare.runs import compare
 from ..plugin_utils.engine.saved import open_saved
+from ..plugin_utils.engine.session import Event
 from ..plugin_utils.judge.verdict import judge
 from ..plugin_utils.render.terminal import comparison_summary
 from ..plugin_utils.render.write import write_comparison
@@ -16,9 +18,7 @@ from ..plugin_utils.settings.compare import CompareSettings
 from ..plugin_utils.settings.load import load_part
 
 
-class ActionModule(BaseAction):
-    _supports_check_mode = False
-
+class ActionModule(SkippedInCheckMode, BaseAction):
     def act(self, **arguments: Any) -> TaskResult:
         settings = load_part(CompareSettings, self.own_variables())
         folders = [Path(run).expanduser().absolute() for run in settings.runs]
@@ -28,9 +28,10 @@ class ActionModule(BaseAction):
         output.mkdir(parents=True, exist_ok=True)
         write_comparison(comparison, output)
         text = f"{comparison_summary(comparison)}\nComparison: {output / 'comparison.html'}"
+        self.session.tell(Event.WARNING, *(warning for one in saved for warning in one.warnings))
+        self.session.tell(Event.OUTPUT, text)
         return {
             "changed": True,
             "regressions": list(comparison.regressions),
             "regressed": comparison.regressed,
-            "shakedown": {"show": text, "warnings": [warning for one in saved for warning in one.warnings]},
         }

@@ -3,32 +3,32 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import BaseAction, TaskResult, for_callback
+from ..plugin_utils.ansible_io.action import BaseAction, TaskResult
 from ..plugin_utils.ansible_io.unused import unused_settings
 from ..plugin_utils.engine import opening
 from ..plugin_utils.engine.ending import for_play
 from ..plugin_utils.engine.opening import CampaignRequest, Survey
 from ..plugin_utils.engine.scheduler import Scheduler
+from ..plugin_utils.engine.session import Event
 from ..plugin_utils.errors import SettingsError
-from ..plugin_utils.journal.records import read_run
+from ..plugin_utils.journal.lock import claim
 from ..plugin_utils.model.host import Host
 from ..plugin_utils.plan.preflight import MOST_HOSTS
 from ..plugin_utils.plan.survey import as_if_installed
 from ..plugin_utils.settings.load import load_part, load_settings
 from ..plugin_utils.settings.schema import RunSettings
-from ..plugin_utils.stages.registry import STAGE_NAMES, STAGES, selected
+from ..plugin_utils.stages.registry import STAGES, selected
 
 
 class ActionModule(BaseAction):
     ARGUMENTS: ClassVar = {
         "step": {"required": True, "choices": ["select", "preflight", "open", "advance", "close", "summarize"]},
         "stages": {"type": "list", "elements": "str"},
-        "stage": {"choices": list(STAGE_NAMES)},
+        "stage": {"type": "str"},
         "folder": {"type": "str"},
         "only_installs": {"type": "bool"},
         "require_sign_off": {"type": "bool"},
@@ -39,21 +39,19 @@ class ActionModule(BaseAction):
         step = getattr(self, f"_{arguments.pop('step')}")
         return dict(step(**{name: value for name, value in arguments.items() if value is not None}))
 
-    def _select(self, stages: list[str]) -> TaskResult:
+    def _select(self, stages: list[str] | None = None) -> TaskResult:
         if len(hosts := self.variables["ansible_play_hosts"]) > MOST_HOSTS:
             raise SettingsError(f"{len(hosts):,} hosts are more than the limit of {MOST_HOSTS:,}: use --limit")
+        stages = stages or list(STAGES)
         run_tags, skip_tags = self.variables["ansible_run_tags"], self.variables["ansible_skip_tags"]
         chosen = selected(stages, run_tags, skip_tags)
         only_installs = not chosen and "install" in run_tags
-        warnings = unused_settings(self.variables, self._loader)  # Here, since they may explain why preflight fails.
-        return {
-            "stages": stages if only_installs else chosen,
-            "only_installs": only_installs,
-            "shakedown": {"warnings": warnings},
-        }
+        # Here, since they may explain why preflight fails.
+        self.session.tell(Event.WARNING, *unused_settings(self.variables, self.loader))
+        return {"stages": stages if only_installs else chosen, "only_installs": only_installs}
 
     def _preflight(self, stages: list[str], only_installs: bool = False) -> TaskResult:
-        request, is_real = self._request(stages), not self._task.check_mode
+        request, is_real = self._request(stages), not self.is_check_mode
         result = {"installs": is_real, "measures": is_real and not only_installs}
         if only_installs:
             opening.require_surveyed(request)
@@ -65,14 +63,20 @@ class ActionModule(BaseAction):
             for name, survey in request.surveys.items()
         }
         plan = opening.prepare(replace(request, surveys=surveys))
-        shown = {} if is_real else {"show": opening.describe(plan, request), "warnings": plan.warnings}
-        return result | {"shakedown": shown}
+        if not is_real:
+            self.session.tell(Event.WARNING, *plan.warnings)
+            self.session.tell(Event.OUTPUT, opening.describe(plan, request))
+        return result
 
     def _open(self, stages: list[str]) -> TaskResult:
-        unused = tuple(unused_settings(self.variables, self._loader))
+        unused = tuple(unused_settings(self.variables, self.loader))
         plan = opening.prepare(replace(self._request(stages), unused_settings=unused))
-        opening.begin(plan, self.session.controller)
-        return for_callback(plan.folder, plan.records, opens=True, warnings=plan.warnings) | {
+        with claim(plan.folder) as lock:
+            self.session.keep_lock(lock)
+        opening.begin(plan)
+        self.session.tell(Event.RUN_OPENED, plan.folder)
+        self.session.tell(Event.WARNING, *plan.warnings)
+        return {
             "folder": str(plan.folder),
             "id": plan.fleet.run.header.id,
             "stages": plan.stages,
@@ -82,25 +86,25 @@ class ActionModule(BaseAction):
         }
 
     def _advance(self, folder: str, stage: str | None = None) -> TaskResult:
-        servers = self.variables["groups"].get(STAGES[stage].server_group, ()) if stage else ()
+        scheduler = Scheduler(Path(folder), self.variables["ansible_forks"], interrupted_at=self.session.interrupted_at)
+        result = scheduler.poll(stage and str(stage), lambda: self._obstacle(str(stage)))
+        return {"more": result.has_more, "cycles": result.next_polls, "interrupted": bool(self.session.interrupted_at)}
+
+    def _obstacle(self, stage: str) -> str | None:
+        """Why the playbook could not start one of the stage's servers."""
+        servers = self.variables["groups"].get(STAGES[stage].server_group, ())
         obstacles = (self.variables["hostvars"][name].get("__shakedown_obstacle") for name in servers)
-        obstacle = next(filter(None, obstacles), None)
-        conductor = Scheduler(Path(folder), self.variables["ansible_forks"], interrupted=self.session.is_interrupted)
-        advance = conductor.advance(stage, obstacle)
-        return for_callback(folder, advance.records, progress=advance.progress) | {
-            "more": advance.more,
-            "cycles": advance.cycles,
-            "interrupted": self.session.is_interrupted,
-        }
+        return next(filter(None, obstacles), None)
 
     def _close(self, folder: str) -> TaskResult:
-        invocation = read_run(Path(folder)).invocations[-1]
-        ended = replace(invocation, ended=time.time(), interrupted=self.session.is_interrupted)
-        return for_callback(folder, [ended], closes=True)
+        opening.close(Path(folder), interrupted=bool(self.session.interrupted_at))
+        self.session.tell(Event.RUN_CLOSED, folder)
+        return {}
 
     def _summarize(self, require_sign_off: bool = False) -> TaskResult:
         result = for_play(self.session.ending, self.variables["ansible_play_hosts"], require_sign_off=require_sign_off)
-        return result | {"shakedown": {"refusal": result["refusal"]}}
+        self.session.tell(Event.LAST_LINE, *filter(None, [result["refusal"]]))
+        return result
 
     def _dropped(self, name: str) -> Survey:
         """A host that failed an earlier task still belongs to the fleet, and must not go missing from its verdict."""

@@ -1,19 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Carry the conductor's order to one host's runner, and bring back what it has finished."""
+"""Carry the scheduler's request to one host's runner, and bring back what it has finished."""
 
 from __future__ import annotations
 
+import os
 import time
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction, SilentHostError
-from ..plugin_utils.engine.state import Desk, Order, Reply
+from ..plugin_utils.engine.owner import owner
+from ..plugin_utils.engine.state import HostReply, HostRequest, PendingFiles, RunnerAction
+from ..plugin_utils.engine.stored_phase import StoredPhase
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.journal import raw
 from ..plugin_utils.model.codec import decode
-from ..plugin_utils.model.job import Job, Outcome
+from ..plugin_utils.model.job import Outcome
+from ..plugin_utils.model.states import JobState
 
 
 class ActionModule(HostAction):
@@ -21,49 +25,61 @@ class ActionModule(HostAction):
 
     def act(self, **arguments: Any) -> TaskResult:
         folder = Path(arguments["folder"])
-        desk = Desk(folder)
-        if order := desk.take(Order, self.host):
-            while time.time() < order.not_before and not self.session.is_interrupted:
-                time.sleep(min(0.2, max(order.not_before - time.time(), 0)))
+        files = PendingFiles(folder)
+        if (request := files.take(HostRequest, self.host)) and self._wait_until(request.not_before):
             try:
-                reply = self._start(order, order.job) if order.job else self._collect(order, folder)
+                with self.heeding_interrupts():
+                    reply = (
+                        self._start(request, folder)
+                        if request.action is RunnerAction.START
+                        else self._collect(request, folder)
+                    )
             except ShakedownError as error:
-                state = "silent" if isinstance(error, SilentHostError) else "refused"
-                reply = Reply(state=state, reason=str(error))
-            desk.put(self.host, reply)
+                state = JobState.SILENT if isinstance(error, SilentHostError) else JobState.REFUSED
+                reply = HostReply(state=state, reason=str(error))
+            files.put(self.host, reply)
         return {}
 
-    def _start(self, order: Order, job: Job) -> Reply:
-        offset = self._current_offset(order) if order.start else order.offset
+    def _wait_until(self, moment: float) -> bool:
+        """False if the command was killed meanwhile: another may have resumed the run by now."""
+        parent = os.getppid()
+        while time.time() < moment and not self.session.interrupted_at and os.getppid() == parent:
+            time.sleep(min(0.2, max(moment - time.time(), 0)))
+        return os.getppid() == parent
+
+    def _start(self, request: HostRequest, folder: Path) -> HostReply:
+        job = StoredPhase(folder, request.phase).job(self.host)
+        offset = self._current_offset(request, folder) if request.start else request.offset
         answer = self.start_job(
-            order.run,
-            order.owner,
+            request.run_id,
+            owner(folder),
             job,
-            self.secrets(own_store=order.own_store),
-            start_at=order.start and order.start + offset,
+            self.secrets(generated=request.generated_keys),
+            start_at=request.start and request.start + offset,
         )
         if hold := answer["held_by"]:
-            return Reply(state="held", reason=hold["owner"])
-        return Reply(state="running", offset=offset)
+            return HostReply(state=JobState.HELD, reason=hold["owner"])
+        return HostReply(state=JobState.RUNNING, offset=offset)
 
-    def _current_offset(self, order: Order) -> float:
+    def _current_offset(self, request: HostRequest, folder: Path) -> float:
         """Read anew for each shared start, because clocks drift and get stepped during a long campaign."""
         if clock := self.read_clock():
             return clock.offset
-        return float(self.runner("collect", run=order.run, owner=order.owner, jobs=[order.job_id], wait=0)["offset"])
+        answer = self.runner("collect", run=request.run_id, owner=owner(folder), jobs=[request.job_id], wait=0)
+        return float(answer["offset"])
 
-    def _collect(self, order: Order, folder: Path) -> Reply:
-        is_idle = self.session.is_interrupted and order.action == "collect"
+    def _collect(self, request: HostRequest, folder: Path) -> HostReply:
+        is_idle = self.session.interrupted_at and request.action is RunnerAction.COLLECT
         answer = self.runner(
-            order.action,
-            run=order.run,
-            owner=order.owner,
-            jobs=[order.job_id],
-            have=[f"{order.job_id}/{step}" for step in order.have],
-            wait=0 if is_idle else max(order.until - time.time(), 0),
+            request.action.value,
+            run=request.run_id,
+            owner=owner(folder),
+            jobs=[request.job_id],
+            have=[f"{request.job_id}/{step}" for step in raw.saved_steps(folder, self.host, request.job_id)],
+            wait=0 if is_idle else max(request.until - time.time(), 0),
         )
-        job = answer["jobs"][order.job_id]
+        job = answer["jobs"][request.job_id]
         outcomes = [decode(Outcome, outcome) for outcome in job["outcomes"]]
         for outcome in outcomes:
-            raw.save(folder, self.host, order.job_id, outcome)
-        return Reply(state=job["state"], saved=tuple(outcome.id for outcome in outcomes))
+            raw.save(folder, self.host, request.job_id, outcome)
+        return HostReply(state=JobState(job["state"]), saved=tuple(outcome.id for outcome in outcomes))

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction
-from ..plugin_utils.engine.session import owner
+from ..plugin_utils.engine.owner import owner
 from ..plugin_utils.errors import ShakedownError
 from ..plugin_utils.model.codec import decode
 from ..plugin_utils.model.job import Outcome
@@ -23,6 +23,7 @@ class ActionModule(HostAction):
     ARGUMENTS: ClassVar = {
         "state": {"default": "started", "choices": ["started", "absent"]},
         "run": {"default": "minio"},
+        "folder": {"type": "str"},
         "program": {"default": "minio"},
         "nodes": {"type": "list", "elements": "dict", "default": []},
         "port": {"type": "int", "default": 9000},
@@ -37,7 +38,7 @@ class ActionModule(HostAction):
         if arguments["state"] == "absent":
             answer = self.runner("finish", run=run, jobs=[job_id])
             return {"changed": bool(answer["receipt"]), "receipt": answer["receipt"]}
-        if self._task.check_mode:
+        if self.is_check_mode:
             return {"changed": True}
         keys = self.session.store_keys | {key: arguments[key] for key in ("access_key", "secret_key") if arguments[key]}
         layout = decode(minio.Cluster, arguments)
@@ -46,7 +47,7 @@ class ActionModule(HostAction):
             raise ShakedownError(f"{self.host}: set minio_access_key, minio_secret_key, and this host in minio_nodes")
         files = certificates(node.address, keys["secret_key"]) if layout.tls else {}
         job = minio.job(layout, self.host, run, arguments["program"], arguments["lifetime"], files)
-        started = self.start_job(run, owner(Path(run)), job, keys)
+        started = self.start_job(run, owner(Path(arguments["folder"] or run)), job, keys)
         if hold := started["held_by"]:
             raise ShakedownError(f"another campaign holds {self.host} ({hold['owner']})")
         self._require_running(run, job_id)

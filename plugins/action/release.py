@@ -4,11 +4,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_io.action import TaskResult, for_callback
+from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.errors import ShakedownError
+from ..plugin_utils.journal.folder import record
 from ..plugin_utils.journal.records import After, Record
 from ..plugin_utils.model.codec import decode
 from ..plugin_utils.model.findings import COUNTERS_UNREAD
@@ -29,27 +31,30 @@ class ActionModule(HostAction):
         if not host or host.unreachable:
             return {}
         records: list[Record] = []
-        try:
-            answer = self.retire("finish", run=arguments["run"])
-            records += [replace(decode(Receipt, receipt), host=self.host) for receipt in answer["receipt"]]
-        except ShakedownError as error:
-            detail = f"{error}. Its jobs end by themselves; run the cleanup playbook once it answers."
-            records.append(
-                Receipt(host=self.host, kind="folder", what="the run's work folder", removed=False, detail=detail)
-            )
-        if arguments["describe"]:
-            records += self._described(host)
-        return for_callback(arguments["folder"], records)
+        with self.heeding_interrupts():
+            try:
+                receipts = self.retire("finish", run=arguments["run"])["receipt"]
+                records += [replace(decode(Receipt, receipt), host=self.host) for receipt in receipts]
+                records += self._described(host) if arguments["describe"] else []
+            except ShakedownError as error:
+                detail = f"{error}. Its jobs end by themselves; run the cleanup playbook once it answers."
+                what = "the run's work folder"
+                records.append(Receipt(host=self.host, kind="folder", what=what, removed=False, detail=detail))
+                records += _unread(host, error) if arguments["describe"] else []
+        record(Path(arguments["folder"]), records)
+        return {}
 
     def _described(self, host: Host) -> list[Record]:
         try:
             questions = survey.questions(host, []) | {"address": host.facts.address}
             return [After(host.name, decode(Facts, self.call("host_info", **questions)))]
         except ShakedownError as error:
-            if not _has_counters(host):
-                return []
-            message = f"{host.name}: its SMART and NIC error counters could not be read after the tests: {error}"
-            return [COUNTERS_UNREAD.notice(host=host.name, message=message)]
+            return _unread(host, error)
+
+
+def _unread(host: Host, error: ShakedownError) -> list[Record]:
+    message = f"{host.name}: its SMART and NIC error counters could not be read after the tests: {error}"
+    return [COUNTERS_UNREAD.notice(host=host.name, message=message)] if _has_counters(host) else []
 
 
 def _has_counters(host: Host) -> bool:

@@ -6,9 +6,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils.ansible_io.action import BaseAction, TaskResult
+from ..plugin_utils.ansible_io.private import SkippedInCheckMode
 from ..plugin_utils.ansible_io.unused import unused_settings
 from ..plugin_utils.engine.ending import ending_of, for_play
 from ..plugin_utils.engine.publish import publish_again
+from ..plugin_utils.engine.session import Event
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.folder import locate
 from ..plugin_utils.render.terminal import summary
@@ -16,9 +18,7 @@ from ..plugin_utils.settings.load import load_part
 from ..plugin_utils.settings.schema import RunSettings
 
 
-class ActionModule(BaseAction):
-    _supports_check_mode = False
-
+class ActionModule(SkippedInCheckMode, BaseAction):
     def act(self, **arguments: Any) -> TaskResult:
         settings = load_part(RunSettings, self.own_variables())
         if not settings.run:
@@ -27,12 +27,10 @@ class ActionModule(BaseAction):
         report, warnings = publish_again(folder, self.given_rules())
         is_strict = settings.require_sign_off or any(map(self._requires_sign_off, report.hosts.keys() & hosts))
         result = for_play(ending_of(report, folder), hosts, require_sign_off=is_strict)
-        shown = {
-            "show": f"{summary(report)}\nReport: {folder / 'report.html'}",
-            "warnings": [*warnings, *unused_settings(self.variables, self._loader)],
-            "refusal": result["refusal"],
-        }
-        return result | {"changed": True, "shakedown": shown}
+        self.session.tell(Event.WARNING, *warnings, *unused_settings(self.variables, self.loader))
+        self.session.tell(Event.OUTPUT, f"{summary(report)}\nReport: {folder / 'report.html'}")
+        self.session.tell(Event.LAST_LINE, *filter(None, [result["refusal"]]))
+        return result | {"changed": True}
 
     def _requires_sign_off(self, host: str) -> bool:
         return load_part(RunSettings, self.own_variables(self.variables["hostvars"][host])).require_sign_off

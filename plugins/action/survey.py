@@ -42,7 +42,7 @@ class ActionModule(HostAction):
         return self._result(Survey(host=host, install=install, problems=problems, named=named))
 
     def _described(self, host: Host, stages: list[str]) -> Host:
-        connects_to = self._templar.template(self.variables.get("ansible_host", self.host))
+        connects_to = self.templar.template(self.variables.get("ansible_host", self.host))
         try:
             clock, before = self.read_clock(), time.time()
             reply = self.call("host_info", **survey.questions(host, stages), fallback_address=str(connects_to))
@@ -57,7 +57,7 @@ class ActionModule(HostAction):
             program
             for stage in STAGES.values()
             for program, sources in stage.helper_programs.items()
-            if any(self._templar.template(self.variables.get(name)) for name in sources)
+            if any(self.templar.template(self.variables.get(name)) for name in sources)
         ]
 
     def _result(self, found: Survey) -> TaskResult:

@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The callback that keeps a campaign's journal and writes its reports."""
+"""The callback that shows a campaign's progress and collates its report."""
 
 from __future__ import annotations
 
 DOCUMENTATION = """
 name: report
 type: aggregate
-short_description: Record a benchmark campaign and write its report
+short_description: Show a benchmark campaign's progress and collate its report
 version_added: 1.0.0
 description:
-  - Appends each measurement to the run's journal as it arrives, shows progress, and writes the reports at the end.
+  - Shows progress, and writes the reports at the end. It reads the run's folder for both.
+  - Beside a JSON stdout callback it writes to standard error, so that the output parses.
   - Turns the first Ctrl-C into an orderly stop, so that the load ends and a report is still written.
   - The collection's playbooks load it by themselves. It does nothing in other playbooks.
 author: The shakedown.fleet contributors (!UNKNOWN)
@@ -23,12 +24,13 @@ EXAMPLES = """
 
 from typing import Any
 
-from ansible import constants
 from ansible.executor.stats import AggregateStats
 from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback import CallbackBase
+from ansible.utils.display import Display
 
-from ..plugin_utils.ansible_io.recorder import Recorder
+from ..plugin_utils.ansible_io.private import configured
+from ..plugin_utils.ansible_io.reporter import Reporter
 from ..plugin_utils.engine.session import Session
 
 
@@ -38,19 +40,19 @@ class CallbackModule(CallbackBase):
     CALLBACK_NAME = "shakedown.fleet.report"
     CALLBACK_NEEDS_ENABLED = True
 
-    _recorder: Recorder | None = None
+    _reporter: Reporter | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # It is loaded twice if a user enables it beside the playbooks' own copy.
-        self.disabled = CallbackModule._recorder is not None
+        self.disabled = CallbackModule._reporter is not None
         if not self.disabled:
-            CallbackModule._recorder = Recorder(Session(vars(constants)["DEFAULT_LOCAL_TMP"]), self._display)
+            CallbackModule._reporter = Reporter(Session(configured("DEFAULT_LOCAL_TMP")), Display())
 
     def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
-        if self._recorder and str(result.task.resolved_action).startswith("shakedown.fleet."):
-            self._recorder.take(result.result.get("shakedown") or {})
+        if self._reporter and str(result.task.resolved_action).startswith("shakedown.fleet."):
+            self._reporter.observe()
 
     def v2_playbook_on_stats(self, stats: AggregateStats) -> None:
-        if self._recorder:
-            self._recorder.finish()
+        if self._reporter:
+            self._reporter.finish()

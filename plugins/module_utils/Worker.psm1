@@ -17,9 +17,20 @@ function Save-Outcome($Work, $Run) {
     $Work.Active.Remove($Run)
 }
 
-function Start-NextStep($Work, [double]$Due, [bool]$Halted) {
-    $run = New-StepRun $Work.Job.steps[$Work.Next]
-    $run.Index = $Work.Next++
+# For each lane, the indexes of its steps that have yet to start.
+function Get-Lane($Steps) {
+    $lanes = [Collections.Generic.Dictionary[string, Collections.Queue]]::new()
+    for ($index = 0; $index -lt $Steps.Count; $index++) {
+        $name = "$($Steps[$index].lane)"
+        if (-not $lanes.ContainsKey($name)) { $lanes[$name] = [Collections.Queue]::new() }
+        $lanes[$name].Enqueue($index)
+    }
+    , @($lanes.Values)
+}
+
+function Start-NextStep($Work, $Lane, [double]$Due, [bool]$Halted) {
+    $run = New-StepRun $Work.Job.steps[$Lane.Peek()]
+    $run.Index = $Lane.Dequeue()
     $null = $Work.Active.Add($run)
     $step, $ledger = $run.Step, $Work.Ledger
     $unmet = @($step.needs).Where({ -not $Work.Succeeded.Contains($_) })
@@ -34,19 +45,19 @@ function Start-NextStep($Work, [double]$Due, [bool]$Halted) {
     if ($undoable -and $run.Outcome.end) { $ledger.started = @($ledger.started -cne $step.id); Save-Ledger $Work.Paths $ledger }
 }
 
-# Starts every step whose turn and time have come. Returns how long the loop may sleep.
-function Start-DueStep($Work, [bool]$Halted) {
-    $first, $pause = $Work.Next, $TickSeconds
-    while ($Work.Next -lt $Work.Job.steps.Count) {
-        $step = $Work.Job.steps[$Work.Next]
+# Starts every step of a lane whose turn and time have come. Returns how long the loop may sleep.
+function Start-DueStep($Work, $Lane, [bool]$Halted) {
+    $waiting, $pause = $Lane.Count, $TickSeconds
+    while ($Lane.Count) {
+        $step = $Work.Job.steps[$Lane.Peek()]
         # A step needs the verdict of those it names, even if it waits for no others.
-        if ($Work.Active.Where({ $step.wait -or $_.Step.id -cin $step.needs })) { break }
+        if ($Work.Active.Where({ ($step.wait -and $_.Step.lane -ceq $step.lane) -or $_.Step.id -cin $step.needs })) { break }
         $due = if ($null -ne $step.at) { $Work.Context.Zero + [double]$step.at } else { 0.0 }
         $early = $due - $LeadSeconds - (Get-Epoch)
         if ($early -gt 0 -and -not $Halted) { $pause = [Math]::Min($pause, $early); break }
-        Start-NextStep $Work $due $Halted
+        Start-NextStep $Work $Lane $due $Halted
     }
-    if ($Work.Next -eq $first) { $pause } else { 0.0 }
+    if ($Lane.Count -eq $waiting) { $pause } else { 0.0 }
 }
 
 function Invoke-Schedule($Work) {
@@ -55,8 +66,10 @@ function Invoke-Schedule($Work) {
         foreach ($run in $Work.Active.ToArray()) {
             if (Update-Step $run $Work.Context $halted) { Save-Outcome $Work $run }
         }
-        if (-not $Work.Active.Count -and $Work.Next -ge $Work.Job.steps.Count) { return }
-        $pause = Start-DueStep $Work $halted
+        $pause, $waiting = $TickSeconds, 0
+        foreach ($lane in $Work.Lanes) { $waiting += $lane.Count }
+        if (-not $Work.Active.Count -and -not $waiting) { return }
+        foreach ($lane in $Work.Lanes) { $pause = [Math]::Min([double]$pause, [double](Start-DueStep $Work $lane $halted)) }
         Wait-Step $Work.Active $pause
     }
 }
@@ -84,7 +97,7 @@ function Wait-Linger($Work) {
 
 # The runner itself has failed, so every step without an outcome gets one that says why.
 function Stop-Schedule($Work, [string]$Reason) {
-    while ($Work.Next -lt $Work.Job.steps.Count) { Start-NextStep $Work 0 $true }
+    foreach ($lane in $Work.Lanes) { while ($lane.Count) { Start-NextStep $Work $lane 0 $true } }
     foreach ($run in $Work.Active.ToArray()) {
         if ($run.Tree -and -not $run.Outcome.end) { $null = Stop-Tree $run.Tree }
         Skip-Step $run $Work.Context error "the runner failed: $Reason"
@@ -95,8 +108,9 @@ function Stop-Schedule($Work, [string]$Reason) {
 function Invoke-Job($Paths, [hashtable]$Secrets, $StartAt) {
     $work = @{
         Paths = $Paths; Job = Read-Record $Paths.Job; Ledger = New-Ledger; Context = New-StepContext $Paths.Scratch $Secrets
-        Next = 0; Active = [Collections.ArrayList]::new(); Succeeded = [Collections.Generic.HashSet[string]]::new()
+        Active = [Collections.ArrayList]::new(); Succeeded = [Collections.Generic.HashSet[string]]::new()
     }
+    $work.Lanes = Get-Lane $work.Job.steps
     $work.Context.KeepFree = $work.Job.keep_free
     $work.Context.Targets = $work.Job.targets
     $work.Context.Token = $work.Ledger.token

@@ -27,6 +27,7 @@ class Step:
     nics: list[str]
     label: str
     tolerance: float | None = None
+    lane: str = ""
     targets: list[str] = field(default_factory=list)
 
 

@@ -72,7 +72,6 @@ class Supervisor:
         self._context = Context(store.scratch, secrets, self._ledger, Sampler(self._clock), stop, job.keep_free)
         self._folders: dict[str, MarkedFolder] = {}
         self._folder_errors: dict[str, Exception] = {}
-        self._running: dict[str, Flag] = {}
         self._succeeded: set[str] = set()
         self._unsaved: dict[int, Outcome] = {}
 
@@ -134,8 +133,17 @@ class Supervisor:
         return folder
 
     def _run_steps(self) -> None:
+        lanes: dict[str, list[tuple[int, Step]]] = {}
         for index, step in enumerate(self._job.steps):
-            reason = self._await_turn(step)
+            lanes.setdefault(step.lane, []).append((index, step))
+        for lane in [Task(self._run_lane, steps) for steps in lanes.values()]:
+            first_set([lane.done], FOREVER)
+            lane.result(0)
+
+    def _run_lane(self, steps: list[tuple[int, Step]]) -> None:
+        running: dict[str, Flag] = {}
+        for index, step in steps:
+            reason = self._await_turn(step, running)
             if reason:
                 self._save(index, not_run(step, "skipped", reason, self._clock.now()))
                 continue
@@ -143,24 +151,24 @@ class Supervisor:
                 self._save(index, not_run(step, "late", "its start time had passed", self._clock.now()))
                 continue
             started = Flag()
-            self._running[step.id] = ended = Task(self._perform, index, step, started).done
+            running[step.id] = ended = Task(self._perform, index, step, started).done
             first_set([started, ended, self._stop], FOREVER)
-        self._await_steps(list(self._running))
+        self._await_steps(list(running), running)
         until = time.monotonic() + STOP_PATIENCE
-        for ended in self._running.values():
+        for ended in running.values():
             first_set([ended], until)
 
-    def _await_steps(self, ids: list[str]) -> None:
+    def _await_steps(self, ids: list[str], running: dict[str, Flag]) -> None:
         """Returns early if the job is stopped."""
         for step_id in ids:
-            ended = self._running.get(step_id)
+            ended = running.get(step_id)
             if ended and first_set([ended, self._stop], FOREVER) is ended:
-                del self._running[step_id]
+                del running[step_id]
 
-    def _await_turn(self, step: Step) -> str:
+    def _await_turn(self, step: Step, running: dict[str, Flag]) -> str:
         """Wait until the step may start, or return why it is skipped."""
-        self._await_steps([step_id for step_id, ended in self._running.items() if step.wait or ended.is_set()])
-        self._await_steps(step.needs)
+        self._await_steps([step_id for step_id, ended in running.items() if step.wait or ended.is_set()], running)
+        self._await_steps(step.needs, running)
         unmet = [need for need in step.needs if need not in self._succeeded]
         if unmet and not self._stop.is_set():
             return f"it needs the step {unmet[0]}, which did not succeed"

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: conduct
-short_description: Plan a campaign and record its results
+short_description: "Internal: plan a campaign and record its results"
 version_added: 1.0.0
 description:
   - The controller's side of a campaign. It runs once for the whole fleet, and contacts no host.
@@ -31,13 +31,12 @@ options:
       close: End the run, so that the callback writes the reports.
       summarize: Return the verdict.
   stages:
-    description: The stages to run, for V(select), V(preflight) and V(open).
+    description: The stages to run, for V(select), V(preflight) and V(open). For V(select), the default is all.
     type: list
     elements: str
   stage:
     description: The stage to V(advance). Without it, only the jobs of an interrupted run are collected.
     type: str
-    choices: [disk, aggregate, network, s3, backup, job]
   folder:
     description: The run's folder on the controller, for V(advance) and V(close).
     type: str

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: exchange
-short_description: Hand a host its next job, or fetch its results
+short_description: "Internal: hand a host its next job, or fetch its results"
 version_added: 1.0.0
 description:
   - Carries the order that M(shakedown.fleet.conduct) left for this host to its runner, and saves the raw output that

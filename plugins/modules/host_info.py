@@ -7,7 +7,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: host_info
-short_description: Describe a Linux host for a benchmark campaign
+short_description: "Internal: describe a Linux host for a benchmark campaign"
 version_added: 1.0.0
 description:
   - Reports the hardware, the disks beneath each target, the interface under test, the programs at hand and who holds

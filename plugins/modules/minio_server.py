@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: minio_server
-short_description: Start or stop one node of a throwaway MinIO
+short_description: "Internal: start or stop one node of a throwaway MinIO"
 version_added: 1.0.0
 description:
   - Runs MinIO as a job of the host's runner, which removes it and its data when its time is over.
@@ -26,6 +26,9 @@ options:
     description: Lower-case letters and digits that mark what this server makes on the host.
     type: str
     default: minio
+  folder:
+    description: The run's folder on the controller, if a campaign starts the server.
+    type: str
   program:
     description: The name or path of the program on the host.
     type: str

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: release
-short_description: End a run's work on a host
+short_description: "Internal: end a run's work on a host"
 version_added: 1.0.0
 description:
   - Stops the run's jobs, removes what they made, and records a receipt for the report.

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: runner
-short_description: Run timed steps on a Linux host, detached from the connection
+short_description: "Internal: run timed steps on a Linux host, detached from the connection"
 version_added: 1.0.0
 description:
   - Runs a job, which is a list of commands with start times and deadlines, and samples the host's load meanwhile.

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: survey
-short_description: Read a host's settings, clock and hardware
+short_description: "Internal: read a host's settings, clock and hardware"
 version_added: 1.0.0
 description:
   - Validates the host's C(shakedown_*) variables, describes the host, and says which tools it lacks.

@@ -2,7 +2,7 @@
 ---
 DOCUMENTATION:
   module: win_host_info
-  short_description: Describe a Windows host for a benchmark campaign
+  short_description: "Internal: describe a Windows host for a benchmark campaign"
   version_added: 1.0.0
   description:
     - The Windows twin of M(shakedown.fleet.host_info). It also notes Defender's state and the power plan.

@@ -2,7 +2,7 @@
 ---
 DOCUMENTATION:
   module: win_runner
-  short_description: Run timed steps on a Windows host, detached from the connection
+  short_description: "Internal: run timed steps on a Windows host, detached from the connection"
   version_added: 1.0.0
   description:
     - The Windows twin of M(shakedown.fleet.runner), with the same options and the same reply.

@@ -370,3 +370,17 @@ def test_host_info_describes_targets_and_programs(runner, tmp_path, precious):
     assert seen == list(zip(targets, [True, True, False], [True, False, False], strict=True))
     assert 0 < info["volumes"][0]["free"] <= info["volumes"][0]["size"]
     assert list(runner.root.iterdir()) == []
+
+
+def test_lanes_run_side_by_side_each_in_its_own_order(runner, tmp_path):
+    """The first lane can only end if the second gets through both its steps meanwhile."""
+    mark = tmp_path / "mark"
+    outcomes = runner.complete(
+        step("waits", 'until [ -e "$1" ]; do sleep 0.1; done', args=[mark], lane="a"),
+        step("follows", "true", lane="a"),
+        step("first", "sleep 0.3", lane="b"),
+        step("second", 'touch "$1"', args=[mark], lane="b"),
+    )
+    assert {outcome["exit_code"] for outcome in outcomes.values()} == {0}
+    assert outcomes["first"]["ended"] <= outcomes["second"]["started"] <= outcomes["waits"]["ended"]
+    assert outcomes["waits"]["ended"] <= outcomes["follows"]["started"]

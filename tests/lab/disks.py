@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Disks: images in RAM behind loop devices, so that only the throttle sets their speed."""
+"""Disks: images in RAM behind loop devices, so that only the throttle sets their speed.
+
+They are mounted with `discard`, so the blocks of a deleted file go back to the machine.
+"""
 
 from __future__ import annotations
 

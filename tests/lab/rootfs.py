@@ -113,7 +113,7 @@ def boot_script(folder: Path, host: Host, devices: Mapping[str, str]) -> str:
     """Runs as the first process of the host's namespaces, and becomes its sshd."""
     owner = 0 if host.user == "root" else USER_ID
     disks = [
-        f"mkdir -p {mount}; mount {device} {mount}; chown {owner}:{owner} {mount}"
+        f"mkdir -p {mount}; mount -o discard {device} {mount}; chown {owner}:{owner} {mount}"
         for mount, device in zip(map(shlex.quote, devices), devices.values(), strict=True)
     ]
     return _BOOT.format(folder=folder, project=shlex.quote(str(PROJECT)), name=host.name, disks="\n".join(disks))

@@ -5,21 +5,16 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any, ClassVar
-
-from ansible import constants
-from ansible.plugins.action import ActionBase
-from ansible.utils.vars import load_extra_vars
 
 from ..engine.opening import Survey
 from ..engine.rules import Given, given_by
 from ..engine.session import Session
 from ..errors import SettingsError, ShakedownError
-from ..journal.records import Record, to_line
 from ..model.codec import decode
 from ..settings.load import PREFIX
+from .private import AnsibleAction, configured
 from .variables import own_variables
 
 TaskResult = dict[str, Any]
@@ -27,9 +22,8 @@ TaskResult = dict[str, Any]
 _MOST_PROBLEMS = 200
 
 
-class BaseAction(ActionBase):
+class BaseAction(AnsibleAction):
     ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {}
-    _requires_connection = False
 
     def act(self, **arguments: Any) -> TaskResult:
         raise NotImplementedError
@@ -38,7 +32,7 @@ class BaseAction(ActionBase):
         super().run(tmp, task_vars)
         self.variables: dict[str, Any] = task_vars or {}
         self.host: str = str(self.variables["inventory_hostname"])
-        self.session = Session(vars(constants)["DEFAULT_LOCAL_TMP"])
+        self.session = Session(configured("DEFAULT_LOCAL_TMP"))
         try:
             return {"changed": False} | self.act(**self.validate_argument_spec(self.ARGUMENTS)[1])  # type: ignore[no-untyped-call]
         except SettingsError as error:
@@ -48,10 +42,10 @@ class BaseAction(ActionBase):
         except OSError as error:
             return {"failed": True, "msg": f"Cannot write the results on the controller: {error}"}
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+            self.remove_remote_tmp()
 
     def own_variables(self, variables: Mapping[str, Any] | None = None) -> dict[str, object]:
-        return own_variables(self.variables if variables is None else variables, self._templar)
+        return own_variables(self.variables if variables is None else variables, self.templar)
 
     def given_rules(self) -> Given:
         """A host that is in the inventory gets the rules of its own groups, and any other those of this task."""
@@ -61,19 +55,12 @@ class BaseAction(ActionBase):
         def of(host: str | None) -> Mapping[str, Any]:
             return given_by(self.own_variables(self.variables["hostvars"][host] if host else None))
 
-        overrides = {
-            str(name).removeprefix(f"{PREFIX}_") for name in load_extra_vars(self._loader) if name.startswith(PREFIX)
-        }
+        overrides = {name.removeprefix(f"{PREFIX}_") for name in self.extra_variable_names() if name.startswith(PREFIX)}
         return Given(lambda host: of(host if host in inventory else None), overrides)
 
     def surveyed(self, host: str | None = None) -> Survey:
         variables = self.variables["hostvars"][host] if host else self.variables
         return decode(Survey, json.loads(variables["__shakedown_survey"]["survey"]))
-
-
-def for_callback(folder: Path | str, records: Iterable[Record] = (), **more: object) -> TaskResult:
-    """The part of a task's result that the callback acts on."""
-    return {"shakedown": {"folder": str(folder), "journal": "".join(map(to_line, records)), **more}}
 
 
 def _listed(problems: tuple[str, ...]) -> str:

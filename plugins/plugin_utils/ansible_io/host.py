@@ -7,13 +7,15 @@ import base64
 import gzip
 import json
 import re
+import signal
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ..engine.session import is_abandoned
+from ..engine.owner import is_abandoned
 from ..errors import ShakedownError
 from ..model.codec import encode
 from ..model.host import Clock
@@ -23,8 +25,7 @@ from . import direct
 from .action import BaseAction
 
 _CLOCK_PROBES = 3
-# Without these, ssh waits for ever on a connection that was cut. Options that the user gave come first, and win.
-_KEEPALIVE = " -o ServerAliveInterval=5 -o ServerAliveCountMax=4"
+_PATIENCE_AFTER_INTERRUPT = 15
 
 
 class SilentHostError(ShakedownError):
@@ -36,18 +37,18 @@ class HostAction(BaseAction):
 
     @property
     def system(self) -> str:
-        return "windows" if ".ps1" in self._connection.module_implementation_preferences else "linux"
+        return "windows" if self.is_windows else "linux"
 
     def call(self, module: str, **arguments: object) -> dict[str, Any]:
         """Run one of the host-side modules, or its Windows twin, and return its reply."""
         name = f"shakedown.fleet.{'win_' if self.system == 'windows' else ''}{module}"
         given = {key: value for key, value in arguments.items() if value is not None}
-        self._keep_alive()
+        self.keep_alive()
         try:
             if python := self._direct_python():
                 result = self._call_directly(python, module, given)
             else:
-                result = self._execute_module(module_name=name, module_args=given, task_vars=self.variables)
+                result = self.execute_module(name, given, self.variables)
         except AnsibleConnectionFailure as error:
             raise SilentHostError(_one_line(error.message)) from None
         except AnsibleError as error:
@@ -85,9 +86,27 @@ class HostAction(BaseAction):
         settled = [each for each in first["receipt"] if (each["kind"], each["what"]) not in again]
         return second | {"receipt": settled + second["receipt"]}
 
-    def secrets(self, *, own_store: bool = False) -> dict[str, str]:
+    @contextmanager
+    def heeding_interrupts(self) -> Iterator[None]:
+        """After Ctrl-C, give up on a call that hangs, as on a frozen file system. The task must have no timeout."""
+        began = time.time()
+
+        def check(*_: object) -> None:
+            interrupted_at = self.session.interrupted_at
+            if interrupted_at and time.time() > max(began, interrupted_at) + _PATIENCE_AFTER_INTERRUPT:
+                raise SilentHostError("it did not answer in time after the run was interrupted")
+
+        previous = signal.signal(signal.SIGALRM, check)
+        signal.setitimer(signal.ITIMER_REAL, 1, 1)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, previous)
+
+    def secrets(self, *, generated: bool = False) -> dict[str, str]:
         given = load_secrets(self.own_variables())
-        return given | self.session.store_keys if own_store else self.session.store_keys | given
+        return given | self.session.store_keys if generated else self.session.store_keys | given
 
     def read_clock(self) -> Clock | None:
         """None where the host has no precise `date`. The time in a module's reply then has to do.
@@ -96,11 +115,11 @@ class HostAction(BaseAction):
         Of those bounds, the highest is the closest.
         """
         readings = []
-        self._keep_alive()
+        self.keep_alive()
         for _ in range(_CLOCK_PROBES if self.system == "linux" else 0):
             sent = time.time()
             try:
-                output = self._low_level_execute_command("date +%s.%N", sudoable=False)["stdout"]  # type: ignore[no-untyped-call]
+                output = self.execute_plainly("date +%s.%N")
             except AnsibleConnectionFailure as error:
                 raise SilentHostError(_one_line(error.message)) from None
             arrived = time.time()
@@ -111,9 +130,9 @@ class HostAction(BaseAction):
 
     def _direct_python(self) -> str | None:
         """The host's Python, if it is known and the connection can feed it a program."""
-        if self.system != "linux" or self._task.check_mode or not self._is_pipelining_enabled("new"):
+        if self.system != "linux" or self.is_check_mode or not self.can_pipeline:
             return None
-        chosen = str(self._templar.template(self.variables.get("ansible_python_interpreter", "auto")))
+        chosen = str(self.templar.template(self.variables.get("ansible_python_interpreter", "auto")))
         return (
             self.variables["ansible_facts"].get("discovered_interpreter_python")
             if chosen.startswith("auto")
@@ -121,14 +140,8 @@ class HostAction(BaseAction):
         )
 
     def _call_directly(self, python: str, module: str, arguments: Mapping[str, object]) -> dict[str, Any]:
-        command = f"{self._compute_environment_string()} {direct.command(python)}"  # type: ignore[no-untyped-call]
-        done = self._low_level_execute_command(command, in_data=direct.program(module, arguments))  # type: ignore[no-untyped-call]
-        return direct.result(done["stdout"]) or {"msg": done["stderr"] or done["stdout"]}
-
-    def _keep_alive(self) -> None:
-        if self._connection.transport == "ssh":
-            given = self._connection.get_option("ssh_extra_args") or ""
-            self._connection.set_option("ssh_extra_args", given.removesuffix(_KEEPALIVE) + _KEEPALIVE)
+        output, errors = self.execute_with_input(direct.command(python), direct.program(module, arguments))
+        return direct.result(output) or {"msg": errors or output}
 
 
 def _one_line(text: str) -> str:

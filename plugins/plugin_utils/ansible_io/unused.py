@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible import constants, context
 from ansible.parsing.dataloader import DataLoader
 
 from ..settings.load import PREFIX
+from .private import configured, group_variable_names, playbooks_given
 
 _SETTING = re.compile(rf"""^[^#\n]*?\b{PREFIX}_\w+["']?\s*[:=]""", re.MULTILINE)
 _BACKUPS = ("~", ".bak", ".orig")
@@ -31,7 +31,7 @@ def unused_settings(variables: Mapping[str, Any], loader: DataLoader) -> list[st
     }
     sources = [Path(source) for source in variables.get("ansible_inventory_sources") or () if os.path.exists(source)]
     read = _distinct([*(one if one.is_dir() else one.parent for one in sources), Path(variables["playbook_dir"])])
-    importing = _distinct(Path(one).parent for one in context.CLIARGS.get("args", ()) if os.path.isfile(one))
+    importing = _distinct(Path(one).parent for one in playbooks_given() if os.path.isfile(one))
     found = [
         (file, kind, base)
         for base in dict.fromkeys([*read, *importing])
@@ -91,7 +91,7 @@ def _warning(file: Path, why: str) -> str:
 
 def _why(entry: str, kind: str, known: Collection[str], groups: Collection[str]) -> str:
     stem, extension = os.path.splitext(entry)
-    name = stem if stem in known or extension in vars(constants)["YAML_FILENAME_EXTENSIONS"] else entry
+    name = stem if stem in known or extension in configured("YAML_FILENAME_EXTENSIONS") else entry
     if name in known:
         return f"Ansible does not read it for {name}: a file or folder of that name comes first, or it is not .yml"
     if kind == "group" and name in groups:
@@ -106,6 +106,5 @@ def _nearest(name: str, known: Collection[str]) -> str:
 
 
 def _groups_with_settings(variables: Mapping[str, Any]) -> list[str]:
-    """Ansible has no public way to ask for a group's own variables, so this does without if that ever moves."""
-    groups = getattr(getattr(variables["hostvars"], "_inventory", None), "groups", {})
-    return [str(name) for name, group in groups.items() if any(key.startswith(f"{PREFIX}_") for key in group.vars)]
+    groups = group_variable_names(variables["hostvars"])
+    return [name for name, keys in groups.items() if any(key.startswith(f"{PREFIX}_") for key in keys)]

@@ -16,6 +16,7 @@ from ansible.template import Templar
 
 from ..errors import SettingsError
 from ..settings.load import PREFIX, meant_by
+from .private import origin_of
 
 _CUT_AT_A_SPACE = (
     "-e key=value ends a value at its first space, and some words were left over: "
@@ -55,16 +56,12 @@ def _plain(value: object) -> object:
 
 
 def _as_typed(number: float) -> str | None:
-    """The number's text in its YAML file, since YAML has made 8 of 010, 90 of 1:30 and 1.1 of 1.10.
-
-    Ansible has no public way to ask where a value stands, so this does without if that ever moves.
-    """
-    with contextlib.suppress(ImportError, AttributeError, yaml.YAMLError):
-        from ansible._internal._datatag._tags import Origin
-
-        origin = Origin.get_tag(number)
-        if origin and origin.path and origin.line_num and origin.col_num:
-            word = re.match(r"[\w.:+-]*\w", linecache.getline(origin.path, origin.line_num)[origin.col_num - 1 :])
-            if word and yaml.safe_load(word[0]) == number:
-                return word[0]
+    """The number's text in its YAML file, since YAML has made 8 of 010, 90 of 1:30 and 1.1 of 1.10."""
+    if not (origin := origin_of(number)):
+        return None
+    path, line, column = origin
+    word = re.match(r"[\w.:+-]*\w", linecache.getline(path, line)[column - 1 :])
+    with contextlib.suppress(yaml.YAMLError):
+        if word and yaml.safe_load(word[0]) == number:
+            return word[0]
     return None

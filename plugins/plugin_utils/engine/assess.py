@@ -17,7 +17,7 @@ from ..plan.phase import StepGroup, Trial
 from ..tools.base import Result, output_tail
 from ..tools.registry import TOOLS
 from .io_errors import io_error
-from .outcomes import PhaseOutcomes
+from .outcomes import StepOutcomes
 from .pauses import pauses
 from .samples import Samples
 
@@ -29,31 +29,31 @@ _ADDITIVE = ("bytes_per_s", "objects_per_s", "errors", "retransmits")
 class _HostResult:
     """One host's part in a measurement, timed on the controller's clock."""
 
-    part: StepGroup
+    group: StepGroup
     outcomes: Sequence[Outcome]
     result: Result
     started: float
     ended: float
 
 
-def assess(trial: Trial, delivered: PhaseOutcomes) -> list[Measurement]:
+def assess(trial: Trial, delivered: StepOutcomes) -> list[Measurement]:
     return [_measurement(case, trial, delivered) for case in trial.cases]
 
 
-def _measurement(case: Case, trial: Trial, delivered: PhaseOutcomes) -> Measurement:
-    part = next((part for part in trial.parts if part.host == case.host), trial.parts[0])
-    step = delivered.step(part)
-    source = {"command": step.argv, "stdin": step.stdin, "raw": delivered.raw_path(part)}
+def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measurement:
+    group = next((group for group in trial.measuring if group.host == case.host), trial.measuring[0])
+    step = delivered.step(group)
+    source = {"command": step.argv, "stdin": step.stdin, "raw": delivered.raw_path(group)}
     try:
         # Every part must be sound: a client whose neighbours failed had the store to itself.
-        shares = _shares(case, trial, delivered)
-        _require_overlap(case, shares)
+        results = _host_results(case, trial, delivered)
+        _require_overlap(case, results)
     except RefusalError as refusal:
         reason = f"{refusal.culprit}: {refusal}" if refusal.culprit and len(trial.hosts) > 1 else str(refusal)
         ending = {"status": refusal.status, "fault": refusal.fault, "culprit": refusal.culprit, "reason": reason}
         return case.result(**ending | io_error(case, trial, delivered, refusal), **source)
-    own = [share for share in shares if case.host in (None, share.part.host)]
-    started, ended = min(share.started for share in own), max(share.ended for share in own)
+    own = [each for each in results if case.host in (None, each.group.host)]
+    started, ended = min(each.started for each in own), max(each.ended for each in own)
     result = own[0].result if case.host else _total(case, own, ended - started)
     samples = Samples(own[0].outcomes[0], *(result.interval or ()))
     return case.result(
@@ -79,42 +79,42 @@ def _by_target(trial: Trial, result: Result) -> dict[str, float]:
     return {place.target: rate for place, rate in zip(trial.places, result.by_folder, strict=True)}
 
 
-def _shares(case: Case, trial: Trial, delivered: PhaseOutcomes) -> list[_HostResult]:
-    for part in trial.guards:
-        with _blaming(part):
-            delivered.require_targets(part)
-    for part in trial.depends_on:
-        with _blaming(part):
-            delivered.check(part)
-    shares = []
-    for part in trial.parts:
+def _host_results(case: Case, trial: Trial, delivered: StepOutcomes) -> list[_HostResult]:
+    for group in trial.guards:
+        with _blaming(group):
+            delivered.require_targets(group)
+    for group in trial.depends_on:
+        with _blaming(group):
+            delivered.check(group)
+    results = []
+    for group in trial.measuring:
         try:
-            with _blaming(part):
-                outcomes = delivered.finished(part)
+            with _blaming(group):
+                outcomes = delivered.finished(group)
                 result = TOOLS[case.tool].measure(case, outcomes)
         except RefusalError as refusal:
             raise _explained(refusal, case, trial, delivered) from None
         started, ended = result.interval or (outcomes[0].started or 0, outcomes[0].ended or 0)
-        shares.append(
-            _HostResult(part, outcomes, result, started - delivered.offset(part), ended - delivered.offset(part))
+        results.append(
+            _HostResult(group, outcomes, result, started - delivered.offset(group), ended - delivered.offset(group))
         )
-    return shares
+    return results
 
 
 @contextmanager
-def _blaming(part: StepGroup) -> Iterator[None]:
+def _blaming(group: StepGroup) -> Iterator[None]:
     try:
         yield
     except RefusalError as refusal:
-        refusal.culprit = part.host
+        refusal.culprit = group.host
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise RefusalError(
-            f"the output was not understood ({error!r})", status=Status.INVALID, culprit=part.host
+            f"the output was not understood ({error!r})", status=Status.INVALID, culprit=group.host
         ) from None
 
 
-def _explained(refusal: RefusalError, case: Case, trial: Trial, delivered: PhaseOutcomes) -> RefusalError:
+def _explained(refusal: RefusalError, case: Case, trial: Trial, delivered: StepOutcomes) -> RefusalError:
     """A client's failure may be its server's doing, or the path's."""
     if not case.peer or refusal.fault in (Fault.UNREACHABLE, Fault.LATE, Fault.INTERRUPTED):
         return refusal
@@ -139,38 +139,38 @@ def _explained(refusal: RefusalError, case: Case, trial: Trial, delivered: Phase
     return RefusalError(reason, fault=Fault.BLOCKED_PORT)
 
 
-def _require_overlap(case: Case, shares: Sequence[_HostResult]) -> None:
+def _require_overlap(case: Case, results: Sequence[_HostResult]) -> None:
     """Rates add up only if they were reached at the same time."""
-    first, last = min(share.started for share in shares), max(share.started for share in shares)
-    common = min(share.ended for share in shares) - last
-    overlap = common / (max(share.ended for share in shares) - first) if len(shares) > 1 else 1
+    first, last = min(each.started for each in results), max(each.started for each in results)
+    common = min(each.ended for each in results) - last
+    overlap = common / (max(each.ended for each in results) - first) if len(results) > 1 else 1
     if overlap < LEAST_OVERLAP and not case.definition.ends_early:
         reason = f"the hosts ran together for {human.percent(max(overlap, 0))} of the time, and 90% is needed"
         raise RefusalError(reason, status=Status.INVALID, fault=Fault.LATE)
 
 
-def _total(case: Case, shares: Sequence[_HostResult], span: float) -> Result:
+def _total(case: Case, results: Sequence[_HostResult], span: float) -> Result:
     metrics: Counter[str] = Counter()
     parts: Counter[str] = Counter()
-    for share in shares:
+    for each in results:
         # Where each ends when its work runs out, the total is all the work over all the time.
-        weight = (share.ended - share.started) / span if case.definition.ends_early else 1
-        own = share.result.metrics
+        weight = (each.ended - each.started) / span if case.definition.ends_early else 1
+        own = each.result.metrics
         metrics.update({name: own[name] * weight for name in _ADDITIVE if name in own})
-        split = {share.part.host: own["bytes_per_s"]} if case.peer else share.result.parts
+        split = {each.group.host: own["bytes_per_s"]} if case.peer else each.result.parts
         parts.update({name: rate * weight for name, rate in split.items()})
-    marks = dict.fromkeys(mark for share in shares for mark in share.result.marks)
+    marks = dict.fromkeys(mark for each in results for mark in each.result.marks)
     return Result(metrics=dict(metrics), parts=dict(parts), marks=tuple(marks))
 
 
 def _loads(
-    shares: Sequence[_HostResult], trial: Trial, delivered: PhaseOutcomes, started: float, ended: float
+    results: Sequence[_HostResult], trial: Trial, delivered: StepOutcomes, started: float, ended: float
 ) -> Iterator[tuple[str, Load]]:
-    for share in shares:
-        if load := Samples(share.outcomes[0], share.result.claimed_from).load(share.outcomes):
-            yield share.part.host, load
-    for part in trial.observers:
+    for each in results:
+        if load := Samples(each.outcomes[0], each.result.claimed_from).load(each.outcomes):
+            yield each.group.host, load
+    for group in trial.observers:
         with suppress(RefusalError):  # A watcher that was lost takes nothing from the figure.
-            outcomes, offset = delivered.outcomes(part), delivered.offset(part)
+            outcomes, offset = delivered.outcomes(group), delivered.offset(group)
             if load := Samples(outcomes[0], started + offset, ended + offset).load(outcomes):
-                yield part.host, load
+                yield group.host, load

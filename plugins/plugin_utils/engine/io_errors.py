@@ -13,7 +13,7 @@ from ..model.refusal import RefusalError
 from ..model.states import Fault, Status
 from ..plan.phase import Trial
 from ..tools.registry import TOOLS
-from .outcomes import PhaseOutcomes
+from .outcomes import StepOutcomes
 
 _MESSAGES = (
     # What Linux makes of a failed request, in the words of glibc and of musl. Steps run in the C locale.
@@ -38,14 +38,14 @@ _MESSAGES = (
 _ERROR = re.compile(rf"^.*(?:{'|'.join(_MESSAGES)}).*$", re.MULTILINE)
 
 
-def io_error(case: Case, trial: Trial, delivered: PhaseOutcomes, refusal: RefusalError) -> dict[str, object]:
+def io_error(case: Case, trial: Trial, delivered: StepOutcomes, refusal: RefusalError) -> dict[str, object]:
     """The fields of a measurement that say so, if the device is why there is no figure."""
     if not case.definition.part.is_storage or refusal.fault == "corruption":
         return {}
     outcomes: list[Outcome] = []
-    for part in (*trial.depends_on, *trial.parts):
+    for group in (*trial.depends_on, *trial.measuring):
         with suppress(RefusalError):
-            outcomes += delivered.outcomes(part)
+            outcomes += delivered.outcomes(group)
     folders = [place.folder for place in trial.places] or [str(case.target)]
     said = [str(refusal)] if refusal.fault == Fault.IO_ERROR else []
     said += [line.strip() for outcome in outcomes for line in _complaints(outcome, folders)]

@@ -10,8 +10,11 @@ from pathlib import Path
 
 from ..errors import SettingsError, ShakedownError
 from ..journal import folder as run_folder
-from ..journal.records import JOURNAL, Record, apply
+from ..journal.folder import record
+from ..journal.lock import in_use_message
+from ..journal.records import JOURNAL, Record, apply, read_run
 from ..judge.criteria import unmatched
+from ..model.codec import in_bulk
 from ..model.host import Host
 from ..model.measurement import Case
 from ..model.report import FORMAT
@@ -20,14 +23,14 @@ from ..model.states import Severity
 from ..plan import preflight
 from ..plan.fleet import Fleet
 from ..plan.notices import notices
-from ..plan.outline import expected_seconds, outline, rehearse
+from ..plan.outline import outline, phases_take, rehearse
 from ..settings.schema import RunSettings
 from ..stages.registry import STAGES, campaign_groups
 from ..version import VERSION
 from . import agenda, resuming, rules
+from .owner import is_abandoned
 from .saved import Saved, open_saved
-from .session import is_abandoned
-from .state import Desk, State
+from .state import PendingFiles, State
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +74,7 @@ class Opening:
         return [*self.remarks, *noticed]
 
 
+@in_bulk()
 def prepare(request: CampaignRequest) -> Opening:
     """Plan the invocation and write nothing. Raises SettingsError with every problem that there is."""
     folder = run_folder.locate(request.settings)
@@ -83,25 +87,25 @@ def prepare(request: CampaignRequest) -> Opening:
     retest = resuming.to_retest(run, list(found)) if request.is_limited else ()
     known = {name: resuming.with_known_facts(host, run.hosts.get(name)) for name, host in found.items()}
     fleet = Fleet(run, rules.carried_over(run, known, given))
-    change = rules.revision(run, fleet.hosts, by="resume")
+    revision = rules.revision(run, fleet.hosts, by="resume")
 
     def add(*more: Record) -> None:
         records.extend(more)
-        for record in more:
-            apply(run, record)
+        for each in more:
+            apply(run, each)
 
-    add(_invocation(request, fleet, retest), *saved.notices, *([change] if change else []), *fleet.hosts.values())
+    add(_invocation(request, fleet, retest), *saved.notices, *([revision] if revision else []), *fleet.hosts.values())
     if unplannable := list(preflight.settings_problems(fleet, request.stages, request.inventory)):
         raise SettingsError(*problems, *unplannable, *preflight.target_problems(fleet, request.stages))
-    add(*(record for stage in request.stages for record in resuming.plan_changes(fleet, stage)))
+    add(*(change for stage in request.stages for change in resuming.plan_changes(fleet, stage)))
     cases = [run.cases[key] for stage in request.stages for key in agenda.due(fleet, stage)]
     # A job that is still under way has its files on the disks, and takes them with it.
-    busy = flight.tracks.keys() if (flight := Desk(folder).state().flight) else ()
+    busy = running.jobs.keys() if (running := PendingFiles(folder).state().running) else ()
     problems += preflight.fleet_problems(fleet, cases, has_room=busy)
     if problems := problems or unmatched(run, list(run.cases.values())):
         raise SettingsError(*problems)
     add(*notices(fleet, cases))
-    remarks = (*saved.warnings, *rules.overruled(fleet.hosts, given), *rules.loosened(change, run.hosts))
+    remarks = (*saved.warnings, *rules.overruled(fleet.hosts, given), *rules.loosened(revision, run.hosts))
     return Opening(folder=folder, fleet=fleet, cases=cases, records=records, remarks=remarks)
 
 
@@ -120,22 +124,26 @@ def describe(opening: Opening, request: CampaignRequest) -> str:
     return outline(opening.fleet, request.stages, opening.cases, installs)
 
 
-def begin(opening: Opening, controller: int) -> State:
-    """Make the run folder, and set the desk up for this invocation."""
-    opening.folder.mkdir(parents=True, exist_ok=True)
-    desk, fleet = Desk(opening.folder), opening.fleet
-    # The invocation number keeps job ids and folder names apart from those of earlier invocations.
-    serial, earlier = 1000 * (len(fleet.run.invocations) - 1), desk.state()
+@in_bulk()
+def begin(opening: Opening) -> None:
+    """Record the start of this invocation, and set up the engine's state for it. The run must have been claimed."""
+    files, fleet = PendingFiles(opening.folder), opening.fleet
+    # Counting on from here keeps job ids and folder names apart from those of earlier invocations.
+    serial, earlier = 1000 * (len(fleet.run.invocations) - 1), files.state()
     state = State(
-        wave=max(earlier.wave, serial),
-        jobs=max(earlier.jobs, serial),
-        flight=resuming.flight_to_see_out(desk, fleet),
-        landed=earlier.landed,
-        estimates={stage: expected_seconds(rehearse(fleet, stage, opening.cases)) for stage in STAGES},
-        controller=controller,
+        run_id=fleet.run.header.id,
+        waves=max(earlier.waves, serial),
+        phases=max(earlier.phases, serial),
+        running=resuming.phase_to_see_out(files, fleet),
+        estimates={stage: phases_take(rehearse(fleet, stage, opening.cases)) for stage in STAGES},
     )
-    desk.save(state)
-    return state
+    files.save(state)
+    record(opening.folder, opening.records)
+
+
+def close(folder: Path, *, interrupted: bool) -> None:
+    invocation = read_run(folder).invocations[-1]
+    record(folder, [replace(invocation, ended=time.time(), interrupted=interrupted)])
 
 
 def play_variables(opening: Opening) -> dict[str, object]:
@@ -149,8 +157,8 @@ def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Saved, list[Reco
         raise SettingsError("shakedown_resume is set without shakedown_run: name the run to continue")
     if settings.resume and (folder / JOURNAL).exists():
         saved = open_saved(folder)
-        if saved.conductor:
-            raise ShakedownError(f"{folder} is in use by process {saved.conductor}: wait for that campaign to end")
+        if saved.is_live:
+            raise ShakedownError(in_use_message(folder))
         return saved, []
     if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise SettingsError(f"{folder} exists already: choose another shakedown_run, or set shakedown_resume=true")

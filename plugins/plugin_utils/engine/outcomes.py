@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The outcomes of a flight's steps, and what it means when one did not end by itself."""
+"""The outcomes of some steps, and what it means when one did not end by itself."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,78 +15,91 @@ from ..model.states import Fault, Status, StepEnd
 from ..plan.phase import StepGroup
 from ..tools.base import output_tail, require_success
 from ..tools.registry import TOOLS
-from .state import Flight
+from .state import JobStatus
+from .stored_phase import Steps
 
 
-class PhaseOutcomes:
-    def __init__(self, folder: Path, flight: Flight) -> None:
-        self._folder, self._flight = folder, flight
-        self._steps = {(host, step.id): step for host, job in flight.phase.jobs.items() for step in job.steps}
-        self._have = {host: set(track.have) for host, track in flight.tracks.items()}
+class StepOutcomes:
+    """Of the steps of one trial, or of a phase's preparations."""
 
-    def is_in(self, part: StepGroup) -> bool:
-        """Whether all that will ever be known of the part is known."""
-        return self._flight.tracks[part.host].state in ("done", "gone") or self._have[part.host].issuperset(part.steps)
+    def __init__(self, folder: Path, jobs: Mapping[str, JobStatus], steps: Steps) -> None:
+        self._folder, self._jobs, self._steps = folder, jobs, steps
+        self._saved = {
+            (host, step)
+            for host, own in steps.items()
+            for step in own
+            if raw.is_saved(folder, host, jobs[host].job_id, step)
+        }
+        self._loaded: dict[StepGroup, list[Outcome]] = {}
 
-    def step(self, part: StepGroup) -> Step:
-        return self._steps[part.host, part.steps[0]]
+    def are_all_in(self) -> bool:
+        """Whether all that will ever be known of the steps is known."""
+        awaited = ((host, step) for host, own in self._steps.items() if not self._jobs[host].is_over for step in own)
+        return self._saved.issuperset(awaited)
 
-    def offset(self, part: StepGroup) -> float:
-        return self._flight.tracks[part.host].offset
+    def step(self, group: StepGroup) -> Step:
+        return self._steps[group.host][group.steps[0]]
 
-    def raw_path(self, part: StepGroup) -> str | None:
-        if part.steps[0] not in self._have[part.host]:
+    def offset(self, group: StepGroup) -> float:
+        return self._jobs[group.host].offset
+
+    def raw_path(self, group: StepGroup) -> str | None:
+        if (group.host, group.steps[0]) not in self._saved:
             return None
-        return raw.output_path(part.host, self._flight.phase.jobs[part.host].id, part.steps[0])
+        return raw.output_path(group.host, self._jobs[group.host].job_id, group.steps[0])
 
-    def outcomes(self, part: StepGroup) -> list[Outcome]:
+    def outcomes(self, group: StepGroup) -> list[Outcome]:
         """Raises RefusalError if the host never delivered them."""
-        if not self._have[part.host].issuperset(part.steps):
-            track = self._flight.tracks[part.host]
-            status = Status.SKIPPED if track.fault == Fault.INTERRUPTED else Status.FAILED
-            reason = track.reason or "the runner could not keep the result: is its work folder full?"
-            raise RefusalError(reason, status=status, fault=track.fault)
-        job = self._flight.phase.jobs[part.host].id
-        return [
-            replace(raw.load(self._folder, part.host, job, step), argv=self._steps[part.host, step].argv)
-            for step in part.steps
-        ]
+        job = self._jobs[group.host]
+        if not self._has(group):
+            status = Status.SKIPPED if job.fault == Fault.INTERRUPTED else Status.FAILED
+            reason = job.reason or "the runner could not keep the result: is its work folder full?"
+            raise RefusalError(reason, status=status, fault=job.fault)
+        if group not in self._loaded:
+            self._loaded[group] = [
+                replace(raw.load(self._folder, group.host, job.job_id, step), argv=self._steps[group.host][step].argv)
+                for step in group.steps
+            ]
+        return self._loaded[group]
 
-    def finished(self, part: StepGroup) -> list[Outcome]:
+    def _has(self, group: StepGroup) -> bool:
+        return all((group.host, step) in self._saved for step in group.steps)
+
+    def finished(self, group: StepGroup) -> list[Outcome]:
         """Raises RefusalError unless every step ended by itself."""
-        outcomes = self.outcomes(part)
+        outcomes = self.outcomes(group)
         for outcome in outcomes:
             if outcome.end != "exited":
-                raise _cut_short(outcome, self._steps[part.host, outcome.id])
+                raise _cut_short(outcome, self._steps[group.host][outcome.id])
             if outcome.exit_code and "No space left on device" in outcome.stderr + outcome.stdout:
                 raise RefusalError(f"the disk filled up: {output_tail(outcome)}", fault=Fault.NO_SPACE)
         return outcomes
 
-    def require_targets(self, part: StepGroup) -> None:
+    def require_targets(self, group: StepGroup) -> None:
         """Raises RefusalError if steps that only watch saw a target go. A host that fell silent saw nothing."""
-        for outcome in self.outcomes(part) if self._have[part.host].issuperset(part.steps) else ():
+        for outcome in self.outcomes(group) if self._has(group) else ():
             if outcome.end == "target_lost":
-                raise _cut_short(outcome, self.step(part))
+                raise _cut_short(outcome, self.step(group))
 
-    def failed_preparations(self) -> dict[str, dict[str, str | None]]:
-        """For each host whose vital steps went wrong, the fields of a measurement that say how."""
+    def failures(self, preparations: Iterable[StepGroup]) -> dict[str, dict[str, str | None]]:
+        """For each host whose preparations went wrong, the fields of a measurement that say how."""
         failures: dict[str, dict[str, str | None]] = {}
-        for part in self._flight.phase.preparations:
+        for group in preparations:
             try:
-                self.check(part)
+                self.check(group)
             except RefusalError as refusal:
-                reason = f"{part.host} could not prepare the test: {refusal}"
-                found = {"fault": refusal.fault, "culprit": part.host, "reason": reason, "raw": self.raw_path(part)}
-                failures.setdefault(part.host, found)
+                reason = f"{group.host} could not prepare the test: {refusal}"
+                found = {"fault": refusal.fault, "culprit": group.host, "reason": reason, "raw": self.raw_path(group)}
+                failures.setdefault(group.host, found)
         return failures
 
-    def check(self, part: StepGroup) -> None:
+    def check(self, group: StepGroup) -> None:
         """Raises RefusalError unless a preparation went well."""
-        if not self.step(part).argv:
-            self.require_targets(part)
+        if not self.step(group).argv:
+            self.require_targets(group)
             return
-        for outcome in self.finished(part):
-            (TOOLS[part.tool].check if part.tool else require_success)(outcome)
+        for outcome in self.finished(group):
+            (TOOLS[group.tool].check if group.tool else require_success)(outcome)
 
 
 def _cut_short(outcome: Outcome, step: Step) -> RefusalError:

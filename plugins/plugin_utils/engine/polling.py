@@ -1,76 +1,98 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A phase from its start to its end: when it starts, what each host is asked next, and when a host is given up."""
+"""A phase from its start to its end: what each host is asked next and when, and when a host is given up."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
+from statistics import fmean
 
 from ..model.host import Host
-from ..model.states import Fault
-from .state import Flight, Order, Reply, Track
+from ..model.states import Fault, JobState
+from .state import HostReply, HostRequest, JobStatus, PhaseStatus, RunnerAction
 
 _LONGEST_ANSWER = 8  # A host holds its answer for no longer, so that Ctrl-C is heeded soon.
-_POLLS = (20, 300)
+_HURRIED_ANSWER = 3
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 20, 300  # Between polls.
+_TRIALS_PER_POLL = 500  # A busy fleet is polled often enough that no poll brings many more.
 _OVERDUE = 180
+_PATIENCE_AFTER_INTERRUPT = 18
+_GIVING_UP = {
+    JobState.HELD: ("another campaign holds this host ({})", Fault.HELD),
+    JobState.DROPPED: (
+        "Ansible took the host out of the play: see its output for the task that failed",
+        Fault.UNREACHABLE,
+    ),
+    JobState.REFUSED: ("the job could not be started: {}", None),
+    JobState.LOST: ("the job vanished: the host restarted, or the runner was killed", Fault.LOST),
+    JobState.UNKNOWN: ("the run was interrupted", Fault.INTERRUPTED),
+}
 
 
 def lead(hosts: Sequence[Host], forks: int) -> float:
     """The time to allow for handing a job to every host, `forks` at a time."""
     calls = sorted(map(_handover, hosts), reverse=True)
-    batches = math.ceil(len(hosts) / forks)
-    return 0.7 + 0.03 * len(hosts) + calls[0] + (batches - 1) * sum(calls) / len(calls) * 1.2
+    later_batches = math.ceil(len(hosts) / forks) - 1
+    return 0.7 + 0.03 * len(hosts) + calls[0] + later_batches * fmean(calls) * 1.2
 
 
-def orders(flight: Flight, now: float, template: Order) -> Iterator[tuple[str, Order]]:
-    awaited = flight.awaited()
-    working = [name for name in awaited if name not in flight.phase.watchers]
-    starting = any(flight.tracks[name].state == "new" and not flight.tracks[name].silent_since for name in awaited)
-    not_before = now if starting else _next_poll(flight, now, awaited)
+def requests(phase: PhaseStatus, run_id: str, now: float, *, is_hurried: bool) -> dict[str, HostRequest]:
+    awaited = phase.awaited()
+    working = {name for name in awaited if name not in phase.watchers}
+    is_starting = any(job.state is JobState.NEW and not job.silent_since for job in phase.jobs.values())
+    not_before = now if is_starting else _next_poll(phase, now, awaited)
+    until = not_before + (_HURRIED_ANSWER if is_hurried else _LONGEST_ANSWER)
+    found = {}
     for name in awaited:
-        track, job = flight.tracks[name], flight.phase.jobs[name]
-        order = replace(template, job_id=job.id, not_before=not_before)
-        if track.state == "new" and not flight.stopping:
-            start = flight.start if flight.phase.together else None
-            yield name, replace(order, action="start", job=job, start=start, offset=track.offset)
-        elif flight.stopping or not working or name in working:
-            action = "stop" if flight.stopping or not working else "collect"
-            yield name, replace(order, action=action, have=tuple(track.have), until=not_before + _LONGEST_ANSWER)
+        job = phase.jobs[name]
+        request = partial(HostRequest, run_id=run_id, phase=phase.number, job_id=job.job_id, not_before=not_before)
+        if job.state is JobState.NEW and not phase.is_stopping:
+            start = None if phase.lead is None else phase.start
+            found[name] = request(
+                action=RunnerAction.START, start=start, offset=job.offset, generated_keys=phase.generated_keys
+            )
+        elif phase.is_stopping or not working:
+            found[name] = request(action=RunnerAction.STOP, until=until)
+        elif name in working:
+            found[name] = request(action=RunnerAction.COLLECT, until=until)
+    return found
 
 
-def hear(flight: Flight, host: Host, reply: Reply, now: float, *, is_hurried: bool) -> None:
-    track, job = flight.tracks[host.name], flight.phase.jobs[host.name]
-    track.have += reply.saved
+def take_reply(phase: PhaseStatus, job: JobStatus, reply: HostReply, now: float, interrupted_at: float | None) -> None:
     # A call that breaks off half-way can look like a failure of the module, so only a refused start is final.
-    if reply.state == "silent" or (reply.state == "refused" and track.state != "new"):
-        track.silent_since = track.silent_since or now
-        # While its job cannot be over, waiting for a silent host costs nothing.
-        busy_until = (
-            flight.start + flight.phase.least_seconds if track.state == "running" and not flight.stopping else 0
-        )
-        patience = min(host.settings.reconnect, 10) if is_hurried else host.settings.reconnect
-        if now > max(track.silent_since + patience, busy_until):
-            _give_up(track, f"the host stopped answering: {reply.reason}", Fault.UNREACHABLE)
-        return
-    track.silent_since = None
-    track.offset = track.offset if reply.offset is None else reply.offset
-    if reply.state in _ENDINGS:
-        reason, fault = _ENDINGS[reply.state]
-        _give_up(track, reason.format(reply.reason), fault)
-    elif reply.state != "done" and now > flight.start + job.deadline + sum(s.deadline for s in job.undo) + _OVERDUE:
-        _give_up(track, "its job hangs and cannot be ended: the storage may be stuck", Fault.HUNG)
+    if reply.state is JobState.SILENT or (reply.state is JobState.REFUSED and job.state is not JobState.NEW):
+        _wait_for_silent_host(phase, job, reply, now)
     else:
-        track.state = reply.state
+        _follow(phase, job, reply, now)
+    was_told_to_stop = phase.is_stopping and not job.is_over
+    if interrupted_at and was_told_to_stop and now > interrupted_at + _PATIENCE_AFTER_INTERRUPT:
+        give_up(job, "the run was interrupted, and its job did not stop", Fault.INTERRUPTED)
 
 
-_ENDINGS = {
-    "held": ("another campaign holds this host ({})", Fault.HELD),
-    "dropped": ("Ansible took the host out of the play: see its output for the task that failed", Fault.UNREACHABLE),
-    "refused": ("the job could not be started: {}", None),
-    "lost": ("the job vanished: the host restarted, or the runner was killed", Fault.LOST),
-    "unknown": ("the run was interrupted", Fault.INTERRUPTED),
-}
+def give_up(job: JobStatus, reason: str, fault: Fault | None) -> None:
+    job.state, job.reason, job.fault = JobState.GIVEN_UP, reason, fault
+
+
+def _wait_for_silent_host(phase: PhaseStatus, job: JobStatus, reply: HostReply, now: float) -> None:
+    job.silent_since = job.silent_since or now
+    # While its job cannot be over, waiting for a silent host costs nothing.
+    is_busy = job.state is JobState.RUNNING and not phase.is_stopping and now <= phase.start + phase.least_seconds
+    if not is_busy and now > job.silent_since + job.reconnect:
+        give_up(job, f"the host stopped answering: {reply.reason}", Fault.UNREACHABLE)
+
+
+def _follow(phase: PhaseStatus, job: JobStatus, reply: HostReply, now: float) -> None:
+    job.silent_since = None
+    if reply.offset is not None:
+        job.offset = reply.offset
+    if reply.state in _GIVING_UP:
+        reason, fault = _GIVING_UP[reply.state]
+        give_up(job, reason.format(reply.reason), fault)
+    elif reply.state is not JobState.DONE and now > phase.start + job.longest + _OVERDUE:
+        give_up(job, "its job hangs and cannot be ended: the storage may be stuck", Fault.HUNG)
+    else:
+        job.state = reply.state
 
 
 def _handover(host: Host) -> float:
@@ -79,17 +101,16 @@ def _handover(host: Host) -> float:
     return calls * host.clock.call + 3 * host.clock.round_trip
 
 
-def _give_up(track: Track, reason: str, fault: Fault | None) -> None:
-    track.state, track.reason, track.fault = "gone", reason, fault
-
-
-def _next_poll(flight: Flight, now: float, awaited: Sequence[str]) -> float:
+def _next_poll(phase: PhaseStatus, now: float, awaited: Sequence[str]) -> float:
     """Polls disturb a measurement, so they grow rarer as it goes on. One is under way when it can first end."""
-    if all(flight.tracks[name].silent_since for name in awaited):
+    if all(phase.jobs[name].silent_since for name in awaited):
         return now + 3
-    if flight.stopping:
+    if phase.is_stopping:
         return now
-    elapsed, shortest, longest = now - flight.start, *_POLLS
-    if elapsed < flight.phase.least_seconds:
-        return min(now + min(max(elapsed / 4, shortest), longest), flight.start + flight.phase.least_seconds - 0.2)
-    return now + min((elapsed - flight.phase.least_seconds) / 10, longest) * (elapsed - flight.phase.least_seconds > 60)
+    earliest_end = phase.start + phase.least_seconds
+    if now < earliest_end:
+        full_poll_takes = _TRIALS_PER_POLL * phase.seconds / max(phase.trials, 1)
+        pause = min((now - phase.start) / 4, full_poll_takes, _LONGEST_PAUSE)
+        return min(now + max(pause, _SHORTEST_PAUSE), earliest_end - 0.2)
+    overtime = now - earliest_end
+    return now + min(overtime / 10, _LONGEST_PAUSE) if overtime > 60 else now

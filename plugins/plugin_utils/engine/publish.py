@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..errors import ShakedownError
 from ..journal.folder import locked, seal, seal_reports
+from ..journal.lock import in_use_message
 from ..journal.records import apply, read_run, to_line
 from ..judge.verdict import judge
 from ..model.report import Report
@@ -31,11 +32,9 @@ def publish_again(folder: Path, given: rules.Given) -> tuple[Report, list[str]]:
         hosts = rules.carried_over(run, run.hosts, given)
         change = rules.revision(run, hosts, by="report")
         warnings = [*saved.warnings, *rules.overruled(hosts, given)]
-        if saved.conductor:  # The journal and the seal are that process's to write.
+        if saved.is_live:  # The journal and the seal are that campaign's to write.
             if change:
-                raise ShakedownError(
-                    f"{folder} is in use by process {saved.conductor}: change its rules once that campaign has ended"
-                )
+                raise ShakedownError(f"{in_use_message(folder)}, and then change its rules")
             write_reports(report := judge(run), folder)
             return report, warnings
         if change:

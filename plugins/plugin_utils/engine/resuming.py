@@ -13,10 +13,11 @@ from ..model.codec import encode
 from ..model.host import Host
 from ..model.measurement import Case
 from ..model.run import Run
-from ..model.states import Fault, Verdict
+from ..model.states import Fault, JobState, Verdict
 from ..plan.fleet import Fleet, paths
 from ..stages.registry import STAGES
-from .state import Desk, Flight, Order, Reply
+from .polling import give_up
+from .state import HostReply, HostRequest, PendingFiles, PhaseStatus
 
 
 def method_changes(earlier: Host, host: Host) -> Iterator[str]:
@@ -66,22 +67,20 @@ def plan_changes(fleet: Fleet, stage: str) -> Iterator[Case | Withdrawal]:
             yield case
 
 
-def flight_to_see_out(desk: Desk, fleet: Fleet) -> Flight | None:
-    flight = desk.state().flight
-    if not flight:
+def phase_to_see_out(files: PendingFiles, fleet: Fleet) -> PhaseStatus | None:
+    phase = files.state().running
+    if not phase:
         return None
-    for name, track in flight.tracks.items():
-        desk.take(Order, name)
-        desk.take(Reply, name)
-        track.silent_since, track.is_asked = None, False
-        if track.state == "new":
-            track.state = "running"  # It may have started just as the controller died. Asking will tell.
-        if track.state != "done" and (name not in fleet.hosts or fleet.hosts[name].unreachable):
-            track.state, track.fault, track.reason = "gone", Fault.INTERRUPTED, "the run was interrupted"
+    for name, job in phase.jobs.items():
+        files.take(HostRequest, name)
+        files.take(HostReply, name)
+        job.silent_since, job.is_asked = None, False
+        if job.state is JobState.NEW:
+            job.state = JobState.RUNNING  # It may have started just as the controller died. Asking will tell.
+        if job.state is not JobState.DONE and (name not in fleet.hosts or fleet.hosts[name].unreachable):
+            give_up(job, "the run was interrupted", Fault.INTERRUPTED)
     # A phase that only prepares is of no use now, since its wave will be planned anew.
-    return replace(
-        flight, phase=replace(flight.phase, preparations=()), stopping=flight.stopping or not flight.phase.trials
-    )
+    return replace(phase, is_stopping=phase.is_stopping or not phase.trials)
 
 
 def _was_guessed(run: Run, case: Case) -> bool:

@@ -3,17 +3,15 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..journal.folder import CHECKSUMS, require_intact
+from ..journal.lock import is_in_use
 from ..journal.records import apply, read_run
 from ..judge.peers import some
 from ..model.findings import SEAL_LOST, UNSEALED
 from ..model.run import Notice, Run
-from .session import is_conducting
-from .state import Desk
 
 _LIVE = "The run is still going, so its folder is unsealed. No checksum covers what is shown here."
 _KILLED = (
@@ -29,7 +27,7 @@ _LOST = (
 @dataclass(frozen=True, kw_only=True)
 class Saved:
     run: Run
-    conductor: int | None = None  # The process that is still at work on it.
+    is_live: bool = False  # A campaign is still at work on it.
     notices: tuple[Notice, ...] = ()  # They are in `run`. Whoever seals the folder must add them to its journal.
     warnings: tuple[str, ...] = ()
 
@@ -37,19 +35,13 @@ class Saved:
 def open_saved(folder: Path) -> Saved:
     """Raises ShakedownError if the folder does not match its checksums."""
     seal, run = require_intact(folder), read_run(folder)
-    conductor = _conductor(folder)
-    notices = [] if seal.is_whole else [_unsealed(run, folder, is_live=bool(conductor))]
+    is_live = is_in_use(folder)
+    notices = [] if seal.is_whole else [_unsealed(run, folder, is_live=is_live)]
     new = tuple(notice for notice in notices if notice not in run.notices)
     for notice in new:
         apply(run, notice)
     added = [f"{folder}: no checksum covers {some(seal.foreign)}, which the run did not write."] if seal.foreign else []
-    return Saved(run=run, conductor=conductor, notices=new, warnings=tuple(added))
-
-
-def _conductor(folder: Path) -> int | None:
-    process = Desk(folder).state().controller
-    # In a container each command may get the same process id, and this one's parent is not conducting.
-    return process if process and process != os.getppid() and is_conducting(process) else None
+    return Saved(run=run, is_live=is_live, notices=new, warnings=tuple(added))
 
 
 def _unsealed(run: Run, folder: Path, is_live: bool) -> Notice:

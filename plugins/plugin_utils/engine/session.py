@@ -3,15 +3,14 @@
 
 from __future__ import annotations
 
-import getpass
 import json
 import os
-import re
 import secrets
 import socket
 from contextlib import suppress
+from enum import StrEnum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, ClassVar
 
 from ..errors import ShakedownError
 from ..model.codec import decode, encode
@@ -21,20 +20,60 @@ from .ending import Ending
 _FAILURE = "_SHAKEDOWN_CALLBACK_FAILURE"
 
 
+class Event(StrEnum):
+    """What a task tells the callback. No measurement goes this way."""
+
+    WARNING = auto()
+    OUTPUT = auto()
+    LAST_LINE = auto()  # To be shown after the report's summary.
+    RUN_OPENED = auto()  # These two come with the run's folder.
+    RUN_CLOSED = auto()
+
+
 class Session:
+    """Files in Ansible's private folder, because `no_log` hides a task's result from callbacks."""
+
+    _lock_keeper: ClassVar[tuple[socket.socket, socket.socket]]
+
     def __init__(self, ansible_tmp: str) -> None:
         self._folder = Path(ansible_tmp) / "shakedown"
+        self._events_read = 0
 
     def begin(self) -> None:
+        """In the main process, before any task."""
         os.environ.pop(_FAILURE, None)
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._write("keys", {"access_key": "shakedown" + secrets.token_hex(5), "secret_key": secrets.token_hex(20)})
-        self._write("controller", os.getpid())
+        (self._folder / "events").touch()
+        Session._lock_keeper = _, main_end = socket.socketpair()
+        main_end.setblocking(False)
+        os.register_at_fork(after_in_child=main_end.close)
+
+    def keep_lock(self, locked_file: BinaryIO) -> None:
+        """A worker ends with its task. A descriptor that it sends to the main process keeps the lock alive."""
+        socket.send_fds(self._lock_keeper[0], [b"."], [locked_file.fileno()])
+
+    def release_lock(self) -> None:
+        with suppress(BlockingIOError):
+            for descriptor in socket.recv_fds(self._lock_keeper[1], 1, 1)[1]:
+                os.close(descriptor)
+
+    def tell(self, event: Event, *texts: object) -> None:
+        if texts and self._folder.is_dir():  # Without the callback, nobody listens.
+            with (self._folder / "events").open("ab", buffering=0) as events:
+                events.write("".join(json.dumps([event, str(text)]) + "\n" for text in texts).encode())
+
+    def new_events(self) -> list[tuple[Event, str]]:
+        with (self._folder / "events").open("rb") as events:
+            events.seek(self._events_read)
+            lines = [line for line in events if line.endswith(b"\n")]
+        self._events_read += sum(map(len, lines))
+        return [(Event(event), text) for event, text in map(json.loads, lines)]
 
     def require_callback(self) -> None:
         if not self._folder.is_dir():
             raise ShakedownError(
-                "the callback shakedown.fleet.report is not loaded, so nothing would be recorded: run one of the "
+                "the callback shakedown.fleet.report is not loaded, so there would be no report: run one of the "
                 "collection's playbooks, or set ANSIBLE_CALLBACKS_ENABLED=shakedown.fleet.report"
             )
         if failure := os.environ.get(_FAILURE):
@@ -47,16 +86,13 @@ class Session:
         (self._folder / "interrupted").touch()
 
     @property
-    def is_interrupted(self) -> bool:
-        return (self._folder / "interrupted").exists()
-
-    @property
-    def controller(self) -> int:
-        return int(self._read("controller"))
+    def interrupted_at(self) -> float | None:
+        mark = self._folder / "interrupted"
+        return mark.stat().st_mtime if mark.exists() else None
 
     @property
     def store_keys(self) -> dict[str, str]:
-        """The throwaway MinIO's keys. They last as long as this command."""
+        """For a throwaway server. They last as long as this command."""
         return dict(self._read("keys")) if self._folder.is_dir() else {}
 
     @property
@@ -72,29 +108,3 @@ class Session:
 
     def _read(self, name: str) -> Any:
         return json.loads((self._folder / name).read_text())
-
-
-def owner(folder: Path, controller: int | None = None) -> str:
-    """How a campaign introduces itself to another that wants the same host."""
-    user = "someone"
-    with suppress(OSError, KeyError):
-        user = getpass.getuser()
-    return f"run {folder.name}, by {user} on {socket.gethostname()}, process {controller or os.getppid()}"
-
-
-def is_abandoned(description: str) -> bool:
-    """Whether the campaign that an `owner` text describes was conducted from this machine, and is no more."""
-    match = re.search(r" on (\S+), process (\d+)$", description)
-    return bool(match and match[1] == socket.gethostname() and not is_conducting(int(match[2])))
-
-
-def is_conducting(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        pass
-    with suppress(OSError):  # Process ids are reused, and a zombie has no command line.
-        return b"ansible" in Path(f"/proc/{pid}/cmdline").read_bytes()
-    return True

@@ -5,105 +5,127 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import TypeVar
 
 from ..journal.folder import PENDING, write_atomically
 from ..journal.raw import safe_name
-from ..model.codec import decode, encode
-from ..model.job import Job
-from ..model.states import Cause, Fault
-from ..plan.phase import Phase
+from ..model.codec import decode, encode_briefly
+from ..model.states import Fault, JobState
 
 _Saved = TypeVar("_Saved")
+_STATE = "engine.json"
 
 
 @dataclass(kw_only=True)
-class Track:
-    """One host's job."""
+class JobStatus:
+    """One host's job in a phase."""
 
-    state: str = "new"  # new, running, lingering, done, or gone: nothing more will come from it.
-    offset: float = 0
-    have: list[str] = field(default_factory=list)
-    is_asked: bool = False  # An order is out, so the next step must find a reply.
+    job_id: str
+    reconnect: float  # How long its host may stay silent.
+    longest: float  # How long it can take, with its undo steps.
+    offset: float = 0  # Of the host's clock.
+    state: JobState = JobState.NEW
+    is_asked: bool = False  # A request is out, so the next poll must find a reply.
     silent_since: float | None = None
-    reason: str | None = None  # Why it is gone.
+    reason: str | None = None  # Why it was given up.
     fault: Fault | None = None
 
+    @property
+    def is_over(self) -> bool:
+        """Nothing more will come from it."""
+        return self.state in (JobState.DONE, JobState.GIVEN_UP)
+
 
 @dataclass(kw_only=True)
-class Flight:
-    """A phase under way."""
+class PhaseStatus:
+    """What a poll must know of a phase. Its jobs and trials are in its `StoredPhase`."""
 
-    phase: Phase
-    start: float
-    tracks: dict[str, Track]
-    attempts: list[list[int]]  # By trial and case, how many there were before. The journal shows if this one is in.
-    causes: list[list[Cause | None]]
+    number: int
     invocation: int
-    stopping: bool = False
+    jobs: dict[str, JobStatus]
+    seconds: float
+    least_seconds: float
+    trials: int
+    lead: float | None = None  # For a phase on the shared clock: how long after its first request it starts.
+    watchers: tuple[str, ...] = ()
+    generated_keys: bool = False
+    start: float = 0
+    is_stopping: bool = False
+    recorded: list[int] = field(default_factory=list)  # The trials that are in the journal.
 
     def awaited(self) -> list[str]:
         """The hosts that have more to do."""
-        waiting = ("new", "running", "lingering") if self.stopping else ("new", "running")
-        return [name for name, track in self.tracks.items() if track.state in waiting]
+        waiting = (JobState.NEW, JobState.RUNNING, *([JobState.LINGERING] if self.is_stopping else []))
+        return [name for name, job in self.jobs.items() if job.state in waiting]
+
+
+@dataclass(kw_only=True)
+class StageStatus:
+    name: str | None = None
+    polls: int = 0
+    failed_waves: int = 0  # Given up because a preparation failed.
+    planned: int = 0  # Cases.
+    measured: int = 0
+    repeated: int = 0  # In this wave.
 
 
 @dataclass(kw_only=True)
 class State:
-    wave: int = 0
-    jobs: int = 0
-    cycles: int = 0  # In this stage.
-    setbacks: int = 0  # In this stage: waves given up because something vital failed.
-    stage: str | None = None
-    queue: list[Phase] = field(default_factory=list)
-    causes: dict[str, Cause] = field(default_factory=dict)  # Of the wave's cases that are measured again.
-    flight: Flight | None = None
-    landed: Flight | None = None  # Kept in case the controller dies before its measurements reach the journal.
-    keepers: list[Flight] = field(default_factory=list)  # Lingering jobs, to be stopped when the wave ends.
-    dead: dict[str, str] = field(default_factory=dict)
-    estimates: dict[str, float] = field(default_factory=dict)  # Seconds, for the stages to come.
-    controller: int | None = None  # The process that is conducting.
+    run_id: str = ""
+    waves: int = 0  # These two count up through the whole run.
+    phases: int = 0
+    stage: StageStatus = field(default_factory=StageStatus)
+    queue: list[PhaseStatus] = field(default_factory=list)  # The rest of this wave.
+    running: PhaseStatus | None = None
+    lingering: list[PhaseStatus] = field(default_factory=list)  # To be stopped when the wave ends.
+    dead: dict[str, str] = field(default_factory=dict)  # Hosts that were given up, each with why.
+    estimates: dict[str, float] = field(default_factory=dict)  # Seconds, by stage.
+
+
+class RunnerAction(StrEnum):
+    START = auto()
+    COLLECT = auto()
+    STOP = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class HostRequest:
     """What one host is to do in the next exchange. Times are on the controller's clock."""
 
-    action: str  # start, collect or stop
-    run: str
-    owner: str
+    action: RunnerAction
+    run_id: str
+    phase: int
     job_id: str
-    job: Job | None = None
     start: float | None = None  # For a start on the shared clock.
     offset: float = 0
-    have: tuple[str, ...] = ()
     not_before: float = 0
     until: float = 0  # The host may keep its answer until then, if its job is still running.
-    own_store: bool = False  # The S3 keys are the throwaway server's.
+    generated_keys: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reply:
-    state: str  # The job's, or: silent, refused, held or dropped.
+class HostReply:
+    state: JobState
     offset: float | None = None
-    saved: tuple[str, ...] = ()
+    saved: tuple[str, ...] = ()  # The steps whose outcomes it has just put into the run folder.
     reason: str | None = None
 
 
-class Desk:
-    """The files through which the conductor and the hosts' exchanges hand work to each other."""
+class PendingFiles:
+    """The files through which the scheduler and the hosts' exchanges hand work to each other."""
 
     def __init__(self, folder: Path) -> None:
         self._pending = folder / PENDING
 
     def state(self) -> State:
-        return self._read(State, "state.json") or State()
+        return self._read(State, _STATE) or State()
 
     def save(self, state: State) -> None:
-        self._write("state.json", state)
+        self._write(_STATE, state)
 
-    def put(self, host: str, message: Order | Reply) -> None:
+    def put(self, host: str, message: HostRequest | HostReply) -> None:
         self._write(_name(type(message), host), message)
 
     def take(self, cls: type[_Saved], host: str) -> _Saved | None:
@@ -112,7 +134,7 @@ class Desk:
         return message
 
     def _write(self, name: str, value: object) -> None:
-        write_atomically(self._pending / name, json.dumps(encode(value)))
+        write_atomically(self._pending / name, json.dumps(encode_briefly(value)))
 
     def _read(self, cls: type[_Saved], name: str) -> _Saved | None:
         path = self._pending / name
@@ -120,4 +142,4 @@ class Desk:
 
 
 def _name(cls: type, host: str) -> str:
-    return f"{cls.__name__.lower()}-{safe_name(host)}.json"
+    return f"{cls.__name__}-{safe_name(host)}.json"

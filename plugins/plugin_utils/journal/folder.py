@@ -7,14 +7,14 @@ import fcntl
 import hashlib
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ShakedownError
 from ..settings.schema import RunSettings
-from .records import JOURNAL
+from .records import JOURNAL, Record, to_line
 
 CHECKSUMS = "SHA256SUMS"
 PENDING = ".pending"  # The work in progress. It is gone once a campaign has ended.
@@ -39,6 +39,13 @@ def locate(settings: RunSettings) -> Path:
     return next(results / name for name in names if not (results / name).exists())
 
 
+def record(folder: Path, records: Iterable[Record]) -> None:
+    """Add to the journal. The tasks of several hosts may do so at once."""
+    if lines := "".join(map(to_line, records)):
+        with locked(folder):
+            append(folder, lines)
+
+
 def append(folder: Path, lines: str) -> None:
     """Add to the journal, durably. A last line that was torn by a crash is dropped first."""
     with (folder / JOURNAL).open("a+b") as journal:
@@ -61,7 +68,7 @@ def write_atomically(path: Path, text: str) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """One command at a time writes the reports and the checksums, where the file system can lock a folder."""
+    """One process at a time writes the journal, reports or checksums, where the file system can lock a folder."""
     with ExitStack() as stack:
         with suppress(OSError):
             descriptor = os.open(folder, os.O_RDONLY)

@@ -3,17 +3,21 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import json
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
 from ..model.codec import decode, encode
 from ..model.job import Outcome
+from ..model.json_text import from_json
 from .folder import write_atomically
 
 
+@functools.cache
 def safe_name(name: str) -> str:
     """A name that can be one part of a path on any system. Different names stay different."""
     if re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII):
@@ -34,8 +38,22 @@ def save(folder: Path, host: str, job: str, outcome: Outcome) -> None:
     write_atomically(path.with_suffix(".json"), json.dumps(details))
 
 
+def saved_steps(folder: Path, host: str, job: str) -> list[str]:
+    return [path.stem for path in (folder / "raw" / safe_name(host) / job).glob("*.json")]
+
+
+def is_saved(folder: Path, host: str, job: str, step: str) -> bool:
+    return os.path.exists(f"{_stem(folder, host, job, step)}.json")
+
+
 def load(folder: Path, host: str, job: str, step: str) -> Outcome:
-    path = folder / output_path(host, job, step)
-    details, text = json.loads(path.with_suffix(".json").read_bytes()), path.read_bytes().decode()
+    stem = _stem(folder, host, job, step)
+    with open(f"{stem}.json", "rb") as details_file, open(f"{stem}.txt", "rb") as output_file:
+        details, text = from_json(details_file.read()), output_file.read().decode()
     split = details["stdout_length"]
-    return replace(decode(Outcome, details), stdout=text[:split], stderr=text[split:])
+    return decode(Outcome, details | {"stdout": text[:split], "stderr": text[split:]})
+
+
+def _stem(folder: Path, host: str, job: str, step: str) -> str:
+    """As text, because a large poll makes thousands of these, and a Path costs more than reading the file."""
+    return f"{folder}/{output_path(host, job, step).removesuffix('.txt')}"

@@ -46,6 +46,18 @@ def encode(value: Any) -> Any:
     return value
 
 
+def encode_briefly(value: Any) -> Any:
+    """Without the fields that are at their defaults, for files that only `decode` reads."""
+    if dataclasses.is_dataclass(value):
+        fields = ((key, getattr(value, name), default) for name, key, default in _defaults(type(value)))  # type: ignore[arg-type]
+        return {key: encode_briefly(item) for key, item, default in fields if item != default}
+    if isinstance(value, dict):
+        return {key: encode_briefly(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [encode_briefly(item) for item in value]
+    return value
+
+
 def decode(cls: type[_Record], data: Any) -> _Record:
     return typing.cast(_Record, _decoder(cls)(data))  # type: ignore[arg-type]
 
@@ -55,6 +67,13 @@ def json_keys(cls: Any) -> list[tuple[str, str]]:
     """Field names and their JSON keys: `class_` is written as `class`, and a field may name its own."""
     fields = dataclasses.fields(cls)
     return [(field.name, field.metadata.get("json") or field.name.removesuffix("_")) for field in fields]
+
+
+@functools.cache
+def _defaults(cls: Any) -> list[tuple[str, str, object]]:
+    fields = dataclasses.fields(cls)
+    defaults = [field.default_factory() if callable(field.default_factory) else field.default for field in fields]
+    return [(name, key, default) for (name, key), default in zip(json_keys(cls), defaults, strict=True)]
 
 
 def _same(value: Any) -> Any:

@@ -10,7 +10,7 @@ from .states import StepEnd
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """One command. Steps start in order: with `wait`, once all earlier ones have ended; and never before `at`."""
+    """One command. A lane's steps start in order: with `wait`, once its earlier ones have ended; never before `at`."""
 
     id: str = ""
     argv: tuple[str, ...]  # Empty: only sample the host's load.
@@ -21,7 +21,8 @@ class Step:
     at: float | None = None  # Seconds after the start that all hosts share.
     tolerance: float | None = None  # If it cannot start within this long after `at`, it ends as late without running.
     wait: bool = True
-    needs: tuple[str, ...] = ()  # Skipped unless these steps exited with 0.
+    lane: str = ""  # Lanes run side by side, each at its own pace, so that a host can carry unlike loads at once.
+    needs: tuple[str, ...] = ()  # Skipped unless these steps of its lane exited with 0.
     folder: str | None = None  # Where it writes. It is ended before that file system fills.
     guard_all: bool = False  # It writes to all of the job's folders.
     targets: tuple[str, ...] = ()  # Paths of the job's targets that it uses. They must last from its start to its end.

@@ -60,6 +60,25 @@ class StepEnd(StrEnum):
     ERROR = auto()
 
 
+class JobState(StrEnum):
+    """Where one host's job stands."""
+
+    NEW = auto()  # Not yet handed over.
+    # As the runner says:
+    RUNNING = auto()
+    LINGERING = auto()  # Its steps are done, and it keeps what they set up until it is stopped.
+    DONE = auto()
+    LOST = auto()  # The host restarted, or the runner was killed.
+    UNKNOWN = auto()  # It never arrived.
+    # As a request for it ended:
+    SILENT = auto()
+    REFUSED = auto()
+    HELD = auto()  # Another campaign has the host.
+    DROPPED = auto()  # Ansible took the host out of the play.
+    # As the engine decides:
+    GIVEN_UP = auto()
+
+
 class Severity(StrEnum):
     """The worst first."""
 

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..model import human
 from ..model.measurement import Case
@@ -21,8 +21,13 @@ def rehearse(fleet: Fleet, stage: str, cases: Sequence[Case]) -> list[Phase]:
     return STAGES[stage].phases(fleet, possible) if possible else []
 
 
-def expected_seconds(phases: Sequence[Phase]) -> float:
-    return sum(phase.seconds + _PER_PHASE for phase in phases)
+def with_overhead(seconds: Iterable[float]) -> float:
+    """How long phases of those lengths take, one after another."""
+    return sum(each + _PER_PHASE for each in seconds)
+
+
+def phases_take(phases: Iterable[Phase]) -> float:
+    return with_overhead(phase.seconds for phase in phases)
 
 
 def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs: dict[str, list[str]]) -> str:
@@ -32,9 +37,9 @@ def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs
     lines += [f"{name} would get {', '.join(tools)}." for name, tools in installs.items() if tools]
     lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
     everything = [phase for own in phases.values() for phase in own]
-    written = sum(size for phase in everything for size in phase.written.values())
+    written = sum(phase.written for phase in everything)
     lines.append(f"Bytes to be written: {human.size(written)}. Timed tests may write their files over again.")
-    lines.append(f"Expected duration: about {human.duration(expected_seconds(everything))}, if disks do 200 MB/s.")
+    lines.append(f"Expected duration: about {human.duration(phases_take(everything))}, if disks do 200 MB/s.")
     return "\n".join(lines)
 
 
@@ -42,7 +47,7 @@ def _stages(cases: Sequence[Case], phases: dict[str, list[Phase]]) -> Iterator[s
     rows = [("Stage", "Tool", "Measurements", "About")]
     for stage, own in phases.items():
         tools = [case.tool for case in cases if case.stage == stage]
-        time = human.duration(expected_seconds(own)) if own else "-"
+        time = human.duration(phases_take(own)) if own else "-"
         rows.append((stage, ", ".join(dict.fromkeys(tools)) or "not planned", str(len(tools)), time))
     return _table(rows)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
+from ..model.grouping import grouped
 from ..model.host import Host
 from ..model.job import FileSystem, Job, Step
 from ..model.measurement import Case
@@ -15,6 +16,7 @@ from ..tools.base import Action
 
 # Preflight leaves 10% free. This is the backstop, should something else fill the file system meanwhile.
 KEEP_FREE = 0.05
+_LONGEST_NAME = 60  # A step's id is also the name of its files.
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Place:
 @dataclass(frozen=True, kw_only=True)
 class Trial:
     cases: tuple[Case, ...]
-    parts: tuple[StepGroup, ...]  # The measuring steps, a part for each host that makes load.
+    measuring: tuple[StepGroup, ...]  # A group for each host that makes load.
     depends_on: tuple[StepGroup, ...] = ()  # Preparations, which must have gone well.
     observers: tuple[
         StepGroup, ...
@@ -49,8 +51,12 @@ class Trial:
     places: tuple[Place, ...] = ()  # In the order of the work's folders.
 
     @property
+    def groups(self) -> tuple[StepGroup, ...]:
+        return (*self.measuring, *self.depends_on, *self.observers, *self.guards)
+
+    @property
     def hosts(self) -> set[str]:
-        return {part.host for part in (*self.parts, *self.observers, *self.guards)}
+        return {group.host for group in self.groups}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +69,7 @@ class Phase:
     preparations: tuple[StepGroup, ...] = ()  # If one of these fails, later phases cannot run with that host.
     watchers: tuple[str, ...] = ()  # Hosts that only sample their load, until the others are done.
     generated_keys: bool = False  # Its steps get the keys that this command made up, and not the user's.
-    written: dict[str, float] = field(default_factory=dict)
+    written: float = 0  # Bytes, at the least.
 
 
 class PhaseBuilder:
@@ -73,21 +79,21 @@ class PhaseBuilder:
         self._steps: dict[str, list[Step]] = defaultdict(list)
         self._undo: dict[str, list[Step]] = defaultdict(list)
         self._targets: dict[str, dict[str, FileSystem]] = defaultdict(dict)
-        self._actions: dict[str, list[Action]] = defaultdict(list)
+        self._actions: dict[tuple[str, object], list[Action]] = defaultdict(list)  # By host and lane.
 
     def add(
         self, host: Host, name: str, steps: Iterable[Step], tool: str | None = None, **changes: object
     ) -> StepGroup:
-        """Append steps that run side by side."""
+        """Append steps that run side by side. `changes` are fields of `Step`, such as its `lane`."""
         own, ids = self._steps[host.name], list[str]()
         for step in steps:
-            step = replace(step, id=f"{len(own) + 1:04}-{name}", wait=step.wait and not ids, **changes)  # type: ignore[arg-type]
+            step = replace(step, id=f"{len(own) + 1:04}-{name[:_LONGEST_NAME]}", wait=step.wait and not ids, **changes)  # type: ignore[arg-type]
             own.append(step)
             ids.append(step.id)
         return StepGroup(host.name, tuple(ids), tool)
 
     def act(self, host: Host, action: Action, tool: str | None, **changes: object) -> StepGroup:
-        self._actions[host.name].append(action)
+        self._actions[host.name, changes.get("lane")].append(action)
         name = action.tests[0] if len(action.tests) == 1 else "all" if action.tests else "prepare"
         return self.add(host, name, action.steps, tool, **changes)
 
@@ -114,7 +120,7 @@ class PhaseBuilder:
             together=slots is not None,
             preparations=tuple(self.preparations),
             watchers=tuple(watchers),
-            written={host: sum(action.written for action in actions) for host, actions in self._actions.items()},
+            written=sum(action.written for actions in self._actions.values() for action in actions),
         )
 
     def _job(self, host: str, linger: float) -> Job:
@@ -124,7 +130,7 @@ class PhaseBuilder:
         return Job(
             id="",
             steps=tuple(steps),
-            deadline=_latest_end(steps) + linger + 30,
+            deadline=max(map(_latest_end, grouped(steps, lambda step: step.lane).values())) + linger + 30,
             folders=tuple(folder for target in targets for folder in target.folders),
             targets=targets,
             files=scripts.files_for(steps + undo),

@@ -94,7 +94,7 @@ def _add(builder: PhaseBuilder, fleet: Fleet, same: Sequence[Case], work_for: Wo
         needs = tuple(step for part in written for step in part.steps)
         part = builder.act(host, action, first.tool, needs=needs, disks=counters(host, targets), targets=used)
         if measured := tuple(case for case in same if case.test in action.tests):
-            builder.trials.append(Trial(cases=measured, parts=(part,), depends_on=tuple(written), places=places))
+            builder.trials.append(Trial(cases=measured, measuring=(part,), depends_on=tuple(written), places=places))
         if action.writes:
             written.append(part)
 

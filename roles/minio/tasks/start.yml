@@ -25,6 +25,7 @@
     - name: Start the server
       shakedown.fleet.minio_server:
         run: "{{ minio_run }}"
+        folder: "{{ __shakedown_run.folder | default(omit) }}"
         program: "{{ __minio_folder.path ~ '/minio' if __minio_fetches else __minio_named or 'minio' }}"
         nodes: "{{ minio_nodes }}"
         port: "{{ minio_port }}"

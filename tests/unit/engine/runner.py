@@ -7,15 +7,17 @@ from unittest import mock
 
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine import opening
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.scheduler import Scheduler
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import Desk, Order, Reply
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import HostReply, HostRequest, PendingFiles
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.stored_phase import StoredPhase
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal import raw
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import append
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import read_run, to_line
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import record
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import read_run
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.job import Job, Outcome
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import JobState
 
-from tests.support.fleets import request
+from tests.support import fleets
 
-MOST_ADVANCES = 400
+MOST_POLLS = 400
 RATE = 100e6
 
 
@@ -85,7 +87,7 @@ class Site:
     def rate(self, host, step):
         return RATE
 
-    def is_silent(self, host, order):
+    def is_silent(self, host, request):
         return False
 
     def delay(self, host):
@@ -107,9 +109,9 @@ class Site:
         """One ansible-playbook command, short of its reports."""
         self.now += 1
         with mock.patch("time.time", lambda: self.now), mock.patch("os.fsync"):
-            plan = opening.prepare(request(self.fleet, self.stages, folder=self.folder, **options))
-            opening.begin(plan, controller=0)
-            self.record(plan.records)
+            plan = opening.prepare(fleets.request(self.fleet, self.stages, folder=self.folder, **options))
+            opening.begin(plan)
+            self.interrupted_at = None
             if options.get("resume"):
                 self._stage(None, plan.fleet.hosts)
                 for running in self.jobs.values():  # The playbook then releases the hosts.
@@ -119,7 +121,7 @@ class Site:
         return read_run(self.folder)
 
     def record(self, records):
-        append(self.folder, "".join(map(to_line, records)))
+        record(self.folder, records)
 
     def ran(self, program):
         """The outcomes of a program's steps, in the order that they started."""
@@ -131,52 +133,65 @@ class Site:
         return [key for key, running in self.jobs.items() if running.job.linger and not running.stopped]
 
     def _stage(self, stage, names):
-        desk = Desk(self.folder)
-        for _ in range(MOST_ADVANCES):
-            advance = Scheduler(self.folder, 5, interrupted=self.is_interrupted()).advance(stage)
-            self._may_crash()
-            self.record(advance.records)
-            if not advance.more:
+        files = PendingFiles(self.folder)
+        for _ in range(MOST_POLLS):
+            if self.is_interrupted():
+                self.interrupted_at = self.interrupted_at or self.now
+            with mock.patch.object(PendingFiles, "save", self._saving(files.save)):
+                result = Scheduler(self.folder, 5, interrupted_at=self.interrupted_at).poll(stage)
+            if not result.has_more:
                 return
             for name in names:
                 self._may_crash()
-                if order := desk.take(Order, name):
+                if request := files.take(HostRequest, name):
                     self.exchanges[name] += 1
-                    self.now = max(self.now, order.not_before) + 0.1
-                    desk.put(name, self.answer(name, order))
+                    self.now = max(self.now, request.not_before) + 0.1
+                    files.put(name, self.answer(name, request))
         raise AssertionError(f"the stage {stage} does not end")
+
+    def _saving(self, save):
+        """The controller can die after it has written the journal, before or after it saves its state."""
+
+        def may_crash_around(_, state):
+            self._may_crash()
+            save(state)
+            self._may_crash()
+
+        return may_crash_around
 
     def _may_crash(self):
         self.moments += 1
         if self.moments == self.crash_at:
             raise Crash
 
-    def answer(self, host, order):
-        if self.is_silent(host, order):
+    def answer(self, host, request):
+        if self.is_silent(host, request):
             self.now += 10
-            return Reply(state="silent", reason="timed out")
-        running = self.jobs.get((host, order.job_id))
-        if order.action == "start":
-            self.jobs[host, order.job_id] = running or self._start(host, order)
-            return Reply(state="running", offset=0)
+            return HostReply(state=JobState.SILENT, reason="timed out")
+        running = self.jobs.get((host, request.job_id))
+        if request.action == "start":
+            self.jobs[host, request.job_id] = running or self._start(host, request)
+            return HostReply(state=JobState.RUNNING, offset=0)
         if not running:
-            return Reply(state="unknown")
-        if order.action == "stop":
+            return HostReply(state=JobState.UNKNOWN)
+        if request.action == "stop":
             self._stop(running)
-        self.now = max(self.now, min(order.until, running.end))
-        new = [each for each in running.outcomes if each.ended <= self.now and each.id not in order.have]
+        self.now = max(self.now, min(request.until, running.end))
+        have = set(raw.saved_steps(self.folder, host, request.job_id))
+        new = [each for each in running.outcomes if each.ended <= self.now and each.id not in have]
         for outcome in new:
-            raw.save(self.folder, host, order.job_id, self._connected(outcome))
+            raw.save(self.folder, host, request.job_id, self._connected(outcome))
         idle = "lingering" if running.job.linger and not running.stopped else "done"
         state = "running" if running.end > self.now else idle
-        return Reply(state=state, saved=tuple(outcome.id for outcome in new))
+        return HostReply(state=JobState(state), saved=tuple(outcome.id for outcome in new))
 
-    def _start(self, host, order):
-        zero, start = order.start or self.now, self.now + self.delay(host)
-        outcomes = {}
-        for step in order.job.steps:
-            waited = [outcome.ended for outcome in outcomes.values() if step.wait]
-            start = max(start, zero + (step.at or 0), *waited)
+    def _start(self, host, request):
+        zero, arrived = request.start or self.now, self.now + self.delay(host)
+        job, outcomes = StoredPhase(self.folder, request.phase).job(host), {}
+        for step in job.steps:
+            earlier = [outcomes[other.id] for other in job.steps[: len(outcomes)] if other.lane == step.lane]
+            waited = [outcome.ended if step.wait else outcome.started for outcome in earlier]
+            start = max(arrived, zero + (step.at or 0), *waited)
             outcome = Outcome(id=step.id, argv=step.argv, end="skipped", started=start, ended=start)
             if step.tolerance is not None and start > zero + step.at + step.tolerance:
                 outcome = replace(outcome, end="late")
@@ -185,7 +200,7 @@ class Site:
                 outcome = replace(outcome, end="exited", exit_code=0, ended=start + seconds, **output)
                 outcome = self.alter(host, step, counted(step, outcome))
             outcomes[step.id] = outcome
-        return Running(order.job, list(outcomes.values()))
+        return Running(job, list(outcomes.values()))
 
     def _stop(self, running):
         running.outcomes, running.stopped = [self._stopped(each) for each in running.outcomes], True

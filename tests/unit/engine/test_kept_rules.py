@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine import opening
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.rules import Given, given_by
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import append
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import JOURNAL, read_run, to_line
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import JOURNAL, read_run
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.rules import rules_of
 
@@ -34,8 +33,7 @@ def invocation(folder, inventory, limit=None, **typed):
     surveys = {name: replace(one, named=tuple(variables[name])) for name, one in asked.surveys.items()}
     given = Given(lambda name: given_by(variables[name]), tuple(typed))
     plan = opening.prepare(replace(asked, surveys=surveys, given=given))
-    opening.begin(plan, controller=0)
-    append(folder, "".join(map(to_line, plan.records)))
+    opening.begin(plan)
     return read_run(folder), " ".join(plan.warnings)
 
 

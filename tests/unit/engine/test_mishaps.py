@@ -26,7 +26,7 @@ def troubled(site, chance):
     return {
         "rate": lambda name, step: RATE * chance.choice([1, 1, 1, 0.5]),
         "delay": lambda name: 30 * (chance.random() < 0.1),
-        "is_silent": lambda name, order: (name == victim and site.moments > begun + dies) or chance.random() < 0.05,
+        "is_silent": lambda name, request: (name == victim and site.moments > begun + dies) or chance.random() < 0.05,
         "alter": lambda name, step, done: replace(done, **chance.choice(faults)) if chance.random() < 0.05 else done,
         "is_interrupted": lambda: site.moments > begun + interrupt,
         "crash_at": begun + chance.randrange(1, 200),

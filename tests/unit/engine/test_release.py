@@ -14,7 +14,7 @@ from tests.support.fleets import host
 @pytest.mark.parametrize(
     ("errors", "answers", "records"), [({}, True, ["after"]), ({}, False, []), ({"rx_errors": 0}, False, ["notice"])]
 )
-def test_what_is_recorded_of_a_host(errors, answers, records):
+def test_what_is_recorded_of_a_host(tmp_path, errors, answers, records):
     def call(module, **arguments):
         if module == "host_info" and not answers:
             raise ShakedownError("timed out")
@@ -23,5 +23,6 @@ def test_what_is_recorded_of_a_host(errors, answers, records):
     action, surveyed = object.__new__(ActionModule), host(1, facts={"nic": Nic(name="eth0", errors=errors)})
     vars(action).update(host="h1", call=call, secrets=dict, own_variables=dict)
     action.surveyed = lambda: SimpleNamespace(host=surveyed)
-    journal = action.act(folder="unused", run="run1", describe=True)["shakedown"]["journal"]
+    action.act(folder=tmp_path, run="run1", describe=True)
+    journal = "".join(path.read_text() for path in tmp_path.iterdir())
     assert [json.loads(line)["record"] for line in journal.splitlines()] == records

@@ -1,7 +1,9 @@
 """A host that restarts under load fails, however the run goes on. One that restarts for a repair does not."""
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import Reply
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import HostReply
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal import raw
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import JobState
 
 from tests.support.fleets import hosts, unreachable
 from tests.support.judging import named, not_passed, only
@@ -19,13 +21,15 @@ def lose_the_job(site):
     """h2 restarts once it has written, and comes back with that result alone."""
     answer = site.answer
 
-    def once(name, order):
-        reply = answer(name, order)
-        if name != "h2" or order.action == "start":
+    def once(name, request):
+        reply = answer(name, request)
+        if name != "h2" or request.action == "start":
             return reply
         site.change("h2", boot="second")
         site.answer = answer
-        return Reply(state="lost", saved=reply.saved[:1])
+        for step in reply.saved[1:]:
+            (site.folder / raw.output_path(name, request.job_id, step)).with_suffix(".json").unlink()
+        return HostReply(state=JobState.LOST, saved=reply.saved[:1])
 
     site.answer = once
 
@@ -42,7 +46,7 @@ def test_a_host_that_comes_back_in_the_same_invocation_fails_through_resume_and_
 
 def test_a_host_that_was_lost_fails_when_it_is_found_again(tmp_path):
     site = site_of(tmp_path)
-    site.is_silent = lambda name, order: name == "h2" and order.action != "start"
+    site.is_silent = lambda name, request: name == "h2" and request.action != "start"
     assert site.sit(silent=["h2"]).verdict == "incomplete"
     del site.is_silent
     alive, site.fleet = site.fleet, [site.fleet[0], unreachable(site.fleet[1])]

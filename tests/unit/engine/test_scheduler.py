@@ -4,7 +4,8 @@ import itertools
 from dataclasses import replace
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import Reply
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import HostReply
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import JobState
 
 from tests.support.fleets import STORE, host, hosts, unreachable
 from tests.unit.engine.runner import RATE, Site, option
@@ -59,7 +60,7 @@ def test_rates_are_added_only_if_they_overlap_by_90_percent(tmp_path, shift, end
 def test_a_dead_host_is_blamed_and_the_others_go_on(tmp_path, from_the_start):
     fleet = hosts(3, "disk_hosts", "network_hosts", reconnect=30)
     site = Site(tmp_path, [*fleet[:2], unreachable(fleet[2])] if from_the_start else fleet, ["disk", "network"])
-    site.is_silent = lambda name, order: name == "h3" and order.action != "start"
+    site.is_silent = lambda name, request: name == "h3" and request.action != "start"
     for each in site.conduct().measurements():
         wanted = ("failed", "unreachable", "h3") if "h3" in each.hosts else ("ok", None, None)
         assert (each.status, each.fault, each.culprit) == wanted
@@ -70,7 +71,7 @@ def test_a_dead_host_is_blamed_and_the_others_go_on(tmp_path, from_the_start):
 def test_a_minute_of_silence_loses_nothing(tmp_path, during):
     fleet = hosts(1, "s3_clients", "backup_repositories", s3=PUT, backup={"tests": ["restore"]})
     site, first = Site(tmp_path, fleet, ["s3", "backup"]), {}
-    site.is_silent = lambda name, order: order.action == during and site.now < first.setdefault(name, site.now) + 60
+    site.is_silent = lambda name, request: request.action == during and site.now < first.setdefault(name, site.now) + 60
     run = site.conduct()
     assert first
     assert endings(run) == {("h1", "ok", None), (None, "ok", None)}
@@ -83,22 +84,22 @@ def test_a_minute_of_silence_loses_nothing(tmp_path, during):
 def test_a_host_that_always_gives_one_answer_is_given_up(tmp_path, state, fault):
     site = Site(tmp_path, hosts(1, "disk_hosts"), ["disk"])
 
-    def answer(name, order):
+    def answer(name, request):
         site.now += 100
-        return Reply(state=state, reason="because")
+        return HostReply(state=JobState(state), reason="because")
 
     site.answer = answer
     assert endings(site.conduct()) == {("h1", "failed", fault)}
 
 
-def test_a_keeper_that_will_not_stop_is_given_up(tmp_path):
+def test_a_lingering_job_that_will_not_stop_is_given_up(tmp_path):
     site = Site(tmp_path, hosts(1, "s3_clients", s3=PUT), ["s3"])
 
-    def answer(name, order):
-        if order.action != "stop":
-            return Site.answer(site, name, order)
+    def answer(name, request):
+        if request.action != "stop":
+            return Site.answer(site, name, request)
         site.now += 1000
-        return Reply(state="lingering")
+        return HostReply(state=JobState.LINGERING)
 
     site.answer = answer
     assert endings(site.conduct()) == {("h1", "ok", None), (None, "ok", None)}
@@ -159,7 +160,7 @@ def test_a_slow_disk_is_measured_again_but_not_for_ever(tmp_path):
 def test_a_doubted_total_is_not_measured_again_once_a_client_has_died(tmp_path):
     site = Site(tmp_path, hosts(2, "s3_clients", s3=PUT, repeats=4, reconnect=20), ["s3"])
     site.rate = lambda name, step: RATE / 2 if "put0001" in (step.stdin or "") else RATE
-    site.is_silent = lambda name, order: name == "h1" and order.action == "stop"
+    site.is_silent = lambda name, request: name == "h1" and request.action == "stop"
     assert attempts(site.conduct()) == {1}
 
 

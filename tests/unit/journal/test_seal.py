@@ -1,16 +1,16 @@
 """A seal that exists is checked, and a folder without one is never passed off as intact."""
 
 import subprocess
-import sys
 from dataclasses import replace
 from unittest import mock
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine import publish
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.saved import open_saved
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import Desk, State
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import PendingFiles, State
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import ShakedownError
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.folder import CHECKSUMS, PENDING, append, seal
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.lock import claim
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import JOURNAL, read_run, to_line
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 
@@ -36,8 +36,8 @@ def alter(path):
     path.write_text(path.read_text().replace("repo01", "repo09").replace("360", "900"))
 
 
-def begin_resume(folder, controller=None):
-    Desk(folder).save(State(controller=controller))
+def begin_resume(folder):
+    PendingFiles(folder).save(State())
     append(folder, to_line(replace(read_run(folder).invocations[0], started=2e9, ended=None)))
 
 
@@ -105,14 +105,12 @@ def test_a_users_own_file_is_named_and_never_sealed(folder):
 
 
 def test_a_live_run_gets_reports_and_nothing_else(folder):
-    with subprocess.Popen([sys.executable, "-c", "print(flush=True); input()", "ansible"], stdin=-1, stdout=-1) as live:
-        live.stdout.readline()
-        begin_resume(folder, live.pid)
+    with claim(folder):
+        begin_resume(folder)
         record = [(folder / name).read_bytes() for name in (JOURNAL, CHECKSUMS)]
         reported(folder)
         with pytest.raises(ShakedownError, match="is in use"):
             reported(folder, peer_tolerance="90%")
-        live.communicate(b"\n")
     assert "The run is still going" in (folder / "report.md").read_text()
     assert [(folder / name).read_bytes() for name in (JOURNAL, CHECKSUMS)] == record
     seal(folder)

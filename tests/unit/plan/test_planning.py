@@ -92,7 +92,11 @@ def test_no_host_is_in_two_link_tests_at_once(plans):
     for phase in (phase for _, phases in plans for phase in phases if phase.together):
         starts = {(name, step.id): step.at for name, job in phase.jobs.items() for step in job.steps}
         slots = [
-            (name, starts[trial.parts[0].host, trial.parts[0].steps[0]], trial.cases[0].params.get("duration", 4))
+            (
+                name,
+                starts[trial.measuring[0].host, trial.measuring[0].steps[0]],
+                trial.cases[0].params.get("duration", 4),
+            )
             for trial in phase.trials
             for name in trial.hosts
         ]

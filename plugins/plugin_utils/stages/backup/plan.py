@@ -166,7 +166,7 @@ class _RepositoryJob:
         needs = tuple(step for part in depends_on for step in part.steps)
         disks = counters(self._host, [same[0].target])
         part = self._builder.act(self._host, action, same[0].tool, needs=needs, disks=disks, targets=(same[0].target,))
-        self._builder.trials.append(Trial(cases=tuple(same), parts=(part,), depends_on=depends_on))
+        self._builder.trials.append(Trial(cases=tuple(same), measuring=(part,), depends_on=depends_on))
         return part
 
     def _folder(self, case: Case) -> str:

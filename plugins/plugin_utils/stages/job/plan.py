@@ -75,7 +75,7 @@ def _backup(fleet: Fleet, case: Case, *, is_after_a_break: bool) -> Phase:
     observers = tuple(
         builder.add(host, "watch", [watch], None, targets=used[host.name], **_watched(host)) for host in others
     )
-    builder.trials.append(Trial(cases=(case,), parts=(part,), observers=observers, guards=observers))
+    builder.trials.append(Trial(cases=(case,), measuring=(part,), observers=observers, guards=observers))
     return builder.build(watchers=[host.name for host in others])
 
 

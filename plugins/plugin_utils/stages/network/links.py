@@ -92,7 +92,7 @@ def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], 
         servers += works
     steps = [Step(argv=tool.server(work), deadline=warm_up + duration * 1.1 + _SLACK, wait=False) for work in servers]
     server = builder.add(receiver, "server", steps, at=at - warm_up, tolerance=warm_up, nics=nics(receiver))
-    builder.trials.append(Trial(cases=(case,), parts=tuple(clients), observers=(server,), port=servers[0].port))
+    builder.trials.append(Trial(cases=(case,), measuring=tuple(clients), observers=(server,), port=servers[0].port))
 
 
 def _firewalls(fleet: Fleet, hosts: Sequence[Host], seconds: float) -> list[Phase]:

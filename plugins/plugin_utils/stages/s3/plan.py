@@ -158,7 +158,7 @@ def _tests(fleet: Fleet, batch: Sequence[tuple[list[Case], dict[str, S3Actions]]
             part = builder.act(host, own.test, None, nics=nics(host), targets=drives.get(name, ()), **timing)
             after = [step for action in own.after for step in builder.act(host, action, None).steps]
             parts.append(replace(part, steps=(*part.steps, *after)))
-        builder.trials.append(Trial(cases=tuple(same), parts=tuple(parts), guards=guards))
+        builder.trials.append(Trial(cases=tuple(same), measuring=tuple(parts), guards=guards))
         end = at + (0 if same[0].definition.ends_early else duration)
         at += max(sum(action.seconds for action in (own.test, *own.after)) for own in actions.values())
         # Each step after a test may have to start PowerShell.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The callback's work: the journal, progress, Ctrl-C, and the reports."""
+"""The callback's work: progress, Ctrl-C and collating the report, all from the run folder."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import os
 import shutil
 import signal
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,56 +16,67 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ..engine.ending import ending_of
+from ..engine.progress import read_progress
 from ..engine.publish import publish
-from ..engine.session import Session
-from ..journal.folder import PENDING, append
+from ..engine.session import Event, Session
+from ..journal.folder import PENDING
 from ..render.terminal import summary
+from .private import configured
 
 _STOPPING = b"\nStopping the load and writing the report. Interrupt again to quit at once.\n"
 
 
-class Recorder:
+class Reporter:
     def __init__(self, session: Session, display: Display) -> None:
         self._session, self._display = session, display
         self._open: Path | None = None
         self._results: list[str] = []
         self._news, self._shown_at = "", 0.0
         self._handlers: dict[int, Any] = {}
+        # Another program reads a JSON callback's output, so nothing else may stand in it.
+        self._uses_stderr = "json" in configured("DEFAULT_STDOUT_CALLBACK")
         session.begin()
         atexit.register(self.finish)  # Ansible skips its last hook when it is interrupted.
 
-    def take(self, message: Mapping[str, Any]) -> None:
-        """Act on the `shakedown` part of a task's result."""
+    def observe(self) -> None:
+        """After each of the collection's tasks."""
         with self._reporting_failure():
-            if message.get("journal"):
-                append(Path(message["folder"]), message["journal"])
-            if message.get("opens"):
-                self._open = Path(message["folder"])
+            for event, text in self._session.new_events():
+                self._handle(event, text)
+            if self._open:
+                self._show_progress(read_progress(self._open))
+
+    def _handle(self, event: Event, text: str) -> None:
+        match event:
+            case Event.WARNING:
+                self._display.warning(text)
+            case Event.OUTPUT:
+                self._show(text)
+            case Event.LAST_LINE:
+                self._results.append(text)
+            case Event.RUN_OPENED:
+                self._open = Path(text)
                 self._catch_interrupts()
-            for warning in message.get("warnings", ()):
-                self._display.warning(warning)
-            if message.get("show"):
-                self._display.display(message["show"])
-            if message.get("refusal"):
-                self._results.append(message["refusal"])
-            if message.get("progress"):
-                self._show_progress(message["progress"])
-            if message.get("closes"):
+            case Event.RUN_CLOSED:
                 self._publish()
-                shutil.rmtree(Path(message["folder"]) / PENDING)  # Last, because only now is the folder sealed.
+                shutil.rmtree(Path(text) / PENDING)  # Last, because only now is the folder sealed.
+                self._session.release_lock()
 
     def finish(self) -> None:
         with self._reporting_failure():
             self._publish()
         while self._results:
-            self._display.display(self._results.pop(0))
+            self._show(self._results.pop(0))
 
     def _show_progress(self, text: str) -> None:
         """When there is news, and now and then when only the time left has changed."""
         news = text.partition(";")[0]
-        if news != self._news or time.monotonic() > self._shown_at + 15:
+        if text and (news != self._news or time.monotonic() > self._shown_at + 15):
             self._news, self._shown_at = news, time.monotonic()
-            self._display.display(text)
+            self._show(text)
+
+    def _show(self, text: str) -> None:
+        self._display.display(text, stderr=self._uses_stderr)
 
     def _publish(self) -> None:
         folder, self._open = self._open, None

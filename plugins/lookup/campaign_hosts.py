@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The host pattern of the collection's plays."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: campaign_hosts
+short_description: "Internal: the hosts that some stage has a use for"
+version_added: 1.1.0
+description:
+  - Only the collection's own playbooks may use this.
+author: The shakedown.fleet contributors (!UNKNOWN)
+"""
+
+EXAMPLES = """
+- name: Run a benchmark campaign
+  hosts: "{{ lookup('shakedown.fleet.campaign_hosts') }}"
+"""
+
+RETURN = """
+_raw:
+  description: A pattern. It is a regular expression, so that Ansible does not warn of each group that is missing.
+  type: list
+  elements: str
+"""
+
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.stages.registry import campaign_groups
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: Any, variables: Any = None, **options: Any) -> list[str]:
+        return [f"~^({'|'.join(campaign_groups())})$"]

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How a campaign introduces itself to another that wants the same host."""
+
+from __future__ import annotations
+
+import getpass
+import re
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+from ..journal.lock import is_in_use
+
+
+def owner(folder: Path) -> str:
+    user = "someone"
+    with suppress(OSError, KeyError):
+        user = getpass.getuser()
+    return f"run {folder.name}, by {user} on {socket.gethostname()}, in {folder.absolute()}"
+
+
+def is_abandoned(description: str) -> bool:
+    """Whether the campaign that an `owner` text describes was run from this machine, and is no more."""
+    match = re.search(r" on (\S+), in (/.*)$", description)
+    return bool(match and match[1] == socket.gethostname() and not is_in_use(Path(match[2])))

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One campaign at a time writes to a run. The operating system's lock ends with its holder, however that ends."""
+
+from __future__ import annotations
+
+import fcntl
+from pathlib import Path
+from typing import BinaryIO
+
+from ..errors import ShakedownError
+from .records import JOURNAL
+
+
+def claim(folder: Path) -> BinaryIO:
+    """The run is this command's until the file that is returned, and every copy of its descriptor, is closed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    journal = (folder / JOURNAL).open("ab")
+    if not _try_to_lock(journal, fcntl.LOCK_EX):
+        journal.close()
+        raise ShakedownError(in_use_message(folder))
+    return journal
+
+
+def is_in_use(folder: Path) -> bool:
+    try:
+        with (folder / JOURNAL).open("rb") as journal:
+            return not _try_to_lock(journal, fcntl.LOCK_SH)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except PermissionError:  # Another user's run. That cannot be told, so it is left alone.
+        return True
+
+
+def in_use_message(folder: Path) -> str:
+    return f"{folder} is in use by another campaign: wait for it to end"
+
+
+def _try_to_lock(file: BinaryIO, kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)  # A file system without locks must not stop a campaign.
+    return True
