@@ -54,8 +54,10 @@ def main():
         for name, done in runs.items():
             assert done.code == 0, done.output
             print(f"{name:18} {done.seconds:6.1f} s  {runs['plain playbook'].seconds / done.seconds:.2f} x")
-        print(f"{'bare SSH loop':18} {ssh_loop(lab):6.1f} s")
-        return int(runs["plain playbook"].seconds / runs["campaign"].seconds < 2.5)
+        loop = ssh_loop(lab)
+        ratio = runs["campaign, duplex"].seconds / loop
+        print(f"{'bare SSH loop':18} {loop:6.1f} s; the duplex campaign takes {ratio:.2f} times as long")
+        return int(runs["plain playbook"].seconds / runs["campaign"].seconds < 2.5 or ratio > 1.35)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ class ActionModule(HostAction):
 
     def act(self, **arguments: Any) -> TaskResult:
         # Even between its jobs, a live campaign has results here that it has yet to collect.
-        hold = self.call("host_info", root=self.own_variables().get("work_dir"))["held_by"]
+        hold = self.call("host_info", root=self.work_dir)["held_by"]
         receipts = []
         if not hold or arguments["force"] or is_abandoned(hold["owner"]):
             answer = self.retire("clean", take_over=hold and hold["run"])

@@ -54,7 +54,7 @@ class ActionModule(HostAction):
             request.run_id,
             owner(folder),
             job,
-            self.secrets(generated=request.generated_keys),
+            lambda: self.secrets(generated=request.generated_keys),
             start_at=request.start and request.start + offset,
         )
         if hold := answer["held_by"]:

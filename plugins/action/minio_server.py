@@ -47,7 +47,7 @@ class ActionModule(HostAction):
             raise ShakedownError(f"{self.host}: set minio_access_key, minio_secret_key, and this host in minio_nodes")
         files = certificates(node.address, keys["secret_key"]) if layout.tls else {}
         job = minio.job(layout, self.host, run, arguments["program"], arguments["lifetime"], files)
-        started = self.start_job(run, owner(Path(arguments["folder"] or run)), job, keys)
+        started = self.start_job(run, owner(Path(arguments["folder"] or run)), job, lambda: keys)
         if hold := started["held_by"]:
             raise ShakedownError(f"another campaign holds {self.host} ({hold['owner']})")
         self._require_running(run, job_id)

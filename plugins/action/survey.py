@@ -44,7 +44,7 @@ class ActionModule(HostAction):
     def _described(self, host: Host, stages: list[str]) -> Host:
         connects_to = self.templar.template(self.variables.get("ansible_host", self.host))
         try:
-            clock, before = self.read_clock(), time.time()
+            clock, before = self.read_clock(probes=2), time.time()
             reply = self.call("host_info", **survey.questions(host, stages), fallback_address=str(connects_to))
         except ShakedownError as error:
             return replace(host, unreachable=str(error))

@@ -75,7 +75,7 @@ reply:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._calls import host_info
+from ..module_utils._call_host_info import host_info
 
 
 def main() -> None:

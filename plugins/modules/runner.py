@@ -111,7 +111,7 @@ reply:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._calls import runner
+from ..module_utils._call_runner import runner
 
 
 def main() -> None:

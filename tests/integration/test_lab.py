@@ -168,9 +168,9 @@ def test_a_wrong_description_is_refused(host, message):
 
 def test_a_deleted_file_gives_its_memory_back():
     with Lab({"name": "freed", "hosts": {"one": {"disks": [{"write": "400MB/s"}]}}}) as lab:
-        (image,) = lab.folder.rglob("one.0")
+        image = lab._images / "one.0"
         empty = image.stat().st_blocks * 512
         lab.run("one", ["dd", "if=/dev/zero", "of=/mnt/disk1/f", "bs=1M", "count=100", "conv=fsync"])
         assert image.stat().st_blocks * 512 > empty + 90e6
         lab.run("one", ["sh", "-c", "rm /mnt/disk1/f && sync -f /mnt/disk1"])
-        wait_until(lambda: image.stat().st_blocks * 512 < empty + 20e6)
+        wait_until(lambda: image.stat().st_blocks * 512 < empty + 20e6, lambda: "the image did not shrink")

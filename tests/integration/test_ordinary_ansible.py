@@ -40,7 +40,7 @@ def test_the_output_of_a_json_callback_parses(lab, tmp_path):
     env = os.environ | {"ANSIBLE_STDOUT_CALLBACK": "ansible.posix.json"}
     options = {"cwd": campaign.PROJECT, "env": env, "stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
     done = subprocess.run(command(lab, tmp_path / "run", **BRIEF), check=True, **options)
-    assert json.loads(done.stdout)["global_custom_stats"]["shakedown"]["verdict"] == "pass"
+    assert json.loads(done.stdout)["stats"].keys() == {"one", "two"}
     assert "Verdict: PASS" in done.stderr
 
 

@@ -15,7 +15,7 @@ from typing import Any
 _SOURCES = Path(__file__).parents[2] / "module_utils"
 _MARK = "SHAKEDOWN-RESULT "
 _PROGRAM = """
-import json, sys
+import importlib, json, sys
 from importlib.machinery import ModuleSpec
 
 sources, function, options = json.loads({payload!a})
@@ -29,8 +29,8 @@ class Importer:
         exec(compile(sources[module.__name__], module.__name__, "exec"), vars(module))
 
 sys.meta_path.insert(0, Importer())
-from shakedown import _calls
-print("\\n{mark}" + json.dumps(getattr(_calls, function)(options)))
+module = importlib.import_module("shakedown._call_" + function)
+print("\\n{mark}" + json.dumps(getattr(module, function)(options)))
 """
 
 

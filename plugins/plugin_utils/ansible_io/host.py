@@ -9,7 +9,7 @@ import json
 import re
 import signal
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,7 +20,7 @@ from ..errors import ShakedownError
 from ..model.codec import encode
 from ..model.host import Clock
 from ..model.job import Job
-from ..settings.load import load_secrets
+from ..settings.load import PREFIX, load_secrets
 from . import direct
 from .action import BaseAction
 
@@ -38,6 +38,12 @@ class HostAction(BaseAction):
     @property
     def system(self) -> str:
         return "windows" if self.is_windows else "linux"
+
+    @property
+    def work_dir(self) -> object:
+        """By itself, because reading all variables takes longer than most calls do."""
+        name = f"{PREFIX}_work_dir"
+        return self.own_variables({name: self.variables.get(name)})["work_dir"]
 
     def call(self, module: str, **arguments: object) -> dict[str, Any]:
         """Run one of the host-side modules, or its Windows twin, and return its reply."""
@@ -61,15 +67,15 @@ class HostAction(BaseAction):
         return reply | {"offset": reply["now"] - time.time(), "changed": bool(result.get("changed"))}
 
     def runner(self, action: str, **arguments: object) -> dict[str, Any]:
-        return self.call("runner", action=action, root=self.own_variables().get("work_dir"), **arguments)
+        return self.call("runner", action=action, root=self.work_dir, **arguments)
 
     def start_job(
-        self, run: str, owner: str, job: Job, secrets: Mapping[str, str], start_at: float | None = None
+        self, run: str, owner: str, job: Job, secrets: Callable[[], Mapping[str, str]], start_at: float | None = None
     ) -> dict[str, Any]:
         """The job gets only the secrets that it names. A hold is taken over if its controller is known to be gone."""
         named = {name for step in (*job.steps, *job.undo) for name in step.secret_env.values()}
         arguments = {"run": run, "owner": owner, "job": json.dumps(encode(job)), "start_at": start_at}
-        needed = {name: value for name, value in secrets.items() if name in named}
+        needed = {name: value for name, value in secrets().items() if name in named} if named else {}
         answer = self.runner("start", secrets=needed, **arguments)
         if (hold := answer["held_by"]) and not hold["busy"] and is_abandoned(hold["owner"]):
             return self.runner("start", secrets=needed, take_over=hold["run"], **arguments)
@@ -79,7 +85,8 @@ class HostAction(BaseAction):
         """`finish` or `clean`. The host gets no secret, unless it answers that something left to undo names one."""
         first = self.runner(action, **arguments)
         missing = first["missing_secrets"]
-        if not (needed := {name: value for name, value in self.secrets().items() if name in missing}):
+        needed = {name: value for name, value in self.secrets().items() if name in missing} if missing else {}
+        if not needed:
             return first
         second = self.runner(action, secrets=needed, **arguments)
         again = {(each["kind"], each["what"]) for each in second["receipt"]}
@@ -108,7 +115,7 @@ class HostAction(BaseAction):
         given = load_secrets(self.own_variables())
         return given | self.session.store_keys if generated else self.session.store_keys | given
 
-    def read_clock(self) -> Clock | None:
+    def read_clock(self, probes: int = _CLOCK_PROBES) -> Clock | None:
         """None where the host has no precise `date`. The time in a module's reply then has to do.
 
         The way back is the shorter and steadier half of a round trip, so each reading is held against its arrival.
@@ -116,7 +123,7 @@ class HostAction(BaseAction):
         """
         readings = []
         self.keep_alive()
-        for _ in range(_CLOCK_PROBES if self.system == "linux" else 0):
+        for _ in range(probes if self.system == "linux" else 0):
             sent = time.time()
             try:
                 output = self.execute_plainly("date +%s.%N")
@@ -131,6 +138,8 @@ class HostAction(BaseAction):
     def _direct_python(self) -> str | None:
         """The host's Python, if it is known and the connection can feed it a program."""
         if self.system != "linux" or self.is_check_mode or not self.can_pipeline:
+            return None
+        if not self.variables.get("__shakedown_direct", True):  # For benchmarks/transport.py.
             return None
         chosen = str(self.templar.template(self.variables.get("ansible_python_interpreter", "auto")))
         return (

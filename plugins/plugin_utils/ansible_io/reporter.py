@@ -21,6 +21,7 @@ from ..engine.publish import publish
 from ..engine.session import Event, Session
 from ..journal.folder import PENDING
 from ..render.terminal import summary
+from ..settings.load import load_settings
 from .private import configured
 
 _STOPPING = b"\nStopping the load and writing the report. Interrupt again to quit at once.\n"
@@ -36,6 +37,7 @@ class Reporter:
         # Another program reads a JSON callback's output, so nothing else may stand in it.
         self._uses_stderr = "json" in configured("DEFAULT_STDOUT_CALLBACK")
         session.begin()
+        load_settings({})  # Workers inherit what this compiles and caches, and would each do it again.
         atexit.register(self.finish)  # Ansible skips its last hook when it is interrupted.
 
     def observe(self) -> None:

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from ..model.host import Host
 from ..model.states import Fault, JobState
-from .state import HostReply, HostRequest, JobStatus, PhaseStatus, RunnerAction
+from .state import Handover, HostReply, HostRequest, JobStatus, PhaseStatus, RunnerAction
 
 _LONGEST_ANSWER = 8  # A host holds its answer for no longer, so that Ctrl-C is heeded soon.
 _HURRIED_ANSWER = 3
@@ -30,8 +30,16 @@ _GIVING_UP = {
 }
 
 
-def lead(hosts: Sequence[Host], forks: int) -> float:
+def lead(hosts: Sequence[Host], forks: int, last: Handover | None = None) -> float:
     """The time to allow for handing a job to every host, `forks` at a time."""
+    if (
+        last
+        and set(last.hosts).issuperset(host.name for host in hosts)
+        and all(host.clock.round_trip for host in hosts)
+    ):
+        # It has been timed. What comes on top is reading the clocks.
+        batches = math.ceil(len(hosts) / forks)
+        return 1.1 * last.seconds + 0.1 + 3 * batches * max(host.clock.round_trip for host in hosts)
     calls = sorted(map(_handover, hosts), reverse=True)
     later_batches = math.ceil(len(hosts) / forks) - 1
     return 0.7 + 0.03 * len(hosts) + calls[0] + later_batches * fmean(calls) * 1.2

@@ -17,7 +17,7 @@ from . import polling
 from .assess import assess
 from .outcomes import StepOutcomes
 from .progress import write_progress
-from .state import HostReply, HostRequest, PendingFiles, PhaseStatus, StageStatus
+from .state import Handover, HostReply, HostRequest, PendingFiles, PhaseStatus, StageStatus
 from .stored_phase import StoredPhase
 from .waves import MOST_FAILED_WAVES, WavePlanner, as_attempt
 
@@ -56,7 +56,10 @@ class Scheduler:
         return PollResult(bool(state.running), 2 + state.stage.polls // 8 * 2)
 
     def _follow(self, phase: PhaseStatus) -> None:
+        were_new = all(job.state is JobState.NEW for job in phase.jobs.values())
         news = self._take_replies(phase)
+        if were_new and all(job.state is JobState.RUNNING for job in phase.jobs.values()):
+            self._state.handover = Handover(sorted(phase.jobs), time.time() - phase.asked_at)
         phase.is_stopping |= bool(self._interrupted_at)
         self._record_finished(phase, news)
         if phase.awaited():
@@ -138,7 +141,8 @@ class Scheduler:
         phase = state.queue.pop(0)
         for name in phase.jobs.keys() & state.dead.keys():
             polling.give_up(phase.jobs[name], state.dead[name], Fault.UNREACHABLE)
-        phase.start = time.time() + (phase.lead or 0)
+        phase.asked_at = time.time()
+        phase.start = phase.asked_at + (phase.lead or 0)
         return phase
 
     def _requests(self, phase: PhaseStatus) -> dict[str, HostRequest]:

@@ -49,6 +49,7 @@ class PhaseStatus:
     least_seconds: float
     trials: int
     lead: float | None = None  # For a phase on the shared clock: how long after its first request it starts.
+    asked_at: float = 0  # When its jobs were first handed out.
     watchers: tuple[str, ...] = ()
     generated_keys: bool = False
     start: float = 0
@@ -71,6 +72,14 @@ class StageStatus:
     repeated: int = 0  # In this wave.
 
 
+@dataclass(frozen=True)
+class Handover:
+    """How long it took to give each of some hosts its job."""
+
+    hosts: list[str]
+    seconds: float
+
+
 @dataclass(kw_only=True)
 class State:
     run_id: str = ""
@@ -81,6 +90,7 @@ class State:
     running: PhaseStatus | None = None
     lingering: list[PhaseStatus] = field(default_factory=list)  # To be stopped when the wave ends.
     dead: dict[str, str] = field(default_factory=dict)  # Hosts that were given up, each with why.
+    handover: Handover | None = None  # The last one.
     estimates: dict[str, float] = field(default_factory=dict)  # Seconds, by stage.
 
 

@@ -91,8 +91,10 @@ class WavePlanner:
         )
 
     def _lead(self, fleet: Fleet, phase: Phase) -> float:
-        was_late = fleet.has_met(Fault.LATE, (case for trial in phase.trials for case in trial.cases))
-        return polling.lead([fleet.hosts[name] for name in phase.jobs], self._forks) * (2 if was_late else 1)
+        hosts = [fleet.hosts[name] for name in phase.jobs]
+        if fleet.has_met(Fault.LATE, (case for trial in phase.trials for case in trial.cases)):
+            return 2 * polling.lead(hosts, self._forks)
+        return polling.lead(hosts, self._forks, self._state.handover)
 
 
 def as_attempt(result: Measurement, attempt: int, cause: Cause | None, invocation: int) -> Measurement:

@@ -20,6 +20,7 @@ from .profiles import REPEATS, profile_variables
 from .schema import CleanupSettings, DownloadsSettings, Rules, Settings, Target
 
 PREFIX = "shakedown"
+_PREFIXED = re.compile(r"([a-z]+(?:_down)?)[_.-](.+)")
 _SET_BY_PLAYBOOKS = ("system", "role")
 _Class = TypeVar("_Class")
 
@@ -71,7 +72,7 @@ def load_secrets(variables: Mapping[str, object]) -> dict[str, str]:
 
 def meant_by(name: str) -> str | None:
     """The setting that a variable such as `shakdown_disk` or `Shakedown-Disk` was meant to be."""
-    match = re.fullmatch(r"([a-z]+(?:_down)?)[_.-](.+)", name.lower())
+    match = _PREFIXED.fullmatch(name.lower())
     if match and match[2] in known_variables() and difflib.get_close_matches(match[1], [PREFIX], cutoff=0.85):
         return match[2]
     return None

@@ -21,7 +21,7 @@ def test_what_is_recorded_of_a_host(tmp_path, errors, answers, records):
         return {"receipt": [], "missing_secrets": [], "boot": "second"}
 
     action, surveyed = object.__new__(ActionModule), host(1, facts={"nic": Nic(name="eth0", errors=errors)})
-    vars(action).update(host="h1", call=call, secrets=dict, own_variables=dict)
+    vars(action).update(host="h1", call=call, secrets=dict, variables={}, own_variables=lambda _: {"work_dir": None})
     action.surveyed = lambda: SimpleNamespace(host=surveyed)
     action.act(folder=tmp_path, run="run1", describe=True)
     journal = "".join(path.read_text() for path in tmp_path.iterdir())

@@ -31,7 +31,7 @@ def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     hosts = [fleet.hosts[name] for name in dict.fromkeys(name for case in wanted for name in case.hosts)]
     ports = {host.name: _rotation(host, fleet.wave) for host in hosts}
     # Programs take longer to start on Windows.
-    warm_up, gap = (3.0, 1.5) if any(host.facts.system == "windows" for host in hosts) else (0.6, 0.25)
+    warm_up, gap = (3.0, 1.5) if any(host.facts.system == "windows" for host in hosts) else (0.6, 0.15)
     at = warm_up
     for same in grouped(wanted, lambda case: (case.repeat, case.test)).values():
         for round_ in into_rounds(same, _claims):
