@@ -39,14 +39,27 @@ def a_minute_of_silence(folder):
         time.sleep(60)
         lab.restore_management("two")
         faults = list(interruptions.faults(lab, [], campaign.finish(process, folder), margin=0.1))
-    print("cut for 60 s ->", faults or "passed in the same sitting", flush=True)
+    print("cut for 60 s ->", faults or "passed without a resume", flush=True)
     return faults
+
+
+def ctrl_c_while_frozen(folder):
+    with interruptions.lab("random") as lab:
+        process = campaign.start(lab.inventory, folder, "--tags", "disk", disk={"size": "400MiB"})
+        wait_until(lambda: is_running(lab, "two", "dd if=/dev/zero"))
+        lab.run("two", ["fsfreeze", "--freeze", "/mnt/disk1"])
+        try:
+            stopped = interruptions.interrupt(lab, process, folder, "sigint", None)
+        finally:
+            lab.run("two", ["fsfreeze", "--unfreeze", "/mnt/disk1"])
+    print(f"Ctrl-C with a frozen file system -> {stopped.report['verdict']} after {stopped.seconds:.0f} s", flush=True)
+    return stopped.seconds > 60
 
 
 def main():
     chance, total = random.Random(1), 0
     with results() as folder:
-        failed = bool(a_minute_of_silence(folder / "silence"))
+        failed = bool(a_minute_of_silence(folder / "silence")) | ctrl_c_while_frozen(folder / "frozen")
         while total < MOMENTS:
             with interruptions.lab("random") as lab:
                 moments, faults = one_campaign(lab, folder / f"interrupted-{total}", chance)
