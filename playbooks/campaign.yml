@@ -68,7 +68,7 @@
     - name: Say which groups a campaign needs  # noqa: run-once[task]
       ansible.builtin.fail:
         msg: >-
-          No host was tested. Put hosts in disk_hosts, network_hosts, s3_clients, backup_repositories or backup_proxies,
+          No host was tested. Put hosts in one of {{ lookup('shakedown.fleet.campaign_hosts', 'groups') }},
           and check -i and --limit.
       when: ansible_play_hosts | map('extract', hostvars) | selectattr('__shakedown_selection', 'defined') is falsy
       run_once: true

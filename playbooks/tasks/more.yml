@@ -2,9 +2,9 @@
 # Ansible has no loop over several tasks until a condition holds, so this file includes itself.
 - name: Exchange with the hosts
   ansible.builtin.include_tasks: exchange.yml
-  loop: "{{ range(__shakedown_next.cycles) | list }}"
+  loop: "{{ range(__shakedown_next.next_polls) | list }}"
   loop_control:
-    loop_var: __shakedown_cycle
+    loop_var: __shakedown_poll
   tags: [always]
 
 - name: Go on until the stage is over

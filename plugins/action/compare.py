@@ -15,12 +15,12 @@ from ..plugin_utils.judge.verdict import judge
 from ..plugin_utils.render.terminal import comparison_summary
 from ..plugin_utils.render.write import write_comparison
 from ..plugin_utils.settings.compare import CompareSettings
-from ..plugin_utils.settings.load import load_part
+from ..plugin_utils.settings.load import load_subset
 
 
 class ActionModule(SkippedInCheckMode, BaseAction):
     def act(self, **arguments: Any) -> TaskResult:
-        settings = load_part(CompareSettings, self.own_variables())
+        settings = load_subset(CompareSettings, self.own_variables())
         folders = [Path(run).expanduser().absolute() for run in settings.runs]
         saved = [open_saved(folder) for folder in folders]
         comparison = compare([judge(one.run) for one in saved], settings)

@@ -19,7 +19,7 @@ from ..plugin_utils.journal.lock import claim
 from ..plugin_utils.model.host import Host
 from ..plugin_utils.plan.preflight import MOST_HOSTS
 from ..plugin_utils.plan.survey import as_if_installed
-from ..plugin_utils.settings.load import load_part, load_settings
+from ..plugin_utils.settings.load import load_settings, load_subset
 from ..plugin_utils.settings.schema import RunSettings
 from ..plugin_utils.stages.registry import STAGES, selected
 
@@ -88,7 +88,11 @@ class ActionModule(BaseAction):
     def _advance(self, folder: str, stage: str | None = None) -> TaskResult:
         scheduler = Scheduler(Path(folder), self.variables["ansible_forks"], interrupted_at=self.session.interrupted_at)
         result = scheduler.poll(stage and str(stage), lambda: self._obstacle(str(stage)))
-        return {"more": result.has_more, "cycles": result.next_polls, "interrupted": bool(self.session.interrupted_at)}
+        return {
+            "more": result.has_more,
+            "next_polls": result.next_polls,
+            "interrupted": bool(self.session.interrupted_at),
+        }
 
     def _obstacle(self, stage: str) -> str | None:
         """Why the playbook could not start one of the stage's servers."""
@@ -115,7 +119,7 @@ class ActionModule(BaseAction):
     def _request(self, stages: list[str]) -> CampaignRequest:
         active = set(self.variables["ansible_play_hosts"])
         return CampaignRequest(
-            settings=load_part(RunSettings, self.own_variables()),
+            settings=load_subset(RunSettings, self.own_variables()),
             stages=tuple(map(str, stages)),
             surveys={
                 str(name): self.surveyed(name) if name in active else self._dropped(name)

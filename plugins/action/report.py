@@ -14,13 +14,13 @@ from ..plugin_utils.engine.session import Event
 from ..plugin_utils.errors import SettingsError
 from ..plugin_utils.journal.folder import locate
 from ..plugin_utils.render.terminal import summary
-from ..plugin_utils.settings.load import load_part
+from ..plugin_utils.settings.load import load_subset
 from ..plugin_utils.settings.schema import RunSettings
 
 
 class ActionModule(SkippedInCheckMode, BaseAction):
     def act(self, **arguments: Any) -> TaskResult:
-        settings = load_part(RunSettings, self.own_variables())
+        settings = load_subset(RunSettings, self.own_variables())
         if not settings.run:
             raise SettingsError("shakedown_run is not set: name the run to report on, as in -e shakedown_run=vendor-a")
         folder, hosts = locate(settings), self.variables["ansible_play_hosts"]
@@ -33,4 +33,4 @@ class ActionModule(SkippedInCheckMode, BaseAction):
         return result | {"changed": True}
 
     def _requires_sign_off(self, host: str) -> bool:
-        return load_part(RunSettings, self.own_variables(self.variables["hostvars"][host])).require_sign_off
+        return load_subset(RunSettings, self.own_variables(self.variables["hostvars"][host])).require_sign_off

@@ -10,6 +10,9 @@ short_description: "Internal: the hosts that some stage has a use for"
 version_added: 1.1.0
 description:
   - Only the collection's own playbooks may use this.
+options:
+  _terms:
+    description: With V(groups), the names of the groups that stages test, for a message.
 author: The shakedown.fleet contributors (!UNKNOWN)
 """
 
@@ -29,9 +32,11 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.stages.registry import campaign_groups
+from ..plugin_utils.stages.registry import STAGES, campaign_groups
 
 
 class LookupModule(LookupBase):
     def run(self, terms: Any, variables: Any = None, **options: Any) -> list[str]:
+        if "groups" in terms:
+            return [", ".join(stage.group for stage in STAGES.values())]
         return [f"~^({'|'.join(campaign_groups())})$"]

@@ -4,7 +4,9 @@
 from __future__ import annotations
 
 import json
+from contextlib import nullcontext
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.action import cleanup, release
@@ -31,7 +33,7 @@ def test_the_windows_runner_keeps_its_options_out_of_the_event_log(tmp_path):
 
 
 def act(plugin, runner):
-    """Run an action plugin against the runner. Gives the secrets that it sent, and its result."""
+    """Run an action plugin against the runner. Gives the secrets that it sent, and its receipt."""
     action, sent = object.__new__(plugin.ActionModule), {}
 
     def call(module, **arguments):
@@ -43,11 +45,16 @@ def act(plugin, runner):
         host="h1",
         call=call,
         secrets=lambda: SECRETS,
-        own_variables=lambda: {"work_dir": str(runner.root)},
+        variables={},
+        session=SimpleNamespace(tell=lambda *_: None),
+        heeding_interrupts=nullcontext,
+        own_variables=lambda *_: {"work_dir": str(runner.root)},
         surveyed=lambda: SimpleNamespace(host=host(1)),
         _task=SimpleNamespace(check_mode=False),
     )
-    return sent, action.act(force=True, folder="unused", run=runner.run, describe=False)
+    with mock.patch.object(release, "record") as record:
+        result = action.act(force=True, folder="unused", run=runner.run, describe=False)
+    return sent, list(map(vars, record.call_args.args[1])) if record.called else result["receipt"]
 
 
 @pytest.mark.parametrize("plugin", [cleanup, release], ids=["clean", "finish"])
@@ -58,9 +65,8 @@ def test_only_what_an_owed_undo_step_names_is_sent(tmp_path, driver, plugin):
     assert act(plugin, runner)[0] == {}
     undo = step("undo", 'test "$KEY" = MARKED-secret', secret_env={"KEY": "secret_key"}, label="a bucket")
     runner.complete(step("one", "true"), undo=[undo], folders=[tmp_path / "own"], secrets={"secret_key": "expired"})
-    sent, result = act(plugin, runner)
+    sent, receipt = act(plugin, runner)
     assert sent == {"secret_key": "MARKED-secret"}
-    receipt = result.get("receipt") or list(map(json.loads, result["shakedown"]["journal"].splitlines()))
     removed = sorted((each["what"], each["removed"]) for each in receipt)
     assert removed == [(str(tmp_path / "own"), True), ("a bucket", True)]
     assert list(runner.root.iterdir()) == []

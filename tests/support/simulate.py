@@ -233,13 +233,15 @@ class _Fleet:
         seconds = case.params.get("duration", 10)
         common = {"attempt": attempt, "cause": cause, "started": self.now, "ended": self.now + seconds}
         if dead := next((host for host in case.hosts if ("dead", host, None) in self.faults), None):
-            return case.result(status="failed", fault="unreachable", culprit=dead, reason="No route to host", **common)
+            return case.ended_as(
+                status="failed", fault="unreachable", culprit=dead, reason="No route to host", **common
+            )
         if case.test == "verify" and ("corruption", case.host, case.target) in self.faults:
-            return case.result(status="failed", fault="corruption", reason="verify: bad magic header", **common)
+            return case.ended_as(status="failed", fault="corruption", reason="verify: bad magic header", **common)
         outcome = getattr(self, case.stage)(case, self.luck(), seconds, attempt)
         command = (case.tool, f"--test={case.test}", *(f"--{key}={value}" for key, value in case.params.items()))
         raw = f"raw/{case.host or 'total'}/{case.stage}-{case.test}-{self.now - STARTED:.0f}.txt"
-        return case.result(status="ok", command=command, raw=raw, **outcome, **common)
+        return case.ended_as(status="ok", command=command, raw=raw, **outcome, **common)
 
     def luck(self):
         if not self.heavy_tails:

@@ -1,6 +1,6 @@
 """Ways in which an S3 store can let a campaign down. Each returns the finished campaign."""
 
-import json
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.state import PendingFiles
 
 from tests.support import campaign
 from tests.support.labs import S3_TOOLS, is_running, lab_of, wait_until
@@ -21,9 +21,8 @@ def with_signal(store, folder, name):
     process = campaign.start(store.lab.inventory, folder, s3=SETTINGS | store.settings)
 
     def is_measuring():
-        state = folder / ".pending/state.json"
-        flight = state.exists() and json.loads(state.read_text())["flight"]
-        return flight and flight["phase"]["together"] and is_running(store.lab, "client", "bin/fio")
+        phase = PendingFiles(folder).state().running
+        return phase and phase.lead is not None and is_running(store.lab, "client", "bin/fio")
 
     wait_until(is_measuring)
     store.signal(name)

@@ -50,7 +50,7 @@ def layer_of(module):
 @pytest.mark.parametrize(
     "path", [path for path in CORE.rglob("[a-z]*.py") if path != REGISTRY], ids=lambda path: path.stem
 )
-def test_a_module_imports_nothing_from_above(path):
+def test_a_module_imports_only_from_earlier_layers(path):
     own = layer_of(".".join(path.relative_to(ROOT).with_suffix("").parts))
     assert own < len(LAYERS)
     assert [name for name in imports(path) if name.startswith("plugins.") and layer_of(name) > own] == []

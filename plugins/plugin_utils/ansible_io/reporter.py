@@ -36,8 +36,8 @@ class Reporter:
         self._handlers: dict[int, Any] = {}
         # Another program reads a JSON callback's output, so nothing else may stand in it.
         self._uses_stderr = "json" in configured("DEFAULT_STDOUT_CALLBACK")
-        session.begin()
         load_settings({})  # Workers inherit what this compiles and caches, and would each do it again.
+        session.begin()  # Only now, so that a failure above stops the campaign before any load.
         atexit.register(self.finish)  # Ansible skips its last hook when it is interrupted.
 
     def observe(self) -> None:

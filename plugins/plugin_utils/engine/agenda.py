@@ -3,12 +3,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 from ..judge.remeasure import to_remeasure
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.grouping import grouped
-from ..model.measurement import Case
+from ..model.measurement import Case, Measurement
 from ..model.run import Replaced, Run
 from ..model.states import Cause, Fault, Status
 from ..plan.fleet import Fleet
@@ -22,17 +22,23 @@ _FINAL = (Fault.CORRUPTION, Fault.UNSUPPORTED)
 
 def due(fleet: Fleet, stage: str) -> Causes:
     """The cases that still want a figure, of those that --limit leaves possible."""
-    possible = (case for same in _occasions(fleet, stage) for case in same)
+    possible = (case for same in _companion_groups(fleet, stage) for case in same)
     replaced = fleet.run.replaced()
-    return {case.key: cause for case in possible for cause in _wanted(fleet.run, case, replaced)}
+    causes: Causes = {}
+    for case in possible:
+        if not (last := fleet.run.latest(case)):
+            causes[case.key] = None
+        elif cause := _cause_to_repeat(fleet.run, last, replaced):
+            causes[case.key] = cause
+    return causes
 
 
-def doubted(fleet: Fleet, stage: str) -> Causes:
+def to_measure_again(fleet: Fleet, stage: str) -> Causes:
     """The cases whose figures look wrong, and that can be measured again as they were the first time."""
     causes = {case.key: cause for case, cause in to_remeasure(fleet.run, stage)}
     return {
         case.key: causes[case.key]
-        for same in (_occasions(fleet, stage) if causes else ())
+        for same in (_companion_groups(fleet, stage) if causes else ())
         if not any(_has_figure(fleet.run, case) and ruled_out(fleet, case) for case in same)
         for case in same
         if case.key in causes
@@ -42,7 +48,7 @@ def doubted(fleet: Fleet, stage: str) -> Causes:
 def with_companions(fleet: Fleet, stage: str, causes: Causes) -> list[tuple[Case, Cause | None]]:
     """The cases, and those that can only run beside them. A companion that has just failed is not brought back."""
     chosen = []
-    for same in _occasions(fleet, stage):
+    for same in _companion_groups(fleet, stage):
         if reasons := [causes[case.key] for case in same if case.key in causes]:
             shared = next(filter(None, reasons), Cause.RETRY)
             able = (case for case in same if case.key in causes or _may_join(fleet, case))
@@ -50,26 +56,20 @@ def with_companions(fleet: Fleet, stage: str, causes: Causes) -> list[tuple[Case
     return chosen
 
 
-def _wanted(run: Run, case: Case, replaced: Replaced) -> Iterator[Cause | None]:
-    """Yields the cause, if the case is to be measured."""
-    last = run.latest(case)
-    if not last:
-        yield None
-    elif last.invocation < len(run.invocations):
-        later = (invocation for invocation in run.invocations[last.invocation :] if case.stage in invocation.stages)
-        if any(name in invocation.retest for invocation in later for name in case.hosts) or run.outdated_by(
-            last, replaced
-        ):
-            yield Cause.RETEST
-        elif last.status != Status.OK and last.fault not in _FINAL:
-            yield Cause.RESUME
-    elif last.fault in STAGES[case.stage].retried_faults and last.cause != Cause.RETRY:
-        yield Cause.RETRY
+def _cause_to_repeat(run: Run, last: Measurement, replaced: Replaced) -> Cause | None:
+    if last.invocation == len(run.invocations):
+        may_retry = last.fault in STAGES[last.stage].retried_faults and last.cause != Cause.RETRY
+        return Cause.RETRY if may_retry else None
+    later = (invocation for invocation in run.invocations[last.invocation :] if last.stage in invocation.stages)
+    is_asked_for = any(name in invocation.retest for invocation in later for name in last.hosts)
+    if is_asked_for or run.outdated_by(last, replaced):
+        return Cause.RETEST
+    return Cause.RESUME if last.status != Status.OK and last.fault not in _FINAL else None
 
 
-def _occasions(fleet: Fleet, stage: str) -> list[list[Case]]:
+def _companion_groups(fleet: Fleet, stage: str) -> list[list[Case]]:
     """The stage's cases, in the groups that must run together, where this invocation has all of a group's hosts."""
-    groups = grouped((case for case in fleet.run.cases.values() if case.stage == stage), STAGES[stage].together)
+    groups = grouped((case for case in fleet.run.cases.values() if case.stage == stage), STAGES[stage].companion_key)
     return [same for same in groups.values() if all(name in fleet.hosts for case in same for name in case.hosts)]
 
 
@@ -80,4 +80,4 @@ def _has_figure(run: Run, case: Case) -> bool:
 def _may_join(fleet: Fleet, case: Case) -> bool:
     last = fleet.run.latest(case)
     has_just_failed = last and last.status == Status.FAILED and last.invocation == len(fleet.run.invocations)
-    return not ruled_out(fleet, case) and not (has_just_failed and case.definition.part is Part.STORE)
+    return not ruled_out(fleet, case) and not (has_just_failed and case.definition.part is PartKind.STORE)

@@ -51,12 +51,12 @@ def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measureme
     except RefusalError as refusal:
         reason = f"{refusal.culprit}: {refusal}" if refusal.culprit and len(trial.hosts) > 1 else str(refusal)
         ending = {"status": refusal.status, "fault": refusal.fault, "culprit": refusal.culprit, "reason": reason}
-        return case.result(**ending | io_error(case, trial, delivered, refusal), **source)
+        return case.ended_as(**ending | io_error(case, trial, delivered, refusal), **source)
     own = [each for each in results if case.host in (None, each.group.host)]
     started, ended = min(each.started for each in own), max(each.ended for each in own)
     result = own[0].result if case.host else _total(case, own, ended - started)
     samples = Samples(own[0].outcomes[0], *(result.interval or ()))
-    return case.result(
+    return case.ended_as(
         status=Status.OK,
         started=started,
         ended=ended,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..journal.records import Withdrawal
-from ..judge.findings import concerned, is_doubt
+from ..judge.findings import concerned, is_waivable_gap
 from ..judge.verdict import judge
 from ..model.codec import encode
 from ..model.host import Host
@@ -42,7 +42,7 @@ def to_retest(run: Run, hosts: Sequence[str]) -> tuple[str, ...]:
         return ()
     report = judge(run)
     doubted = {figure.host for figure in report.figures if figure.distrusted and not figure.params.get("cached")}
-    doubted |= {name for one in report.findings if is_doubt(one) for name in concerned(one)}
+    doubted |= {name for one in report.findings if is_waivable_gap(one) for name in concerned(one)}
     return tuple(
         name
         for name, host in report.hosts.items()

@@ -85,7 +85,8 @@ class Scheduler:
     def _record_finished(self, phase: PhaseStatus, news: Mapping[str, Sequence[str]]) -> None:
         stored, positions = StoredPhase(self._folder, phase.number), set[int]()
         for name, job in phase.jobs.items():
-            if job.is_over and (name in news or not phase.awaited()):
+            has_just_ended = job.is_over and (name in news or not phase.awaited())
+            if has_just_ended:
                 positions |= stored.positions(name)
             elif news.get(name):
                 positions |= stored.positions(name, news[name])
@@ -119,7 +120,7 @@ class Scheduler:
             for case, attempt, cause in zip(each.trial.cases, each.attempts, each.causes, strict=True):
                 culprits = [name for name in case.hosts if name in failures]
                 if culprits or state.stage.failed_waves >= MOST_FAILED_WAVES:
-                    failed = case.result(status=Status.FAILED, **failures[(culprits or list(failures))[0]])
+                    failed = case.ended_as(status=Status.FAILED, **failures[(culprits or list(failures))[0]])
                     results.append(as_attempt(failed, attempt, cause, phase.invocation))
         state.queue = []
         self._record(results)

@@ -53,7 +53,7 @@ class WavePlanner:
         while not (causes := self._due(fleet, stage, obstacle)):
             if not (more := list(STAGES[stage].more_cases(fleet))):
                 gives_up = obstacle or self._state.stage.failed_waves >= MOST_FAILED_WAVES
-                return {} if gives_up else agenda.doubted(fleet, stage)
+                return {} if gives_up else agenda.to_measure_again(fleet, stage)
             self._add(more)
         return causes
 
@@ -61,7 +61,7 @@ class WavePlanner:
         """Those that cannot be tried get their measurements at once."""
         causes, ended = agenda.due(fleet, stage), []
         for case in [self._run.cases[key] for key in causes]:
-            blocked = case.result(status=Status.FAILED, reason=obstacle) if obstacle else None
+            blocked = case.ended_as(status=Status.FAILED, reason=obstacle) if obstacle else None
             if result := ruled_out(fleet, case) or blocked:
                 attempt = len(self._run.attempts.get(case.key, ())) + 1
                 ended.append(as_attempt(result, attempt, causes.pop(case.key), len(self._run.invocations)))
@@ -85,7 +85,7 @@ class WavePlanner:
             seconds=phase.seconds,
             least_seconds=phase.least_seconds,
             trials=len(phase.trials),
-            lead=self._lead(fleet, phase) if phase.together else None,
+            lead=self._lead(fleet, phase) if phase.on_shared_clock else None,
             watchers=phase.watchers,
             generated_keys=phase.generated_keys,
         )

@@ -27,7 +27,7 @@ def finding_kinds() -> dict[str, FindingKind]:
     return {kind.name: kind for kind in (*GENERAL_KINDS, *of_stages)}
 
 
-def is_doubt(finding: Finding) -> bool:
+def is_waivable_gap(finding: Finding) -> bool:
     """Whether its evidence is there, but doubtful. Missing evidence cannot be waived."""
     return finding.inconclusive and finding_kinds()[finding.kind].can_be_waived
 

@@ -91,7 +91,7 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
             applied.findings.append(unchecked(criterion, case, message, affects=case.members))
         else:
             kept += bounds
-        subject.is_held |= asks_for_speed(criterion)
+        subject.has_limit |= asks_for_speed(criterion)
     if names := [name for case in no_speed for name in case.hosts if not nic_speed(hosts[name])]:
         names = list(dict.fromkeys(names))
         applied.findings.append(unchecked(criterion, None, without_speed(criterion, names), affects=tuple(names)))

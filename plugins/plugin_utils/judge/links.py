@@ -21,14 +21,14 @@ WITNESSES = 2  # Links that are measured again to confirm that a host is slow.
 
 
 def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
-    outcome = CheckResult()
+    checked = CheckResult()
     compared = (subject for subject in subjects if subject.typical.peer and subject.typical.definition.is_compared)
     for links in grouped(compared, lambda subject: (subject.typical.stage, subject.typical.test)).values():
-        _compare(hosts, _unblamed(links, outcome), outcome)
+        _compare(hosts, _unblamed(links, checked), checked)
         # Loopback's rate is that of the CPU, and of whatever else the machine does.
-        wired = [one for one in _unblamed(links, outcome) if not is_loopback(hosts[link_of(one)[1]].facts.address)]
-        outcome += check_apart(hosts, [one for one in wired if not fills_a_port(hosts, one.typical, one.median)])
-    return outcome
+        wired = [one for one in _unblamed(links, checked) if not is_loopback(hosts[link_of(one)[1]].facts.address)]
+        checked += check_apart(hosts, [one for one in wired if not fills_a_port(hosts, one.typical, one.median)])
+    return checked
 
 
 def link_of(subject: Subject) -> Link:
@@ -44,8 +44,8 @@ def suspect_of(
     return Suspect(broken, beyond_noise, 1 if culprit.peer else WITNESSES)
 
 
-def _unblamed(links: Sequence[Subject], outcome: CheckResult) -> list[Subject]:
-    blamed = outcome.blamed()
+def _unblamed(links: Sequence[Subject], checked: CheckResult) -> list[Subject]:
+    blamed = checked.blamed()
 
     def is_blamed(sender: str, receiver: str) -> bool:
         return bool(blamed & {(sender, receiver), (receiver, sender), (sender, None), (receiver, None)})
@@ -53,7 +53,7 @@ def _unblamed(links: Sequence[Subject], outcome: CheckResult) -> list[Subject]:
     return [subject for subject in links if not is_blamed(*link_of(subject))]
 
 
-def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: CheckResult) -> None:
+def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], checked: CheckResult) -> None:
     for subject in links:
         speed = link_speed(hosts, subject.typical)
         subject.like = f"links of {human.bit_rate(speed) if speed else 'unknown speed'}"
@@ -61,26 +61,31 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], outcome: Check
     slow = [one for one in comparison.short if not fills_a_port(hosts, one.subject.typical, one.subject.median)]
     short = {link_of(bound.subject): bound for bound in reversed(slow)}
     recovered = comparison.cleared(hosts)
-    outcome.findings += recovered
+    checked.findings += recovered
     cleared = {name for finding in recovered for name in (finding.host, finding.peer)}
     levels = {link: ratio(bound.subject) for link, bound in short.items()}
     for culprit in culprits(levels, (link_of(bound.subject) for bound in comparison.kept)):
         bounds = [short[link] for link in culprit.links]
         beyond_noise = comparison.together_beyond_noise(bounds)
-        outcome.suspects.append(suspect_of(culprit, bounds, cleared, beyond_noise=beyond_noise))
+        checked.suspects.append(suspect_of(culprit, bounds, cleared, beyond_noise=beyond_noise))
         shown = next((bound for bound in bounds if bound.confirmed), bounds[0])
         extent = "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {human.subject(shown.subject.typical)}"
         message = f"Slow network: {culprit}{extent}: {against_peers(shown.subject)}.{shown.readings()}"
         kind, named = SLOW_LINK if culprit.peer else SLOW_NIC, {"host": culprit.host, "peer": culprit.peer}
-        outcome.findings.append(weigh(hosts, shown, kind, message, beyond_noise=beyond_noise, **named))
+        checked.findings.append(weigh(hosts, shown, kind, message, beyond_noise=beyond_noise, **named))
 
 
 def _healthy_median(group: Sequence[Subject], tolerance: float) -> list[float]:
     """One slow host of three spoils most links, so those of a host that is slow even at its best are left out."""
-    best: dict[tuple[int, str], float] = {}
+    best: dict[tuple[str, str], float] = {}
     for subject in group:
-        for end in enumerate(link_of(subject)):
+        for end in _ends(subject):
             best[end] = max(best.get(end, 0), subject.median)
     least = median_high(best.values()) * (1 - tolerance)
-    healthy = [one.median for one in group if all(best[end] >= least for end in enumerate(link_of(one)))]
+    healthy = [one.median for one in group if all(best[end] >= least for end in _ends(one))]
     return [median(healthy)] * len(group)
+
+
+def _ends(subject: Subject) -> tuple[tuple[str, str], ...]:
+    sender, receiver = link_of(subject)
+    return ("sends", sender), ("receives", receiver)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..model import human
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.rules import HostRules
 from ..settings.rules import Criterion, Limit, Waiver, Workload
 from ..stages.registry import STAGES
@@ -73,7 +73,7 @@ def _criteria(before: Sequence[Criterion], after: Sequence[Criterion], link_spee
 def _undercuts(criterion: Criterion, link_speed: float | None) -> bool:
     """A criterion on a link's rate replaces what the declared speed asks of it."""
     is_on_links = any(
-        test.part is Part.LINK and criterion.test in (None, test.name) for test in STAGES[criterion.stage].tests
+        test.part is PartKind.LINK and criterion.test in (None, test.name) for test in STAGES[criterion.stage].tests
     )
     if not (link_speed and is_on_links and criterion.metric == "bytes_per_s" and criterion.lower):
         return False

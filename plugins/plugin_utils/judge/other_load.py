@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..model import human
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.findings import OTHER_LOAD
 from ..model.host import Host
 from ..model.measurement import Measurement
@@ -24,7 +24,7 @@ def check_other_load(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> 
     disturbed = [subject for subject in subjects if subject.distrusted == "other_load"]
     alone = {subject.typical.host for subject in disturbed if subject.typical.target}
     for subject in disturbed:
-        if subject.typical.definition.part is not Part.ALL_TARGETS or subject.typical.host not in alone:
+        if subject.typical.definition.part is not PartKind.ALL_TARGETS or subject.typical.host not in alone:
             repeat = next(repeat for repeat in subject.repeats if is_disturbed(hosts, repeat))
             message = f"{human.subject(repeat)}: {subject.test} gave {subject.say(subject.median)}, but"
             yield subject.finding(

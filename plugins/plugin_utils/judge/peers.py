@@ -57,14 +57,14 @@ class PeerComparison:
 
 
 def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: Reference) -> PeerComparison:
-    """Subjects are peers when their `like`, test, tool and parameters are the same."""
+    """Subjects are peers when their `like`, test, tool and parameters are the same. Fills in their `peers`."""
     groups: dict[object, list[Subject]] = {}
     for subject in subjects:
         if not subject.distrusted:
             groups.setdefault((subject.like, subject.method), []).append(subject)
     short: list[Bound] = []
     kept: list[Bound] = []
-    steps: dict[str, list[float]] = {}
+    differences: dict[str, list[float]] = {}
     for group in (group for group in groups.values() if len(group) >= FEWEST):
         tolerances = [hosts[subject.typical.host or ""].settings.peer_tolerance for subject in group]
         sound = []
@@ -73,16 +73,19 @@ def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: R
             bound = Bound(subject, subject.metric, usual * (1 - tolerance))
             (short if bound.breaks(subject.median) else kept).append(bound)
             sound += [] if bound.breaks(subject.median) else [subject]
-        steps.setdefault(group[0].typical.stage, []).extend(_steps(group, sound))
+        differences.setdefault(group[0].typical.stage, []).extend(_noise_differences(group, sound))
     short.sort(key=lambda bound: ratio(bound.subject))
-    return PeerComparison(short, kept, {stage: _noise(found, len(short) + len(kept)) for stage, found in steps.items()})
+    return PeerComparison(
+        short, kept, {stage: _noise(found, len(short) + len(kept)) for stage, found in differences.items()}
+    )
 
 
 def median_of_others(group: Sequence[Subject], _tolerance: float) -> list[float]:
     """The lower of two middle values, so that one fast part among three does not condemn the other two."""
     ordered = sorted(subject.median for subject in group)
     middle = (len(ordered) - 2) // 2
-    return [ordered[middle + (subject.median <= ordered[middle])] for subject in group]
+    # Leaving a subject out moves the median up one place, if it stood at or below it.
+    return [ordered[middle + 1 if subject.median <= ordered[middle] else middle] for subject in group]
 
 
 def ratio(subject: Subject) -> float:
@@ -145,20 +148,22 @@ def _is_steady(subject: Subject) -> bool:
     return len(gaps) >= _STEADY_READINGS and stdev(gaps) <= _STEADY_SCATTER
 
 
-def _steps(group: Sequence[Subject], sound: Sequence[Subject]) -> Iterator[float]:
+def _noise_differences(group: Sequence[Subject], sound: Sequence[Subject]) -> Iterator[float]:
     """Differences that only noise explains: between readings of one part and, without repeats, between sound parts."""
     runs = [_readings(subject) for subject in group]
     runs.append([_readings(subject)[0] for subject in sound if len(subject.repeats) == 1])
     return (abs(first - second) for run in runs for first, second in pairwise(run))
 
 
-def _noise(steps: Sequence[float], comparisons: int) -> float:
+def _noise(differences: Sequence[float], comparisons: int) -> float:
     """A standard deviation, times the multiple of it that so many comparisons call for."""
-    if not steps:
+    if not differences:
         return 0.0
-    clip = 2.5 * sorted(steps)[(len(steps) - 1) * 3 // 4]  # So that a few wild readings do not hide a fault.
-    deviation = math.sqrt(fmean([min(step, clip) ** 2 for step in steps]) / 2)
+    clip = (
+        2.5 * sorted(differences)[(len(differences) - 1) * 3 // 4]
+    )  # So that a few wild readings do not hide a fault.
+    deviation = math.sqrt(fmean([min(difference, clip) ** 2 for difference in differences]) / 2)
     normal = NormalDist().inv_cdf(1 - FALSE_ALARMS / comparisons)
-    student = normal + (normal**3 + normal) / (4 * len(steps))  # Few steps give only a rough deviation.
+    student = normal + (normal**3 + normal) / (4 * len(differences))  # Few differences give only a rough deviation.
     # Wide scatter comes from a busy machine, whose worst moments are far worse than a bell curve's.
     return student * deviation * min(2, 1 + (deviation / _WILD) ** 2)

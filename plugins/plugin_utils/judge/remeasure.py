@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.measurement import Case, Measurement
 from ..model.run import Run
 from ..model.states import Cause
@@ -53,4 +53,4 @@ def _strays(subjects: Iterable[Subject]) -> Iterator[Measurement]:
 
 def _measured_with(case: Case) -> Hashable:
     """A client that is measured alone would have the store to itself."""
-    return STAGES[case.stage].together(case) if case.definition.part is Part.STORE else case.key
+    return STAGES[case.stage].companion_key(case) if case.definition.part is PartKind.STORE else case.key

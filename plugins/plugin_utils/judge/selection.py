@@ -9,7 +9,7 @@ from typing import Any
 
 import jmespath
 
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.host import Host
 from ..model.measurement import Case
 from ..settings.rules import Criterion
@@ -76,7 +76,7 @@ def _fits(criterion: Criterion, host: Host, case: Case) -> bool:
         classes = {target.class_ for target in targets}
         if (
             classes != {criterion.class_}
-            if case.definition.part is Part.ALL_TARGETS
+            if case.definition.part is PartKind.ALL_TARGETS
             else criterion.class_ not in classes
         ):
             return False

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, linear_regression, median
 
 from ..model import human
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.findings import RATE_FELL, UNSETTLED, UNSTEADY
 from ..model.host import Host
 from ..model.measurement import Measurement
@@ -28,7 +28,7 @@ def check_steadiness(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> 
     by_disk = {(finding.host, finding.kind) for finding in found if finding.target}
     yield from check_stalls(hosts, subjects)
     for finding in found:
-        is_of_all_targets = STAGES[str(finding.stage)].part is Part.ALL_TARGETS
+        is_of_all_targets = STAGES[str(finding.stage)].part is PartKind.ALL_TARGETS
         if not is_of_all_targets or (finding.host, finding.kind) not in by_disk:
             yield finding
 

@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from ..model import human
-from ..model.definition import Direction, Part
+from ..model.definition import Direction, PartKind
 from ..model.finding_kind import FindingKind
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
@@ -40,7 +40,7 @@ class Subject:
     like: str | None = None  # The hardware that it is compared with.
     hardware: str | None = None  # What it is itself.
     role: Hashable = None  # Equal for parts that are there for the same purpose.
-    is_held: bool = False  # To a speed, by a criterion or by what was declared.
+    has_limit: bool = False  # To a speed, by a criterion or by what was declared.
     keeps_up: bool | None = None  # Whether all of a host's disks together do about what they add up to.
     checks: tuple[str, ...] = ()  # The names of the stages' own checks that were made on it.
     peers: int = 0
@@ -48,8 +48,8 @@ class Subject:
     required: float | None = None
 
     @property
-    def part(self) -> tuple[str, str]:
-        """Its host and target."""
+    def target_id(self) -> tuple[str, str]:
+        """Its host and target, as a key."""
         return self.typical.host or "", self.typical.target or ""
 
     def values(self, metric: str | None = None) -> list[float]:
@@ -67,7 +67,7 @@ class Subject:
     def should_settle(self) -> bool:
         """Round trips, clones, caches and one S3 client's share of the total vary by nature."""
         case = self.typical
-        is_one_client = case.definition.part is Part.STORE and case.host
+        is_one_client = case.definition.part is PartKind.STORE and case.host
         return case.definition.repeats_agree and not self.distrusted and not is_one_client
 
     def figure(self) -> Figure:
@@ -103,7 +103,7 @@ class Subject:
         case = self.typical
         varied = STAGES[case.stage].varied_params
         details = human.params({name: value for name, value in case.params.items() if name in varied})
-        name = f"{case.stage} {case.test}" if case.definition.part is Part.ALL_TARGETS else case.test
+        name = f"{case.stage} {case.test}" if case.definition.part is PartKind.ALL_TARGETS else case.test
         return f"{name} ({details})" if details else name
 
     def finding(self, hosts: Mapping[str, Host], kind: FindingKind, **given: Any) -> Finding:
@@ -124,11 +124,11 @@ def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> li
             grouped.setdefault(measurement.subject, []).append((index, measurement))
     subjects = [_subject(hosts, repeats) for repeats in grouped.values()]
     # A read test is of the data that the write test left.
-    compressible = {(one.part, one.typical.stage) for one in subjects if COMPRESSIBLE & set(one.typical.marks)}
+    compressible = {(one.target_id, one.typical.stage) for one in subjects if COMPRESSIBLE & set(one.typical.marks)}
     for subject in subjects:
         case = subject.typical
         if case.host and not subject.distrusted:
-            is_compressible = (subject.part, case.stage) in compressible
+            is_compressible = (subject.target_id, case.stage) in compressible
             subject.unverified = unverified(hosts[case.host], case, is_compressible=is_compressible)
     return subjects
 

@@ -20,21 +20,21 @@ def check_targets(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Che
     if not singles:
         return CheckResult()
     _describe(roles(hosts), singles)
-    outcome = _slow_disks(hosts, singles)
-    blamed = outcome.blamed()
-    outcome += check_apart(hosts, [one for one in singles if not blamed & {one.part, (one.typical.host, None)}])
-    return outcome
+    checked = _slow_disks(hosts, singles)
+    blamed = checked.blamed()
+    checked += check_apart(hosts, [one for one in singles if not blamed & {one.target_id, (one.typical.host, None)}])
+    return checked
 
 
 def _describe(by_target: Mapping[TargetId, Role], singles: Sequence[Subject]) -> None:
     rates: dict[object, list[float]] = {}
     for subject in singles:
-        role = by_target[subject.part]
+        role = by_target[subject.target_id]
         subject.like, subject.hardware, subject.role = role.peers, role.hardware, (role.group, role.expected)
         rates.setdefault((subject.like, subject.method), []).append(subject.median)
     # A faster disk among a host's numbered ones is there on purpose. A slower one has to answer for it.
     for subject in singles:
-        neighbours = by_target[subject.part].neighbours
+        neighbours = by_target[subject.target_id].neighbours
         if neighbours and subject.median < median(rates.get((neighbours, subject.method), [0])):
             subject.like = neighbours
 
@@ -43,10 +43,10 @@ def _slow_disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> CheckR
     comparison = compare(hosts, singles, median_of_others)
     short: dict[TargetId, list[Bound]] = {}
     for bound in comparison.short:
-        short.setdefault(bound.subject.part, []).append(bound)
+        short.setdefault(bound.subject.target_id, []).append(bound)
     suspects = {part: Suspect(bounds, comparison.beyond_noise(bounds)) for part, bounds in short.items()}
     slow = {part for part, suspect in suspects.items() if suspect.beyond_noise}
-    outcome = CheckResult(comparison.cleared(hosts), list(suspects.values()))
+    checked = CheckResult(comparison.cleared(hosts), list(suspects.values()))
     for (name, path), suspect in suspects.items():
         paths = [target.path for target in hosts[name].settings.targets]
         whole_host = len(paths) > 1 and all((name, other) in slow for other in paths)
@@ -58,8 +58,8 @@ def _slow_disks(hosts: Mapping[str, Host], singles: Sequence[Subject]) -> CheckR
                 finding = weigh(hosts, bound, SLOW_HOST, message, beyond_noise=True, target=None)
             else:
                 finding = weigh(hosts, bound, SLOW_DISK, f"{name} {path}: {told}", beyond_noise=suspect.beyond_noise)
-            outcome.findings.append(finding)
-    return outcome
+            checked.findings.append(finding)
+    return checked
 
 
 def _if_unlike(subject: Subject) -> str:

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..model import human
-from ..model.definition import Direction, Part
+from ..model.definition import Direction, PartKind
 from ..model.findings import (
     ABOVE_LINK,
     BUFFERED,
@@ -45,7 +45,7 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
                 f"{subject.say(subject.median)} may be a cache's figure, and meets no criterion. {subject.unverified}"
             )
             yield subject.finding(hosts, NO_COUNTERS, message=message)
-        if case.definition.part is not Part.HOST:
+        if case.definition.part is not PartKind.HOST:
             yield from _small_working_set(hosts, subject)
             yield from _out_of_cpu(hosts, subject)
     yield from _compressed(hosts, [subject for subject in subjects if not subject.distrusted])

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.host import Host
 from ..model.report import Unjudged
 from ..stages.registry import STAGES
@@ -46,7 +46,7 @@ def _with_true_peers(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> 
 
 
 def _device(hosts: Mapping[str, Host], subject: Subject) -> tuple[str, str]:
-    name, path = subject.part
+    name, path = subject.target_id
     volume = hosts[name].volume(path)
     return name, (volume.device_id if volume else None) or path
 
@@ -68,16 +68,16 @@ def _storage(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator
         case = subject.typical
         if case.definition.loads_storage:
             targets = hosts[str(case.host)].settings.targets
-            part = (str(case.host), targets[0].path) if len(targets) == 1 else subject.part
+            part = (str(case.host), targets[0].path) if len(targets) == 1 else subject.target_id
             parts.setdefault(part, []).append(subject)
     compared = _with_true_peers(hosts, [subject for own in parts.values() for subject in own])
     for (name, path), own in parts.items():
         keeps_up = {total.keeps_up for total in own} - {None} == {True}
-        if keeps_up or any(subject.is_held or subject in compared for subject in own):
+        if keeps_up or any(subject.has_limit or subject in compared for subject in own):
             continue
         cure = f"Add a min for stage {own[0].typical.stage} to shakedown_criteria."
         yield Unjudged(
-            part=Part.TARGET if path else Part.ALL_TARGETS,
+            part=PartKind.TARGET if path else PartKind.ALL_TARGETS,
             name=f"{name} {path}" if path else f"{name}, all targets at once",
             host=name,
             target=path or None,

@@ -14,8 +14,8 @@ from ..stages.registry import STAGES
 LATENCIES = ("latency_p50_s", "latency_p99_s", "latency_max_s")
 
 
-class Part(StrEnum):
-    """What a test measures."""
+class PartKind(StrEnum):
+    """The kind of thing that a test measures."""
 
     TARGET = auto()
     ALL_TARGETS = auto()  # Of one host, at once.
@@ -25,7 +25,7 @@ class Part(StrEnum):
 
     @property
     def is_storage(self) -> bool:
-        return self in (Part.TARGET, Part.ALL_TARGETS)
+        return self in (PartKind.TARGET, PartKind.ALL_TARGETS)
 
 
 class Direction(StrEnum):
@@ -48,7 +48,7 @@ class Leg(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Test:
     name: str
-    part: Part
+    part: PartKind
     direction: Direction
     metrics: tuple[str, ...]
     is_random: bool = False
@@ -59,7 +59,7 @@ class Test:
     is_named_by_user: bool = False
 
     # What it needs:
-    tool: str | None = None  # This one, whichever the stage has chosen.
+    tool: str | None = None  # Set if it always uses this tool, whatever the stage's is. Its cases still name it.
     systems: tuple[str, ...] = ("linux", "windows")
     settings_of: str | None = None  # The stage whose settings and tools it uses, if not its own.
 

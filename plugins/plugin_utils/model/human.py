@@ -6,7 +6,7 @@ from __future__ import annotations
 import math
 
 from ..stages.registry import STAGES
-from .definition import Part
+from .definition import PartKind
 from .measurement import Case, Params
 
 
@@ -67,7 +67,7 @@ def quantity(metric: str, value: float, *, in_bits: bool = False) -> str:
 
 def in_stage(stage: str, metric: str, value: float) -> str:
     """A quantity as that stage speaks of it: links are spoken of in bits."""
-    return quantity(metric, value, in_bits=stage in STAGES and STAGES[stage].part is Part.LINK)
+    return quantity(metric, value, in_bits=stage in STAGES and STAGES[stage].part is PartKind.LINK)
 
 
 def headline(metrics: dict[str, float]) -> str:

@@ -22,7 +22,7 @@ class Case:
     tool: str
     host: str | None  # On a link, the sender. None for a total over hosts.
     target: str | None = None
-    peer: str | None = None
+    peer: str | None = None  # On a link, the receiver. A figure's `peers` are another thing: like hardware.
     params: Params = field(default_factory=dict)
     repeat: int = 1
     members: tuple[str, ...] = ()  # The hosts that a total adds up.
@@ -50,8 +50,8 @@ class Case:
     def hosts(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.host, self.peer, *self.members)))
 
-    def result(self, **outcome: Any) -> Measurement:
-        return Measurement(**{item.name: getattr(self, item.name) for item in fields(Case)} | outcome)
+    def ended_as(self, **ending: Any) -> Measurement:
+        return Measurement(**{item.name: getattr(self, item.name) for item in fields(Case)} | ending)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -80,7 +80,7 @@ class Pause:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Measurement(Case):
-    """One attempt at a case. Only one that is `ok` has metrics; the others have a reason."""
+    """A case, and how one attempt at it ended. Only one that is `ok` has metrics; the others have a reason."""
 
     status: Status
     reason: str | None = None

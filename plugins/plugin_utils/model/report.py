@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .definition import Part, Test, definition_of
+from .definition import PartKind, Test, definition_of
 from .host import Facts
 from .job import Receipt
 from .measurement import Measurement, Params
@@ -83,7 +83,7 @@ class Check:
 class Unjudged:
     """A part that was measured, and held to nothing."""
 
-    part: Part
+    part: PartKind
     name: str
     host: str | None = None
     target: str | None = None

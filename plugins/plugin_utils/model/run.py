@@ -106,12 +106,12 @@ class Run:
 
     def _standing(self, key: Hashable, case: Case, replaced: Replaced) -> Measurement:
         if not (attempts := self.attempts.get(key)):
-            return case.result(
+            return case.ended_as(
                 status=Status.SKIPPED, fault=Fault.MISSING, reason="the run ended before this was measured"
             )
         if replaced and (name := self.outdated_by(attempts[-1], replaced)):
             reason = f"{name} has had hardware replaced since this was measured: resume without --limit and --tags"
-            due = case.result(
+            due = case.ended_as(
                 status=Status.SKIPPED, fault=Fault.MISSING, culprit=name, reason=reason, cause=Cause.RETEST
             )
             return replace(due, invocation=len(self.invocations), attempt=len(attempts) + 1, earlier=tuple(attempts))

@@ -6,7 +6,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.findings import SAME_DEVICE
 from ..model.grouping import grouped
 from ..model.host import Host
@@ -79,7 +79,7 @@ def _uses(fleet: Fleet, host: Host) -> set[_Use]:
 def _parts(host: Host, case: Case) -> list[str]:
     if case.definition.part.is_storage:
         return [_folder(host, path) for path in ([case.target] if case.target else paths(host))]
-    if case.definition.part is Part.HOST:
+    if case.definition.part is PartKind.HOST:
         return [f"the {STAGES[case.stage].title.lower()}"]
     address, nic = host.facts.address, host.facts.nic
     if not address:

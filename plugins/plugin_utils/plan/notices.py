@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.findings import MAY_CACHE, SAME_DEVICE, TOOL_FALLBACK
 from ..model.grouping import grouped
 from ..model.host import Host, Volume
@@ -64,6 +64,8 @@ def _stand_in(host: Host, stage: str, ran: str) -> str | None:
     best = next(iter(tool_choice.allowed(host, stage)), None)
     if host.unreachable or not best or best.name == ran:
         return None
-    otherwise = f"not every client has {best.name}" if STAGES[stage].part is Part.STORE else f"the run began with {ran}"
+    otherwise = (
+        f"not every client has {best.name}" if STAGES[stage].part is PartKind.STORE else f"the run began with {ran}"
+    )
     why = tool_choice.obstacle(host, best, stage) or otherwise
     return f"{ran} ran the {stage} stage in place of {best.name}. {why}."

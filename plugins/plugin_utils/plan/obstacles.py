@@ -17,10 +17,10 @@ def ruled_out(fleet: Fleet, case: Case) -> Measurement | None:
     for host in (*(fleet.hosts[name] for name in case.hosts), *stage.servers(fleet)):
         if host.unreachable:
             reason = f"{host.name}: {host.unreachable}"
-            return case.result(status=Status.FAILED, fault=Fault.UNREACHABLE, culprit=host.name, reason=reason)
+            return case.ended_as(status=Status.FAILED, fault=Fault.UNREACHABLE, culprit=host.name, reason=reason)
     for name in case.hosts:
         if obstacle := tool_choice.obstacle(fleet.hosts[name], TOOLS[tool.needs or tool.name], case.stage):
-            return case.result(
+            return case.ended_as(
                 status=Status.FAILED, fault=Fault.MISSING_TOOL, culprit=name, reason=f"{name}: {obstacle}"
             )
     return stage.ruled_out(fleet, case)

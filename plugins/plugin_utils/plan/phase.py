@@ -65,7 +65,7 @@ class Phase:
     trials: tuple[Trial, ...] = ()
     seconds: float = 0  # Expected.
     least_seconds: float = 0  # It cannot end well any sooner.
-    together: bool = False  # Its steps have start times on the shared clock.
+    on_shared_clock: bool = False  # Its steps have start times.
     preparations: tuple[StepGroup, ...] = ()  # If one of these fails, later phases cannot run with that host.
     watchers: tuple[str, ...] = ()  # Hosts that only sample their load, until the others are done.
     generated_keys: bool = False  # Its steps get the keys that this command made up, and not the user's.
@@ -81,21 +81,23 @@ class PhaseBuilder:
         self._targets: dict[str, dict[str, FileSystem]] = defaultdict(dict)
         self._actions: dict[tuple[str, object], list[Action]] = defaultdict(list)  # By host and lane.
 
-    def add(
+    def add_steps(
         self, host: Host, name: str, steps: Iterable[Step], tool: str | None = None, **changes: object
     ) -> StepGroup:
         """Append steps that run side by side. `changes` are fields of `Step`, such as its `lane`."""
         own, ids = self._steps[host.name], list[str]()
         for step in steps:
-            step = replace(step, id=f"{len(own) + 1:04}-{name[:_LONGEST_NAME]}", wait=step.wait and not ids, **changes)  # type: ignore[arg-type]
+            wait = step.wait and not ids  # Only the first waits for earlier steps. The rest start beside it.
+            step = replace(step, id=f"{len(own) + 1:04}-{name[:_LONGEST_NAME]}", wait=wait, **changes)  # type: ignore[arg-type]
             own.append(step)
             ids.append(step.id)
         return StepGroup(host.name, tuple(ids), tool)
 
-    def act(self, host: Host, action: Action, tool: str | None, **changes: object) -> StepGroup:
+    def add_action(self, host: Host, action: Action, tool: str | None, **changes: object) -> StepGroup:
+        """Append a tool's steps, and count their time and bytes towards the phase's."""
         self._actions[host.name, changes.get("lane")].append(action)
         name = action.tests[0] if len(action.tests) == 1 else "all" if action.tests else "prepare"
-        return self.add(host, name, action.steps, tool, **changes)
+        return self.add_steps(host, name, action.steps, tool, **changes)
 
     def undo(self, host: Host, step: Step, after: StepGroup) -> None:
         own = self._undo[host.name]
@@ -106,8 +108,8 @@ class PhaseBuilder:
         self._targets[host.name] |= {target.path: target for target in targets}
         return tuple(target.path for target in targets)
 
-    def build(self, *, slots: float | None = None, linger: float = 0, watchers: Sequence[str] = ()) -> Phase:
-        """`slots` is when the last start time's slot ends, for a phase on the shared clock."""
+    def build(self, *, ends_at: float | None = None, linger: float = 0, watchers: Sequence[str] = ()) -> Phase:
+        """`ends_at` is when the last start time's slot ends, for a phase on the shared clock."""
 
         def longest(seconds: Callable[[Action], float]) -> float:
             return max((sum(map(seconds, actions)) for actions in self._actions.values()), default=0)
@@ -115,12 +117,12 @@ class PhaseBuilder:
         return Phase(
             jobs={host: self._job(host, linger) for host in self._steps},
             trials=tuple(self.trials),
-            seconds=longest(lambda action: action.seconds) if slots is None else slots,
-            least_seconds=longest(lambda action: action.least_seconds) if slots is None else slots,
-            together=slots is not None,
+            seconds=longest(lambda action: action.seconds) if ends_at is None else ends_at,
+            least_seconds=longest(lambda action: action.least_seconds) if ends_at is None else ends_at,
+            on_shared_clock=ends_at is not None,
             preparations=tuple(self.preparations),
             watchers=tuple(watchers),
-            written=sum(action.written for actions in self._actions.values() for action in actions),
+            written=sum(action.bytes_written for actions in self._actions.values() for action in actions),
         )
 
     def _job(self, host: str, linger: float) -> Job:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Who runs when: pairs for a mesh, and turns for whatever cannot run at the same time."""
+"""Who runs when: pairs for a mesh, and rounds for whatever cannot run at the same time."""
 
 from __future__ import annotations
 
@@ -48,20 +48,20 @@ def across(left: Sequence[_Item], right: Sequence[_Item], partners: int | None =
 
 
 def into_rounds(items: Iterable[_Item], needs: Callable[[_Item], Iterable[Hashable]]) -> list[list[_Item]]:
-    """Put each item in the first turn where nothing that it needs is taken."""
-    turns: list[list[_Item]] = []
-    taken: dict[Hashable, int] = defaultdict(int)  # A bit for each turn.
+    """Put each item in the first round where nothing that it needs is taken."""
+    rounds: list[list[_Item]] = []
+    taken: dict[Hashable, int] = defaultdict(int)  # A bit for each round.
     for item in items:
         wanted, busy = list(needs(item)), 0
         for resource in wanted:
             busy |= taken[resource]
-        first_free = ((busy + 1) & ~busy).bit_length() - 1
-        if first_free == len(turns):
-            turns.append([])
-        turns[first_free].append(item)
+        first_free = ((busy + 1) & ~busy).bit_length() - 1  # The lowest zero bit.
+        if first_free == len(rounds):
+            rounds.append([])
+        rounds[first_free].append(item)
         for resource in wanted:
             taken[resource] |= 1 << first_free
-    return turns
+    return rounds
 
 
 def shared_labels(host: Host, targets: Iterable[str | None]) -> frozenset[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast
 
-from ..model.definition import Part, Test, definition_of
+from ..model.definition import PartKind, Test, definition_of
 from ..model.grouping import grouped
 from ..model.host import Host
 from ..model.measurement import Case
@@ -31,7 +31,7 @@ def storage_cases(fleet: Fleet, stage: str, work_for: WorkFor) -> list[Case]:
         tool = cast(DiskTool, begun.get(host.name) or tool_choice.choose([host], stage))
         tests = [definition_of(stage, name) for name in STAGES[stage].settings(host).tests]
         tests = [test for test in tests if host.facts.system in test.systems]
-        work, all_at_once = work_for(host, paths(host), tests), STAGES[stage].part is Part.ALL_TARGETS
+        work, all_at_once = work_for(host, paths(host), tests), STAGES[stage].part is PartKind.ALL_TARGETS
         extra = {"targets": len(work.folders)} if all_at_once else {}
         planned += [
             Case(
@@ -66,8 +66,12 @@ def storage_rounds(fleet: Fleet, wanted: Sequence[Case]) -> list[list[Case]]:
         host = fleet.hosts[str(case.host)]
         return host.name, shared_labels(host, [case.target] if case.target else paths(host))
 
-    rounds = into_rounds(grouped(wanted, claim).items(), lambda item: item[0][1])
-    return [sorted((case for _, same in round_ for case in same), key=lambda case: case.repeat) for round_ in rounds]
+    def labels(same: Sequence[Case]) -> frozenset[str]:
+        _host, shared = claim(same[0])
+        return shared
+
+    rounds = into_rounds(grouped(wanted, claim).values(), labels)
+    return [sorted((case for same in round_ for case in same), key=lambda case: case.repeat) for round_ in rounds]
 
 
 def _tools_so_far(fleet: Fleet, stage: str) -> dict[str | None, Tool]:
@@ -91,12 +95,12 @@ def _add(builder: PhaseBuilder, fleet: Fleet, same: Sequence[Case], work_for: Wo
     used = builder.use(host, [with_folder(fleet, host, target) for target in targets])
     written: list[StepGroup] = []
     for action in cast(DiskTool, TOOLS[first.tool]).disk_actions(work):
-        needs = tuple(step for part in written for step in part.steps)
-        part = builder.act(host, action, first.tool, needs=needs, disks=counters(host, targets), targets=used)
+        needs = tuple(step for earlier in written for step in earlier.steps)
+        group = builder.add_action(host, action, first.tool, needs=needs, disks=counters(host, targets), targets=used)
         if measured := tuple(case for case in same if case.test in action.tests):
-            builder.trials.append(Trial(cases=measured, measuring=(part,), depends_on=tuple(written), places=places))
-        if action.writes:
-            written.append(part)
+            builder.trials.append(Trial(cases=measured, measuring=(group,), depends_on=tuple(written), places=places))
+        if action.is_prerequisite:
+            written.append(group)
 
 
 def _place(fleet: Fleet, host: Host, target: str) -> Place:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ..model.definition import Part
+from ..model.definition import PartKind
 from ..model.host import Host
 from ..stages.registry import STAGES
 from ..tools.base import Tool
@@ -26,7 +26,7 @@ def allowed(host: Host, stage: str) -> list[Tool]:
     if wanted != "auto":
         return [tool for tool in tools if tool is find(wanted)]
     if any((volume.fs_type or "").split(".")[0] in _MAY_COMPRESS for volume in host.facts.volumes):
-        return sorted(tools, key=lambda tool: tool.repeats_data)
+        return sorted(tools, key=lambda tool: tool.writes_compressible)
     return tools
 
 
@@ -67,7 +67,7 @@ def to_install(host: Host, stages: Iterable[str]) -> list[Tool]:
     named = named_programs(host)
     wanted: dict[str, Tool] = {}
     for stage in stages:
-        tools, is_for_store = allowed(host, stage), STAGES[stage].part is Part.STORE
+        tools, is_for_store = allowed(host, stage), STAGES[stage].part is PartKind.STORE
         if is_for_store and any(tool.name in named and not obstacle(host, tool, stage) for tool in tools):
             continue  # Whoever names an S3 program does not expect another to be fetched from the internet.
         for tool in tools:

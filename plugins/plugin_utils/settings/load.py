@@ -41,7 +41,7 @@ def load_settings(variables: Mapping[str, object]) -> Settings:
     return _read(Settings.complete(), given, problems)
 
 
-def load_part(cls: type[_Class], variables: Mapping[str, object]) -> _Class:
+def load_subset(cls: type[_Class], variables: Mapping[str, object]) -> _Class:
     """The settings that `cls` declares, among other variables that must at least be known."""
     return _read(cls, *_given(cls, variables))
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from ..judge.review import Review
 from ..judge.suspects import CheckResult
-from ..model.definition import LATENCIES, Part, Test
+from ..model.definition import LATENCIES, PartKind, Test
 from ..model.finding_kind import FindingKind
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
@@ -32,7 +32,7 @@ class Stage:
     name: ClassVar[str]  # Also its package, its tag, and its settings: `shakedown_<name>`.
     title: ClassVar[str]
     position: ClassVar[int]  # Stages run from the lowest to the highest.
-    part: ClassVar[Part]  # What most of its tests measure.
+    part: ClassVar[PartKind]  # What most of its tests measure.
     tests: ClassVar[tuple[Test, ...]]
     finding_kinds: ClassVar[tuple[FindingKind, ...]] = ()
 
@@ -154,7 +154,7 @@ class Stage:
         """What a case ends as without being tried, although its hosts answer and have its tool."""
         return None
 
-    def together(self, case: Case) -> Hashable:
+    def companion_key(self, case: Case) -> Hashable:
         """Equal for cases that can only be run together."""
         return case.key
 
@@ -196,12 +196,12 @@ class Stage:
 
     def unjudged(self, review: Review) -> Iterator[Unjudged]:
         """Its parts that were held to nothing, other than targets."""
-        own = [one for one in review.of_stage(self.name) if one.typical.definition.part is Part.HOST]
-        held = {one.typical.host for one in own if one.is_held}
+        own = [one for one in review.of_stage(self.name) if one.typical.definition.part is PartKind.HOST]
+        held = {one.typical.host for one in own if one.has_limit}
         for name in dict.fromkeys(str(one.typical.host) for one in own if one.typical.host not in held):
             yield Unjudged(
-                part=Part.HOST,
-                name=f"{name}'s {self.title.lower()}",
+                part=PartKind.HOST,
+                name=f"{name}'s {self.title[0].lower()}{self.title[1:]}",
                 host=name,
                 affects=(name,),
                 reason="No criterion.",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ..model.definition import Part, Test
+from ..model.definition import PartKind, Test
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
@@ -62,8 +62,8 @@ class Action:
     tests: tuple[str, ...] = ()
     seconds: float  # How long it is expected to take.
     least_seconds: float = 0  # How long it takes at the least.
-    written: float = 0  # Bytes, at the least.
-    writes: bool = False  # Later actions read what it wrote, so they are skipped if it fails.
+    bytes_written: float = 0  # At the least.
+    is_prerequisite: bool = False  # Later actions read what it wrote, so they are skipped if it fails.
 
 
 class Tool:
@@ -79,7 +79,7 @@ class Tool:
     needs: ClassVar[str | None] = None  # The tool that a host must have for it, if that is another.
     fallback: ClassVar[str | None] = None  # The tool that can do its work where it cannot be had.
     times_requests: ClassVar[bool] = True
-    repeats_data: ClassVar[bool] = False  # What it writes can be compressed to nothing.
+    writes_compressible: ClassVar[bool] = False  # What it writes can be compressed to nothing.
 
     def parse(self, output: str) -> list[Reading]:
         """Every result in the output. Raises RefusalError for a failed run or an unknown format."""
@@ -131,7 +131,7 @@ class DiskWork:
 
 
 class DiskTool(Tool):
-    parts: ClassVar[tuple[Part, ...]] = (Part.TARGET, Part.ALL_TARGETS)  # What it can test.
+    parts: ClassVar[tuple[PartKind, ...]] = (PartKind.TARGET, PartKind.ALL_TARGETS)  # What it can test.
 
     def unfit_for(self, work: DiskWork) -> str | None:
         """Why this is more than it can do."""

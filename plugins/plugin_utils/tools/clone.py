@@ -37,7 +37,7 @@ class Clone(Tool):
         files = [join(folder, name) for name in sources]
         argv = scripts.command(host, "clone", join(folder, output), block, _CHANGED_SHARE, *files)
         step = Step(argv=argv, deadline=patience(size), folder=folder)
-        return Action(steps=(step,), tests=(case.test,), seconds=1 + size / 2e9, writes=True)
+        return Action(steps=(step,), tests=(case.test,), seconds=1 + size / 2e9, is_prerequisite=True)
 
     def check(self, outcome: Outcome) -> None:
         if reason := scripts.answer(outcome).get("unsupported"):

@@ -24,7 +24,7 @@ class Command(Tool):
         if outcome.truncated and "shakedown_bytes=" in outcome.stdout:
             raise RefusalError("it printed more than can be kept, so its byte count may be cut", status=Status.INVALID)
         printed = re.findall(r"^shakedown_bytes=(\d+)\s*$", outcome.stdout, re.MULTILINE)
-        size = sum(map(int, printed)) if printed else case.params.get("size", 0) * case.params["tasks"]
+        size = sum(map(int, printed)) if printed else case.params.get("size", 0) * case.params.get("tasks", 1)
         if not size:
             cure = f"set shakedown_{case.stage}.size, or let the command print shakedown_bytes=N"
             raise RefusalError(f"it is not known that any data was backed up: {cure}", status=Status.INVALID)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from ..model.definition import Direction, Part
+from ..model.definition import Direction, PartKind
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
@@ -29,9 +29,9 @@ _SCALES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 class Dd(DiskTool):
     name = "dd"
-    parts = (Part.TARGET,)
+    parts = (PartKind.TARGET,)
     times_requests = False
-    repeats_data = True
+    writes_compressible = True
     candidates: ClassVar = {"linux": ("dd", "busybox")}
     # The last form reaches BusyBox's dd when the program is busybox itself.
     probes = (("--version",), ("--help",), ("dd", "--help"))
@@ -58,8 +58,8 @@ class Dd(DiskTool):
                 ),
                 tests=tuple(test.name for test in work.tests if test.direction is direction),
                 seconds=expected_seconds(work.size),
-                writes=direction is Direction.WRITE,
-                written=work.size if direction is Direction.WRITE else 0,
+                is_prerequisite=direction is Direction.WRITE,
+                bytes_written=work.size if direction is Direction.WRITE else 0,
             )
             for direction, operands in commands.items()
         ]

@@ -109,7 +109,7 @@ class Diskspd(DiskTool):
         # Reads go first, while no block of the file repeats another.
         tests = sorted(work.tests, key=lambda test: _WRITE_PERCENT[test.direction] > 0)
         return [
-            Action(steps=fills, seconds=expected_seconds(size), writes=True, written=size * len(fills)),
+            Action(steps=fills, seconds=expected_seconds(size), is_prerequisite=True, bytes_written=size * len(fills)),
             *(self._action(work, test, is_last=test == tests[-1]) for test in tests),
         ]
 

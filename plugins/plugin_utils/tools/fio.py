@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from ..model.definition import Direction, Part, Test
+from ..model.definition import Direction, PartKind, Test
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
@@ -130,7 +130,9 @@ class Fio(DiskTool, S3Tool):
             require_duration(seconds, case.params["duration"])
         started = min((part.started for part in traffic if part.started), default=(outcome.ended or 0) - seconds)
         result = (
-            _s3(case, traffic, outcomes[1:]) if case.definition.part is Part.STORE else _files(case, traffic, outcome)
+            _s3(case, traffic, outcomes[1:])
+            if case.definition.part is PartKind.STORE
+            else _files(case, traffic, outcome)
         )
         return replace(result, metrics=result.metrics | latencies(traffic), interval=(started, started + seconds))
 
@@ -166,10 +168,10 @@ class Fio(DiskTool, S3Tool):
         return Action(
             steps=(step,),
             tests=(test.name,) if test else (),
-            writes=not test,
+            is_prerequisite=not test,
             seconds=seconds + 0.5 if seconds else expected_seconds(size / len(pools)),
             least_seconds=seconds or 0,
-            written=0 if only_reads else size,
+            bytes_written=0 if only_reads else size,
         )
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ..model import human
-from ..model.definition import Direction, Part
+from ..model.definition import Direction, PartKind
 from ..model.job import Outcome, Step
 from ..model.measurement import Case
 from ..model.refusal import RefusalError
@@ -51,10 +51,10 @@ class _Share:
 class Iozone(DiskTool):
     name = "iozone"
     role = "iozone"
-    parts = (Part.ALL_TARGETS,)
+    parts = (PartKind.ALL_TARGETS,)
     fallback = "fio"
     times_requests = False
-    repeats_data = True
+    writes_compressible = True
     candidates: ClassVar = {"linux": ("iozone", "/opt/iozone/bin/iozone")}
     probes = (("-v",),)
 
@@ -81,7 +81,9 @@ class Iozone(DiskTool):
         step = Step(argv=argv, deadline=4 * patience(work.size) + total / 10e6, guard_all=True, remove=files)
         seconds = len(_PHASES) * (expected_seconds(work.size) + _PAUSE)
         return [
-            Action(steps=(step,), tests=tuple(test.name for test in work.tests), seconds=seconds, written=2 * total)
+            Action(
+                steps=(step,), tests=tuple(test.name for test in work.tests), seconds=seconds, bytes_written=2 * total
+            )
         ]
 
     def parse(self, output: str) -> list[Reading]:

@@ -120,7 +120,7 @@ class Warp(S3Tool):
         """warp has no command that only uploads a number of objects. Its lightest test does so first."""
         count = _objects(work)
         step = self._step(work, "stat", prefix, 1, "warp-stock", count, f"--objects={count}")
-        return Action(steps=(step,), seconds=_seconds(work, 1, count), least_seconds=_PAUSE + 1, writes=True)
+        return Action(steps=(step,), seconds=_seconds(work, 1, count), least_seconds=_PAUSE + 1, is_prerequisite=True)
 
     def _step(self, work: S3Work, verb: str, prefix: str, duration: int, data: str, uploads: int, *flags: str) -> Step:
         store, first = work.store, work.index % len(work.store.endpoints)

@@ -15,7 +15,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import Sett
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.codec import decode, encode
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.comparison import Comparison
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.compare import CompareSettings
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_part
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_subset
 from scipy import stats
 
 from tests.unit.compare.fleets import Trial, measured, report
@@ -33,7 +33,7 @@ def fleet(name, levels, prefix=None, **options):
 
 
 def compared(*reports, **variables):
-    return compare(reports, load_part(CompareSettings, {"runs": [f"results/{r.run}" for r in reports]} | variables))
+    return compare(reports, load_subset(CompareSettings, {"runs": [f"results/{r.run}" for r in reports]} | variables))
 
 
 def test_identical_fleets_rarely_have_a_winner_and_ten_percent_is_found():

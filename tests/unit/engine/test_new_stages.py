@@ -31,7 +31,7 @@ def test_unlike_loads_run_on_one_host_at_once(tmp_path, monkeypatch):
             (action,) = tool.disk_actions(
                 DiskWork(host=host, folders=(case.target,), tests=(case.definition,), **sizes)
             )
-            group = builder.act(host, action, tool.name, lane=case.target)
+            group = builder.add_action(host, action, tool.name, lane=case.target)
             builder.trials.append(Trial(cases=(replace(case, tool=tool.name),), measuring=(group,)))
         phase = builder.build()
         assert phase.seconds == 3.5  # The longer lane, and not their sum.

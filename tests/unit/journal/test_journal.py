@@ -51,7 +51,7 @@ def test_every_kind_of_record_comes_back_as_it_was(tmp_path, seed):
     targets = [{"path": "/mnt/a", "class": "nvme", "cache": "1GiB"}]
     opening = plan(hosts(2, "disk_hosts", "network_hosts", "s3_clients", s3=STORE, targets=targets))
     results = [
-        case.result(
+        case.ended_as(
             status="ok",
             reason=text(chance),
             metrics={"bytes_per_s": chance.random() * 10 ** chance.randrange(12)},

@@ -89,7 +89,7 @@ def test_every_possible_case_is_in_exactly_one_trial(plans):
 
 
 def test_no_host_is_in_two_link_tests_at_once(plans):
-    for phase in (phase for _, phases in plans for phase in phases if phase.together):
+    for phase in (phase for _, phases in plans for phase in phases if phase.on_shared_clock):
         starts = {(name, step.id): step.at for name, job in phase.jobs.items() for step in job.steps}
         slots = [
             (

@@ -57,7 +57,7 @@ class Site:
         case = Case(tool="fio", **fields)
         apply(self.run, case)
         metrics = {"bytes_per_s": rate * MB, "duration_s": 100}
-        apply(self.run, case.result(status="ok", metrics=metrics, **(outcome or {})))
+        apply(self.run, case.ended_as(status="ok", metrics=metrics, **(outcome or {})))
         subject = {name: getattr(case, name) for name in ("stage", "test", "tool", "host", "target", "peer", "params")}
         steady = {"spread": 0, "repeats": 1, "settled": True, "index": len(self.figures)}
         self.figures.append(Figure(metric="bytes_per_s", median=rate * MB, **subject, **steady))

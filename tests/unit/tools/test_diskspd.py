@@ -40,7 +40,7 @@ def options(test, work=WORK):
 
 def test_files_are_filled_first_and_removed_last():
     fill, *tests = TOOL.disk_actions(replace(WORK, tests=definitions("aggregate", "read", "random_read")))
-    assert fill.writes
+    assert fill.is_prerequisite
     assert [tuple(step.env.values()) for step in fill.steps] == [(file, str(64 * MIB)) for file in FILES]
     assert [action.steps[0].remove for action in tests] == [(), FILES]
 

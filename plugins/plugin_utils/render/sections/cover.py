@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model import human
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.grouping import grouped
 from ...model.report import Finding, Report
 from ...model.states import Fault, Severity, Status, Verdict
@@ -141,7 +141,7 @@ def _other_findings(findings: Sequence[Finding]) -> str:
 
 
 def _scope(result: FleetResult) -> str:
-    if result.worst.definition.part is Part.STORE:
+    if result.worst.definition.part is PartKind.STORE:
         return "all clients" if result.is_total else "per client"
     return f"median of {len(result.figures):,}" if len(result.figures) > 1 else ""
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model import human
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.grouping import grouped
 from ...model.report import Finding, Report
 from ...stages.registry import STAGES
@@ -65,7 +65,7 @@ def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
         volume = next((volume for volume in host.facts.volumes if volume.path == first.target), None)
         facts["Host"] = ", ".join(filter(None, (first.host, system(host.facts))))
         facts["File system"] = file_system(volume) if volume else ""
-        is_of_link = any(finding.stage and STAGES[finding.stage].part is Part.LINK for finding in findings)
+        is_of_link = any(finding.stage and STAGES[finding.stage].part is PartKind.LINK for finding in findings)
         facts["Network card"] = nic(host.facts) if is_of_link else ""
     facts["Test run"] = f"{report.run}, {moment(report.started)}, {report.profile} profile"
     facts["Method"] = f"{report.method.fingerprint}, shakedown.fleet {report.version}"

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...model import human
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.grouping import grouped
 from ...model.measurement import Measurement
 from ...model.report import Figure
@@ -99,7 +99,9 @@ def _fell(series: Sequence[float]) -> bool:
 
 
 def _timeline(index: ReportIndex, figure: Figure) -> charts.Lines:
-    scale = 8 if STAGES[figure.stage].part is Part.LINK else 1  # So that the axis is round in the unit that it shows.
+    scale = (
+        8 if STAGES[figure.stage].part is PartKind.LINK else 1
+    )  # So that the axis is round in the unit that it shows.
 
     def line(item: Measurement) -> charts.Line:
         step = ((item.ended or 0) - (item.started or 0)) / len(item.series)

@@ -31,7 +31,7 @@ def check_aggregates(review: Review) -> CheckResult:
     # What all disks do together says nothing new of one that is slow by itself, or was not really measured.
     failures = review.of_targets.failures()
     explained = {(name, finding.target) for finding in failures for name in finding.affects or [finding.host]}
-    explained |= {one.part for one in singles if one.distrusted}
+    explained |= {one.target_id for one in singles if one.distrusted}
     return _check(review.hosts, roles(review.hosts), totals, singles, explained) if totals else CheckResult()
 
 
@@ -186,7 +186,7 @@ def _lagging(hosts: Mapping[str, Host], total: Subject, path: str, lag: float, l
 def _under_sum(
     hosts: Mapping[str, Host], totals: Sequence[Subject], singles: Sequence[Subject], uneven: set[str | None]
 ) -> Iterator[Finding]:
-    alone = {(*one.part, one.typical.test): one for one in singles}
+    alone = {(*one.target_id, one.typical.test): one for one in singles}
     for total in totals:
         name = str(total.typical.host)
         targets = hosts[name].settings.targets

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from ...model.definition import LATENCIES, Direction, Part, Test
+from ...model.definition import LATENCIES, Direction, PartKind, Test
 
-_test = partial(Test, part=Part.ALL_TARGETS, metrics=("bytes_per_s", "iops", *LATENCIES))
+_test = partial(Test, part=PartKind.ALL_TARGETS, metrics=("bytes_per_s", "iops", *LATENCIES))
 
 TESTS = (
     _test(name="write", direction=Direction.WRITE),

@@ -8,7 +8,7 @@ from typing import cast
 
 from ...judge.review import Review
 from ...judge.suspects import CheckResult
-from ...model.definition import Part, Test
+from ...model.definition import PartKind, Test
 from ...model.host import Host
 from ...model.measurement import Case
 from ...model.report import Finding
@@ -30,7 +30,7 @@ class AggregateStage(Stage):
     name = "aggregate"
     title = "Aggregate"
     position = 20
-    part = Part.ALL_TARGETS
+    part = PartKind.ALL_TARGETS
     tests = TESTS
     finding_kinds = KINDS
     group = "disk_hosts"

@@ -23,7 +23,7 @@ WINDOW_METRICS = ("first_full_s", "nightly_s", "weekly_s", "restore_s", "peak_by
 def check_windows(
     hosts: Mapping[str, Host], subjects: Iterable[Subject], windows: Iterable[Window], applied: Applied
 ) -> None:
-    sources = {(*one.part, one.typical.test): one for one in subjects if one.typical.stage == "backup"}
+    sources = {(*one.target_id, one.typical.test): one for one in subjects if one.typical.stage == "backup"}
     for window in windows:
         case = Case(stage="backup", test=window.test, tool="", host=window.host, target=window.target)
         metrics = {name: value for name in WINDOW_METRICS if (value := getattr(window, name)) is not None}
@@ -35,7 +35,7 @@ def check_windows(
                 applied.findings += _window_findings(hosts[window.host], case, criterion, metrics[criterion.metric])
                 source = sources.get((window.host, window.target, window.test))
                 if source and asks_for_speed(criterion):
-                    source.is_held = not source.unverified
+                    source.has_limit = not source.unverified
                     if source.unverified:
                         message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because "
                         applied.findings.append(unchecked(criterion, case, f"{message}{why_doubted(source)}"))

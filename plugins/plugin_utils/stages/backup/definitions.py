@@ -6,12 +6,12 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from ...model.definition import LATENCIES, Direction, Leg, Part, Test
+from ...model.definition import LATENCIES, Direction, Leg, PartKind, Test
 from ..network.definitions import FAN_IN, THROUGHPUT
 
 _READ, _WRITE = Direction.READ, Direction.WRITE
 _RATES = ("bytes_per_s", "raw_bytes_per_s", "read_bytes_per_s", "write_bytes_per_s", "iops", *LATENCIES)
-_mode = partial(Test, part=Part.TARGET, metrics=_RATES)
+_mode = partial(Test, part=PartKind.TARGET, metrics=_RATES)
 
 ACTIVE_FULL = _mode(name="active_full", direction=_WRITE)
 RESTORE = _mode(name="restore", direction=_READ)

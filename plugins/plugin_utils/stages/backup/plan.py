@@ -126,7 +126,7 @@ class _RepositoryJob:
         # The read-back goes before anything overwrites the checksums, and clones before anything fragments the pool.
         order = {ACTIVE_FULL: 0, VERIFY: 1, FAST_CLONE: 2, FAST_CLONE_RESTORE: 2}
         in_order = sorted(self._wanted, key=lambda case: order.get(case.definition, 3))
-        for same in grouped(in_order, together).values():
+        for same in grouped(in_order, companion_key).values():
             case = same[0]
             self._builder.use(self._host, [with_folder(self._fleet, self._host, str(case.target))])
             if case.definition is ACTIVE_FULL:
@@ -156,7 +156,7 @@ class _RepositoryJob:
             pool = FileSet.of(self._folder(case), "chain", 2 * streams, self._size, self._block)
             self._pools[case.target] = (
                 pool,
-                self._builder.act(
+                self._builder.add_action(
                     self._host, _FIO.lay_out(self._host, pool, self._block), "fio", targets=(case.target,)
                 ),
             )
@@ -165,7 +165,9 @@ class _RepositoryJob:
     def _measure(self, same: Sequence[Case], action: Action, *depends_on: StepGroup) -> StepGroup:
         needs = tuple(step for part in depends_on for step in part.steps)
         disks = counters(self._host, [same[0].target])
-        part = self._builder.act(self._host, action, same[0].tool, needs=needs, disks=disks, targets=(same[0].target,))
+        part = self._builder.add_action(
+            self._host, action, same[0].tool, needs=needs, disks=disks, targets=(same[0].target,)
+        )
         self._builder.trials.append(Trial(cases=tuple(same), measuring=(part,), depends_on=depends_on))
         return part
 
@@ -173,7 +175,7 @@ class _RepositoryJob:
         return self._fleet.folder(self._host, str(case.target))
 
 
-def together(case: Case) -> Hashable:
+def companion_key(case: Case) -> Hashable:
     """A clone and the restore from it are one occasion."""
     return (case.host, case.target, case.repeat) if case.definition in CLONE_TESTS else case.key
 

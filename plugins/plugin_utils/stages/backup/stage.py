@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from ...judge.review import Review
-from ...model.definition import Part, Test
+from ...model.definition import PartKind, Test
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import Finding, Report
@@ -38,7 +38,7 @@ class BackupStage(Stage):
     name = "backup"
     title = "Backup, emulated"
     position = 50
-    part = Part.TARGET
+    part = PartKind.TARGET
     tests = TESTS
     finding_kinds = KINDS
     group = "backup_repositories"
@@ -99,11 +99,11 @@ class BackupStage(Stage):
 
     def ruled_out(self, fleet: Fleet, case: Case) -> Measurement | None:
         if case.definition in CLONE_TESTS and (reason := Clone().unsupported(fleet.hosts[str(case.host)], case.target)):
-            return case.result(status=Status.SKIPPED, fault=Fault.UNSUPPORTED, reason=reason)
+            return case.ended_as(status=Status.SKIPPED, fault=Fault.UNSUPPORTED, reason=reason)
         return None
 
-    def together(self, case: Case) -> Hashable:
-        return plan.together(case)
+    def companion_key(self, case: Case) -> Hashable:
+        return plan.companion_key(case)
 
     def phases(self, fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
         return plan.phases(fleet, wanted)

@@ -3,11 +3,11 @@
 
 from __future__ import annotations
 
-from ...model.definition import LATENCIES, Direction, Part, Test
+from ...model.definition import LATENCIES, Direction, PartKind, Test
 
 _METRICS = ("bytes_per_s", "iops", *LATENCIES)
 
 TESTS = (
-    Test(name="write", part=Part.TARGET, direction=Direction.WRITE, metrics=_METRICS, has_one_worker=True),
-    Test(name="read", part=Part.TARGET, direction=Direction.READ, metrics=_METRICS, has_one_worker=True),
+    Test(name="write", part=PartKind.TARGET, direction=Direction.WRITE, metrics=_METRICS, has_one_worker=True),
+    Test(name="read", part=PartKind.TARGET, direction=Direction.READ, metrics=_METRICS, has_one_worker=True),
 )

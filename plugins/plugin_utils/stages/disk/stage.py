@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from ...model.definition import Part, Test
+from ...model.definition import PartKind, Test
 from ...model.host import Host
 from ...model.measurement import Case
 from ...plan.fleet import Fleet, paths
@@ -25,7 +25,7 @@ class DiskStage(Stage):
     name = "disk"
     title = "Disk"
     position = 10
-    part = Part.TARGET
+    part = PartKind.TARGET
     tests = TESTS
     group = "disk_hosts"
     variables = DiskVariables

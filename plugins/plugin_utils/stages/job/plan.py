@@ -53,7 +53,7 @@ def _targets_check(fleet: Fleet) -> Phase:
     builder = PhaseBuilder()
     for host in _chain(fleet):
         if used := builder.use(host, in_use(fleet, host)):
-            builder.preparations.append(builder.add(host, "targets", [Step(argv=(), deadline=0, targets=used)]))
+            builder.preparations.append(builder.add_steps(host, "targets", [Step(argv=(), deadline=0, targets=used)]))
     return builder.build()
 
 
@@ -64,16 +64,16 @@ def _backup(fleet: Fleet, case: Case, *, is_after_a_break: bool) -> Phase:
         raise AssertionError("a job is only planned for a host that has shakedown_job")
     reset = _step(settings, settings.reset, case)
     if is_after_a_break:  # A backup that was cut short may have left enough to make this one incremental.
-        builder.add(proxy, "reset", [reset])
+        builder.add_steps(proxy, "reset", [reset])
     seconds = case.params.get("size", 60 * _ASSUMED_RATE) * case.params["tasks"] / _ASSUMED_RATE
     backup = Action(steps=(_step(settings, settings.command, case),), tests=("backup",), seconds=seconds)
     used = {host.name: builder.use(host, in_use(fleet, host)) for host in _chain(fleet)}
-    part = builder.act(proxy, backup, None, targets=used.get(proxy.name, ()), **_watched(proxy))
-    builder.preparations.append(builder.add(proxy, "reset", [reset]))
+    part = builder.add_action(proxy, backup, None, targets=used.get(proxy.name, ()), **_watched(proxy))
+    builder.preparations.append(builder.add_steps(proxy, "reset", [reset]))
     others = [host for host in _chain(fleet) if host is not proxy]
     watch = Step(argv=(), deadline=3 * settings.timeout)
     observers = tuple(
-        builder.add(host, "watch", [watch], None, targets=used[host.name], **_watched(host)) for host in others
+        builder.add_steps(host, "watch", [watch], None, targets=used[host.name], **_watched(host)) for host in others
     )
     builder.trials.append(Trial(cases=(case,), measuring=(part,), observers=observers, guards=observers))
     return builder.build(watchers=[host.name for host in others])

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...judge.review import Review
-from ...model.definition import Direction, Part, Test
+from ...model.definition import Direction, PartKind, Test
 from ...model.host import Host
 from ...model.measurement import Case
 from ...model.report import Finding
@@ -28,7 +28,7 @@ class JobStage(Stage):
     name = "job"
     title = "Backup product"
     position = 60
-    part = Part.HOST
+    part = PartKind.HOST
     tests = ()
     finding_kinds = KINDS
     group = "backup_proxies"
@@ -41,7 +41,7 @@ class JobStage(Stage):
     def test(self, name: str) -> Test:
         return Test(
             name=name,
-            part=Part.HOST,
+            part=PartKind.HOST,
             direction=Direction.WRITE,
             metrics=("bytes_per_s", "duration_s", "bytes"),
             is_named_by_user=True,

@@ -5,13 +5,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model.definition import Direction, Part, Test
+from ...model.definition import Direction, PartKind, Test
 
-THROUGHPUT = Test(name="throughput", part=Part.LINK, direction=Direction.WRITE, metrics=("bytes_per_s", "retransmits"))
+THROUGHPUT = Test(
+    name="throughput", part=PartKind.LINK, direction=Direction.WRITE, metrics=("bytes_per_s", "retransmits")
+)
 FAN_IN = replace(THROUGHPUT, name="fan_in", is_compared=False)
 LATENCY = Test(
     name="latency",
-    part=Part.LINK,
+    part=PartKind.LINK,
     direction=Direction.NONE,
     metrics=("latency_p50_s", "latency_p99_s", "loss", "mtu", "path_mtu"),
     tool="echo",

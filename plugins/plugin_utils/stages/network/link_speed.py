@@ -57,7 +57,7 @@ def _bound(hosts: Mapping[str, Host], subject: Subject, allowed: Mapping[str | N
     case, speed = subject.typical, declared_speed(hosts, subject.typical)
     if not speed:
         return None
-    subject.is_held = True
+    subject.has_limit = True
     subject.checks += (CHECK,)
     senders = () if case.definition is THROUGHPUT else case.members or (case.host,)
     least = max((allowed.get(name, LEAST_SHARE) for name in senders), default=LEAST_SHARE)

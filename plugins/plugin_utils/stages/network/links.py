@@ -24,6 +24,8 @@ from .settings import network_settings
 
 _RATE_PER_PROCESS = 10e9 / 8  # What one core can be trusted to push.
 _SLACK = 10
+_OVERRUN = 1.02  # Tools run a little longer than they were asked to.
+_PORTS_PER_WAVE = 7  # Any small number will do, if it seldom divides the count of ports.
 
 
 def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
@@ -37,8 +39,8 @@ def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
         for round_ in into_rounds(same, _claims):
             for case in round_:
                 _add(builder, fleet, case, ports[str(case.peer)], at, warm_up)
-            at += max(map(_duration, round_)) * 1.02 + gap
-    phase = builder.build(slots=at - gap)
+            at += max(map(_duration, round_)) * _OVERRUN + gap
+    phase = builder.build(ends_at=at - gap)
     return [*_firewalls(fleet, hosts, phase.seconds), phase]
 
 
@@ -62,7 +64,12 @@ def processes(fleet: Fleet, case: Case) -> int:
 def _rotation(host: Host, wave: int) -> Iterator[int]:
     """The free ports in turn, from a new place in each wave, so that a retry does not meet the same obstacle."""
     ports = free_ports(host)
-    return itertools.islice(itertools.cycle(ports), wave * 7 % len(ports), None)
+    return itertools.islice(itertools.cycle(ports), wave * _PORTS_PER_WAVE % len(ports), None)
+
+
+def _split_evenly(total: int, count: int) -> list[int]:
+    each, rest = divmod(total, count)
+    return [each + 1] * rest + [each] * (count - rest)
 
 
 def _claims(case: Case) -> list[Hashable]:
@@ -79,20 +86,22 @@ def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], 
     tool, receiver = cast(LinkTool, TOOLS[case.tool]), fleet.hosts[str(case.peer)]
     duration, count, streams = _duration(case), processes(fleet, case), case.params.get("streams", 1)
     clients: list[StepGroup] = []
-    servers: list[LinkWork] = []
+    served: list[LinkWork] = []
     for sender in (fleet.hosts[name] for name in case.members or [str(case.host)]):
         works = [
             LinkWork(sender=sender, receiver=receiver, port=next(ports), streams=share, duration=duration)
-            for share in (len(range(index, streams, count)) for index in range(count))
+            for share in _split_evenly(streams, count)
         ]
         steps = [Step(argv=tool.client(work), deadline=duration * 1.1 + _SLACK, wait=False) for work in works]
         clients.append(
-            builder.add(sender, case.test, steps, at=at, tolerance=start_tolerance(sender, duration), nics=nics(sender))
+            builder.add_steps(
+                sender, case.test, steps, at=at, tolerance=start_tolerance(sender, duration), nics=nics(sender)
+            )
         )
-        servers += works
-    steps = [Step(argv=tool.server(work), deadline=warm_up + duration * 1.1 + _SLACK, wait=False) for work in servers]
-    server = builder.add(receiver, "server", steps, at=at - warm_up, tolerance=warm_up, nics=nics(receiver))
-    builder.trials.append(Trial(cases=(case,), measuring=tuple(clients), observers=(server,), port=servers[0].port))
+        served += works
+    steps = [Step(argv=tool.server(work), deadline=warm_up + duration * 1.1 + _SLACK, wait=False) for work in served]
+    server = builder.add_steps(receiver, "server", steps, at=at - warm_up, tolerance=warm_up, nics=nics(receiver))
+    builder.trials.append(Trial(cases=(case,), measuring=tuple(clients), observers=(server,), port=served[0].port))
 
 
 def _firewalls(fleet: Fleet, hosts: Sequence[Host], seconds: float) -> list[Phase]:
@@ -113,7 +122,7 @@ def _firewalls(fleet: Fleet, hosts: Sequence[Host], seconds: float) -> list[Phas
             *sources,
         )
         step = Step(argv=scripts.command(host, "firewall", "open", *rule), deadline=60 + 2 * len(sources))
-        opened = builder.add(host, "firewall", [step])
+        opened = builder.add_steps(host, "firewall", [step])
         closing = replace(step, argv=scripts.command(host, "firewall", "close", *rule))
         builder.undo(host, replace(closing, label=f"{host.facts.firewall} rules for ports {low}-{high}"), opened)
         builder.preparations.append(opened)

@@ -10,7 +10,7 @@ from ...judge.identity import families, nic_identity
 from ...judge.peers import some
 from ...judge.speeds import has_virtual_nic, nic_speed
 from ...model import human
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.findings import FAR_APART
 from ...model.host import Host
 from ...model.report import Finding
@@ -19,7 +19,7 @@ from .findings import NIC_SPEED
 
 
 def check_nics(run: Run) -> Iterator[Finding]:
-    on_links = (case for case in run.cases.values() if case.definition.part in (Part.LINK, Part.STORE))
+    on_links = (case for case in run.cases.values() if case.definition.part in (PartKind.LINK, PartKind.STORE))
     networked = {name for case in on_links for name in case.hosts}
     for family in families(run.hosts):
         members = [host for host in family if host.name in networked]

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from ...judge.review import Review
 from ...judge.suspects import CheckResult
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import Finding, Unjudged
@@ -37,7 +37,7 @@ class NetworkStage(Stage):
     name = "network"
     title = "Network"
     position = 30
-    part = Part.LINK
+    part = PartKind.LINK
     tests = TESTS
     finding_kinds = KINDS
     group = "network_hosts"

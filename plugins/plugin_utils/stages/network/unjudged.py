@@ -10,7 +10,7 @@ from ...judge.speeds import LEAST_SHARE, has_nominal_speed, link_speed
 from ...judge.subjects import Subject
 from ...judge.unjudged import reason_and_cure
 from ...model import human
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.report import Unjudged
 
@@ -23,7 +23,7 @@ def unjudged_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> It
         for name in subject.typical.hosts:
             by_host.setdefault(name, []).append(subject)
     for name, own in by_host.items():
-        if any(subject.is_held for subject in own):
+        if any(subject.has_limit for subject in own):
             continue
         compared = [subject for subject in own if subject.peers]
         own_in_group = Counter((subject.like, subject.method) for subject in compared)
@@ -37,7 +37,7 @@ def unjudged_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> It
             continue
         cure = "Set shakedown_link_speed, or add a min for stage network to shakedown_criteria."
         yield Unjudged(
-            part=Part.LINK, name=f"{name}'s link", host=name, affects=(name,), **reason_and_cure(own, reason, cure)
+            part=PartKind.LINK, name=f"{name}'s link", host=name, affects=(name,), **reason_and_cure(own, reason, cure)
         )
 
 

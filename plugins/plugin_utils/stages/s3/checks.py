@@ -12,7 +12,7 @@ from ...judge.speeds import has_nominal_speed, is_loopback, nic_speed
 from ...judge.subjects import Subject
 from ...judge.unjudged import reason_and_cure
 from ...model import human
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.measurement import Case
 from ...model.report import Finding, Unjudged
@@ -108,13 +108,13 @@ def _disks(servers: Sequence[Host], subjects: Sequence[Subject], test: str) -> f
 
 def unjudged_store(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Unjudged]:
     own = [subject for subject in subjects if subject.typical.stage == "s3"]
-    if own and not any(subject.is_held for subject in own):
+    if own and not any(subject.has_limit for subject in own):
         # A client is only the load. It has a part in this if nothing else of it was measured.
         measured = {name for subject in subjects if subject.typical.stage != "s3" for name in subject.typical.hosts}
         clients = [name for subject in own for name in subject.typical.hosts if name not in measured]
         servers = [name for name, host in hosts.items() if "s3_servers" in host.groups]
         yield Unjudged(
-            part=Part.STORE,
+            part=PartKind.STORE,
             name="the object store",
             affects=tuple(dict.fromkeys([*servers, *clients])),
             **reason_and_cure(own, "No criterion.", "Add a min for stage s3 to shakedown_criteria."),

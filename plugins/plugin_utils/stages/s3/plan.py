@@ -51,7 +51,7 @@ def cases(fleet: Fleet) -> list[Case]:
     ]
 
 
-def together(case: Case) -> Hashable:
+def companion_key(case: Case) -> Hashable:
     """Equal for the clients' cases and the total of one test."""
     return (case.test, tuple(case.params.items()), case.repeat)
 
@@ -59,7 +59,7 @@ def together(case: Case) -> Hashable:
 def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     clients = [fleet.hosts[name] for name in dict.fromkeys(case.host for case in wanted) if name]
     store = store_of(fleet, clients[0])
-    tests = list(grouped(wanted, together).values())
+    tests = list(grouped(wanted, companion_key).values())
     actions = [
         {case.host: _actions(fleet, store, case, number) for case in same if case.host}
         for number, same in enumerate(tests)
@@ -114,7 +114,7 @@ def _bucket(fleet: Fleet, store: Store, owner: Host, lifetime: float) -> Phase:
     builder, wait = PhaseBuilder(), _SERVER_START if minio.cluster(fleet) else 0
     borrowed = store.bucket == s3_settings(owner).bucket
     step = scripts.bucket_step(owner, store, "adopt" if borrowed else "create", deadline=_ANSWER_WITHIN + wait)
-    made = builder.add(owner, "bucket", [replace(step, env={"S3_WAIT": str(wait)})])
+    made = builder.add_steps(owner, "bucket", [replace(step, env={"S3_WAIT": str(wait)})])
     builder.preparations.append(made)
     if minio.cluster(fleet):
         return builder.build()  # The bucket goes with the server.
@@ -136,7 +136,7 @@ def _preparation(store: Store, clients: Sequence[Host], tool: str, actions: Sequ
         for action in (action for test in actions if host.name in test for action in test[host.name].prepare):
             todo += [] if action in todo else [action]
         for index, action in enumerate(todo):
-            part = builder.act(host, action, tool if index >= probes else None, needs=last)
+            part = builder.add_action(host, action, tool if index >= probes else None, needs=last)
             builder.preparations.append(part)
             last = part.steps
     return builder.build()
@@ -149,21 +149,21 @@ def _tests(fleet: Fleet, batch: Sequence[tuple[list[Case], dict[str, S3Actions]]
     # Clients cannot tell that the throwaway server has lost a drive.
     watch = Step(argv=(), deadline=sum(_longest(actions) for _, actions in batch))
     servers = [name for name in drives if name not in clients]
-    guards = tuple(builder.add(fleet.hosts[name], "watch", [watch], targets=drives[name]) for name in servers)
+    guards = tuple(builder.add_steps(fleet.hosts[name], "watch", [watch], targets=drives[name]) for name in servers)
     for same, actions in batch:
         parts, duration = [], same[0].params["duration"]
         for name, own in actions.items():
             host = fleet.hosts[name]
             timing = {"at": at, "tolerance": start_tolerance(host, duration)}
-            part = builder.act(host, own.test, None, nics=nics(host), targets=drives.get(name, ()), **timing)
-            after = [step for action in own.after for step in builder.act(host, action, None).steps]
+            part = builder.add_action(host, own.test, None, nics=nics(host), targets=drives.get(name, ()), **timing)
+            after = [step for action in own.after for step in builder.add_action(host, action, None).steps]
             parts.append(replace(part, steps=(*part.steps, *after)))
         builder.trials.append(Trial(cases=tuple(same), measuring=tuple(parts), guards=guards))
         end = at + (0 if same[0].definition.ends_early else duration)
         at += max(sum(action.seconds for action in (own.test, *own.after)) for own in actions.values())
         # Each step after a test may have to start PowerShell.
         at += max(2 * len(own.after) * (fleet.hosts[name].facts.system == "windows") for name, own in actions.items())
-    return builder.build(slots=end, watchers=servers)
+    return builder.build(ends_at=end, watchers=servers)
 
 
 def _longest(actions: dict[str, S3Actions]) -> float:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, cast
 from ...judge.review import Review
 from ...judge.selection import is_of_link, reads
 from ...model.codec import encode
-from ...model.definition import Part
+from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import Finding, Unjudged
@@ -36,7 +36,7 @@ class S3Stage(Stage):
     name = "s3"
     title = "S3"
     position = 40
-    part = Part.STORE
+    part = PartKind.STORE
     tests = TESTS
     finding_kinds = KINDS
     group = "s3_clients"
@@ -96,12 +96,12 @@ class S3Stage(Stage):
     def ruled_out(self, fleet: Fleet, case: Case) -> Measurement | None:
         if case.test in cast(S3Tool, TOOLS[case.tool]).s3_tests:
             return None
-        return case.result(
+        return case.ended_as(
             status=Status.SKIPPED, fault=Fault.UNSUPPORTED, reason=f"{case.tool} has no {case.test} test"
         )
 
-    def together(self, case: Case) -> Hashable:
-        return plan.together(case)
+    def companion_key(self, case: Case) -> Hashable:
+        return plan.companion_key(case)
 
     def phases(self, fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
         return plan.phases(fleet, wanted)
