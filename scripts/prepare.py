@@ -25,11 +25,13 @@ VENV = PROJECT / ".venv"
 
 LAB_PACKAGES = """
     apt-utils busybox curl e2fsprogs faketime fio gcc iozone3 iperf iperf3 iproute2 iputils-ping libc6-dev nftables
-    openssh-client openssh-server procps python3 restic sudo util-linux xfsprogs
+    openssh-client openssh-server procps python3 restic smartmontools sudo util-linux xfsprogs
 """
 
 # The tests run these in namespaces of their own. The machine itself must not, now or at its next boot.
-SERVICES = ("firewalld.service", "iperf3.service", "nftables.service", "ssh.service", "ssh.socket", "ufw.service")
+SERVICES = """
+    firewalld.service iperf3.service nftables.service smartmontools.service ssh.service ssh.socket ufw.service
+"""
 
 CONDA_INSTALL = """
 import asyncio, sys, rattler
@@ -87,6 +89,13 @@ def apt_source() -> str:
     return "".join(f"deb {archive} {components}\n" for archive in sorted(archives))
 
 
+def debian_mirrors() -> list[str]:
+    """Where this machine gets Debian's releases. Ubuntu has no such place."""
+    release = platform.freedesktop_os_release()
+    sources = [line.split() for line in apt_source().splitlines()] if release["ID"] == "debian" else []
+    return [url for _deb, url, suite, *_ in sources if suite == release["VERSION_CODENAME"]]
+
+
 @contextlib.contextmanager
 def temporary_file(path: Path, text: str, mode: int) -> Iterator[None]:
     """A file that is there already is left as it is."""
@@ -113,7 +122,7 @@ def apt_install(*packages: str) -> None:
         sys.exit(f"Run this as root, or first install: {' '.join(missing)}")
     announce(" ".join(missing))
     # Debian starts and enables a server as soon as it is installed, unless these two files forbid it.
-    presets = "".join(f"disable {service}\n" for service in SERVICES)
+    presets = "".join(f"disable {service}\n" for service in SERVICES.split())
     with (
         temporary_file(Path("/usr/sbin/policy-rc.d"), "#!/bin/sh\nexit 101\n", 0o755),
         temporary_file(Path("/run/systemd/system-preset/00-shakedown.preset"), presets, 0o644),
@@ -192,12 +201,19 @@ def prepare_integration() -> None:
     pip_install(TOOLS / "core221", "requirements-core221.txt")
 
 
+def prepare_vm() -> None:
+    apt_install("debian-archive-keyring", "e2fsprogs", "mmdebstrap", "openssh-client", "qemu-system-x86")
+    make_venv("requirements.txt")
+    run("env", f"PYTHONPATH={PROJECT}", VENV / "bin/python", "-P", "-m", "tests.lab.vm", "build", *debian_mirrors()[:1])
+
+
 PARTS: dict[str, Callable[[], None]] = {
     "demo": prepare_demo,
     "dev": prepare_dev,
     "package": prepare_package,
     "lab": prepare_lab,
     "integration": prepare_integration,
+    "vm": prepare_vm,
 }
 
 

@@ -9,6 +9,7 @@
       vars:
         iperf_version: 2
     - shakedown.fleet.iozone
+    - shakedown.fleet.smartmontools
 
 - name: Install from the gathered folder
   hosts: offline
@@ -17,3 +18,4 @@
     shakedown_downloads: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/downloads"
   roles:
     - shakedown.fleet.iperf
+    - shakedown.fleet.smartmontools

@@ -4,14 +4,14 @@ defaults:
   link: 1Gbit
 hosts:
   asroot:
-    without: [fio, iperf3, libiperf0, iperf, iozone3]
+    without: [fio, iperf3, libiperf0, iperf, iozone3, smartmontools]
   withsudo:
     user: bench
-    without: [fio, iperf3, libiperf0, iperf, iozone3]
+    without: [fio, iperf3, libiperf0, iperf, iozone3, smartmontools]
   offline:
-    without: [iperf3, libiperf0, iperf, iozone3]
+    without: [iperf3, libiperf0, iperf, iozone3, smartmontools]
   stranded:
-    without: [fio, iozone3]
+    without: [fio, iozone3, smartmontools]
 groups:
   connected: [asroot, withsudo]
 vars:

@@ -67,6 +67,8 @@ def run(lab, tmp_path_factory):
             "occupied": ("stranded", warp),
             "no_fio": ("stranded", {"role": "fio"}),
             "no_iozone": ("stranded", {"role": "iozone"}),
+            "no_smartctl": ("stranded", {"role": "smartmontools"}),
+            "named_smartctl": ("stranded", {"role": "smartmontools", "shakedown_tool_paths": {"smartctl": "/opt/s"}}),
             "switched_off": ("stranded", {"role": "fio", "shakedown_install": "false"}),
             "named": ("stranded", {"role": "fio", "shakedown_tool_paths": {"fio": "/opt/fio"}}),
         }
@@ -76,6 +78,7 @@ def run(lab, tmp_path_factory):
             "el8": ("stranded", {"role": "fio"} | distribution("RedHat", "8")),
             "el9": ("stranded", {"role": "fio"} | distribution("RedHat", "9")),
             "suse": ("stranded", {"role": "iozone"} | distribution("Suse", "15")),
+            "el9_smartctl": ("stranded", {"role": "smartmontools"} | distribution("RedHat", "9")),
         }
         second = play(lab, folder, installs | checks, "--check")
     return SimpleNamespace(first=first, second=second)
@@ -114,19 +117,27 @@ def test_refusals_and_check_mode_leave_nothing_and_namesakes_survive(lab):
     assert lab.path("stranded", DEST).read_bytes() == NAMESAKE
 
 
-def test_goes_on_without_iozone(run):
-    assert not run.first["no_iozone"].failed
-    assert "same test with fio" in run.first["no_iozone"].messages
+@pytest.mark.parametrize(("case", "message"), [("no_iozone", "same test with fio"), ("no_smartctl", "SMART data")])
+def test_goes_on_without_an_optional_tool(run, case, message):
+    assert not run.first[case].failed
+    assert message in run.first[case].messages
 
 
-@pytest.mark.parametrize("case", ["switched_off", "named"])
+@pytest.mark.parametrize("case", ["switched_off", "named", "named_smartctl"])
 def test_does_not_even_look_when_told_not_to_install(run, case):
     assert not run.first[case].failed
     assert run.first[case].tasks[-1].startswith("Validating arguments")
 
 
 @pytest.mark.parametrize(
-    ("case", "what"), [("warp", DEST), ("el8", "fio"), ("el9", "fio, fio-engine-libaio"), ("suse", "iozone")]
+    ("case", "what"),
+    [
+        ("warp", DEST),
+        ("el8", "fio"),
+        ("el9", "fio, fio-engine-libaio"),
+        ("suse", "iozone"),
+        ("el9_smartctl", "smartmontools"),
+    ],
 )
 def test_check_mode_says_what_it_would_install(run, case, what):
     assert f"Would install {what}." in run.second[case].messages

@@ -7,7 +7,13 @@ import pytest
 
 testinfra_hosts = ["asroot", "withsudo", "offline"]
 
-BANNERS = {"fio": "fio-3", "iperf3": "iperf 3.", "iperf": "iperf version 2.", "iozone": "'Iozone'"}
+BANNERS = {
+    "fio -v": "fio-3",
+    "iperf3 -v": "iperf 3.",
+    "iperf -v": "iperf version 2.",
+    "iozone -v": "'Iozone'",
+    "smartctl -V": "smartmontools release",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -17,10 +23,11 @@ def as_root(host):
 
 
 def test_the_missing_tools_are_installed_and_run(host):
-    for tool in ["iperf3"] if host.backend.get_hostname() == "offline" else BANNERS:
-        assert f"/usr/bin/{tool}" not in host.file("/root/tools-before").content_string.split()
-        answer = host.run("%s -v", tool)
-        assert BANNERS[tool] in answer.stdout + answer.stderr
+    before = [path.rpartition("/")[2] for path in host.file("/root/tools-before").content_string.split()]
+    for command in ["iperf3 -v", "smartctl -V"] if host.backend.get_hostname() == "offline" else BANNERS:
+        assert command.split()[0] not in before
+        answer = host.run(command)
+        assert BANNERS[command] in answer.stdout + answer.stderr
 
 
 def test_the_sources_and_lists_of_apt_are_untouched(host):
@@ -33,6 +40,12 @@ def test_no_service_is_enabled_or_listening(host):
         "find /etc/systemd/system /etc/rc2.d -name 'S??iperf*' -o -name 'iperf*' -o -name 'fio*'"
     )
     assert {socket.rpartition(":")[2] for socket in host.socket.get_listening_sockets() if "tcp" in socket} == {"22"}
+
+
+def test_smartd_is_neither_enabled_nor_running(host):
+    assert host.run("systemctl is-enabled smartmontools.service").stdout.strip() == "disabled"
+    assert not host.check_output("find /etc/systemd/system /etc/rc2.d -name 'smart*' -o -name 'S??smart*'")
+    assert host.run("pgrep -x smartd").rc == 1
 
 
 def test_no_temporary_file_is_left(host):

@@ -29,7 +29,7 @@ from .kinds import (
 from .profiles import REPEATS
 from .rules import Criterion, Waiver, Workload
 
-_GATHERED = ("fio", "iperf", "iozone", "warp", "diskspd")
+_GATHERED = ("fio", "iperf", "iozone", "smartmontools", "warp", "diskspd")
 
 
 def _run_name(value: object) -> str:

@@ -5,6 +5,14 @@
   changed_when: true
   when: ansible_check_mode and _installer_packages is truthy
 
+- name: See whether the host already runs a service of the same name
+  ansible.builtin.raw: systemctl is-active --quiet {{ _installer_service | quote }}
+  become: false
+  changed_when: false
+  failed_when: false
+  register: _installer_own_service
+  when: not ansible_check_mode and _installer_service is truthy
+
 # A refusal is judged below, by whether the tool is there afterwards.
 - name: Install the packages  # noqa: ignore-errors (failed_when cannot catch a refusal by sudo)
   when: not ansible_check_mode and _installer_packages is truthy
@@ -37,6 +45,15 @@
       check_mode: false
       changed_when: false
       register: _installer_linux
+
+    # The service module would leave systemd's links in place where systemd is installed but not running.
+    - name: Turn off the service that came with {{ _installer_tool.name }}
+      ansible.builtin.script:
+        cmd: service-off.sh {{ _installer_service | quote }}
+        executable: /bin/sh
+      changed_when: true
+      ignore_errors: "{{ _installer_optional }}"
+      when: not _installer_missing and _installer_own_service.rc | default(0) != 0
 
     - name: Go on without {{ _installer_tool.name }}
       ansible.builtin.debug:

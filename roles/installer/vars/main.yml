@@ -24,6 +24,7 @@ _installer_release: "{{ ansible_facts.os_family }}_{{ ansible_facts.distribution
 _installer_packages: >-
   {{ _installer_tool.linux.packages[_installer_release]
      | default(_installer_tool.linux.packages[ansible_facts.os_family]) | default([]) }}
+_installer_service: "{{ _installer_tool.linux.service[ansible_facts.os_family] | default('') }}"
 _installer_bundle_name: >-
   {{ [_installer_tool.name, ansible_facts.distribution, ansible_facts.distribution_release, ansible_facts.architecture]
      | join('-') | lower }}.tar

@@ -1,0 +1,2 @@
+---
+smartmontools_become: true
