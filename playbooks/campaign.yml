@@ -8,7 +8,7 @@
     ansible_pipelining: "{{ shakedown_pipelining | default(true) }}"
     shakedown_system: "{{ __shakedown_survey.system | default('linux') }}"
   tasks:
-    - name: Check the fleet, install the tools and open the run
+    - name: Inspect the fleet, install the tools and open the run
       ansible.builtin.import_tasks: tasks/prepare.yml
       tags: [always]
 

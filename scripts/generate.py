@@ -71,7 +71,7 @@ def _findings() -> Iterator[str]:
         [
             f"`{kind.name}`",
             kind.effect,
-            waivable[kind.can_be_waived] if kind.effect.severity is Severity.FAIL else "",
+            waivable[kind.can_be_waived] if kind.effect.severity is Severity.FAIL else "yes" * bool(kind.unfit_because),
             kind.help,
         ]
         for kind in worst_first
@@ -124,6 +124,8 @@ def _default(field: dataclasses.Field[Any], name: str) -> str:
     if value is dataclasses.MISSING:
         quick = profiles.profile_variables("quick")
         return "by profile" if name in quick or name in _flattened(quick) else "required"
+    if dataclasses.is_dataclass(value):
+        return ""
     if value is None:
         return _code(kind.partition(", or ")[0]) if ", or " in kind else ""
     return _code([_spelt(item, kind) for item in (value if isinstance(value, tuple) else (value,))])

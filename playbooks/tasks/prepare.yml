@@ -10,6 +10,7 @@
 - name: Survey each host
   shakedown.fleet.survey:
     stages: "{{ __shakedown_selection.stages }}"
+  timeout: 0
   register: __shakedown_survey
 
 - name: Check the plan before anything is installed  # noqa: run-once[task]

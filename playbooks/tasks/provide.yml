@@ -21,7 +21,7 @@
         - name: Fail if installing was all that was asked
           ansible.builtin.fail:
             msg: "{{ ansible_failed_result.msg | default('The installer failed.') }}"
-          when: not __shakedown_preflight.measures and not __shakedown_tool.has_stand_in
+          when: not __shakedown_preflight.measures and not __shakedown_tool.is_optional
 
         - name: Note why it failed, for the report
           ansible.builtin.set_fact:
@@ -33,6 +33,7 @@
       shakedown.fleet.survey:
         stages: "{{ __shakedown_selection.stages }}"
         tried: "{{ __shakedown_tried }}"
+      timeout: 0
       register: __shakedown_survey
 
     - name: Install the next tool

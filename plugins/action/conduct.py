@@ -74,6 +74,7 @@ class ActionModule(BaseAction):
         with claim(plan.folder) as lock:
             self.session.keep_lock(lock)
         opening.begin(plan)
+        self.session.copy_readings(plan.folder)
         self.session.tell(Event.RUN_OPENED, plan.folder)
         self.session.tell(Event.WARNING, *plan.warnings)
         return {

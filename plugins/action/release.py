@@ -14,7 +14,8 @@ from ..plugin_utils.journal.folder import record
 from ..plugin_utils.journal.records import After, Record
 from ..plugin_utils.model.codec import decode
 from ..plugin_utils.model.findings import COUNTERS_UNREAD
-from ..plugin_utils.model.host import Facts, Host
+from ..plugin_utils.model.host import Host
+from ..plugin_utils.model.inventory import hardware_of
 from ..plugin_utils.model.job import Receipt
 from ..plugin_utils.plan import survey
 
@@ -35,7 +36,7 @@ class ActionModule(HostAction):
             try:
                 receipts = self.retire("finish", run=arguments["run"])["receipt"]
                 records += [replace(decode(Receipt, receipt), host=self.host) for receipt in receipts]
-                records += self._described(host) if arguments["describe"] else []
+                records += self._described(host, Path(arguments["folder"])) if arguments["describe"] else []
             except ShakedownError as error:
                 detail = f"{error}. Its jobs end by themselves; run the cleanup playbook once it answers."
                 what = "the run's work folder"
@@ -44,19 +45,19 @@ class ActionModule(HostAction):
         record(Path(arguments["folder"]), records)
         return {}
 
-    def _described(self, host: Host) -> list[Record]:
+    def _described(self, host: Host, folder: Path) -> list[Record]:
         try:
             questions = survey.questions(host, []) | {"address": host.facts.address}
-            return [After(host.name, decode(Facts, self.call("host_info", **questions)))]
+            return [After(host.name, self.facts_in(self.call("host_info", **questions), folder))]
         except ShakedownError as error:
             return _unread(host, error)
 
 
 def _unread(host: Host, error: ShakedownError) -> list[Record]:
-    message = f"{host.name}: its SMART and NIC error counters could not be read after the tests: {error}"
+    message = f"{host.name}: its hardware and its error counters could not be read after the tests: {error}"
     return [COUNTERS_UNREAD.notice(host=host.name, message=message)] if _has_counters(host) else []
 
 
 def _has_counters(host: Host) -> bool:
-    has_smart = any(disk.smart for volume in host.facts.volumes for disk in volume.disks)
+    has_smart = any(drive.counters for drive in hardware_of(host.facts).drives)
     return has_smart or bool(host.facts.nic and host.facts.nic.errors)

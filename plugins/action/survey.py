@@ -12,7 +12,7 @@ from ..plugin_utils.ansible_io.action import TaskResult
 from ..plugin_utils.ansible_io.host import HostAction
 from ..plugin_utils.engine.opening import Survey
 from ..plugin_utils.errors import SettingsError, ShakedownError
-from ..plugin_utils.model.codec import decode, encode
+from ..plugin_utils.model.codec import encode
 from ..plugin_utils.model.host import Clock, Facts, Host
 from ..plugin_utils.plan import survey, tool_choice
 from ..plugin_utils.settings.load import load_rule_changes, load_settings
@@ -49,7 +49,7 @@ class ActionModule(HostAction):
         except ShakedownError as error:
             return replace(host, unreachable=str(error))
         clock = replace(clock or Clock(reply["offset"]), call=time.time() - before - reply.get("probing_s", 0))
-        return replace(host, facts=decode(Facts, reply), clock=clock)
+        return replace(host, facts=self.facts_in(reply, self.session.readings_folder(self.host)), clock=clock)
 
     def _fetched_programs(self) -> list[str]:
         """The helper programs whose source is set."""
@@ -66,7 +66,7 @@ class ActionModule(HostAction):
                 "tool": tool.name,
                 "role": tool.role,
                 "vars": tool.role_vars,
-                "has_stand_in": bool(tool.fallback),
+                "is_optional": bool(tool.fallback or tool.is_optional),
             }
             for tool in (TOOLS[name] for name in found.install)
         ]

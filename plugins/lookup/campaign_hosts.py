@@ -23,7 +23,9 @@ EXAMPLES = """
 
 RETURN = """
 _raw:
-  description: A pattern. It is a regular expression, so that Ansible does not warn of each group that is missing.
+  description:
+    - A pattern. It is a regular expression, so that Ansible does not warn of each group that is missing.
+    - It is V(all) where the hosts are only to be inspected.
   type: list
   elements: str
 """
@@ -32,11 +34,14 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.stages.registry import STAGES, campaign_groups
+from ..plugin_utils.stages.registry import STAGES, campaign_groups, only_read, selected
 
 
 class LookupModule(LookupBase):
     def run(self, terms: Any, variables: Any = None, **options: Any) -> list[str]:
         if "groups" in terms:
-            return [", ".join(stage.group for stage in STAGES.values())]
+            return [", ".join(stage.group for stage in STAGES.values() if stage.makes_load)]
+        stages = variables.get("__shakedown_only") or list(STAGES)
+        if only_read(selected(stages, variables["ansible_run_tags"], variables["ansible_skip_tags"])):
+            return ["all"]
         return [f"~^({'|'.join(campaign_groups())})$"]

@@ -2,6 +2,7 @@
 # The description of a host. All that can be slow runs at once, and under a time limit.
 
 #AnsibleRequires -PowerShell .Hold
+#AnsibleRequires -PowerShell .Inspection
 #AnsibleRequires -PowerShell .Network
 #AnsibleRequires -PowerShell .Probe
 #AnsibleRequires -PowerShell .Step
@@ -103,6 +104,7 @@ function Get-HostInfo($Query) {
     Merge-Fact $info.notes $notes
     $hold = Get-OtherHold (Get-Workspace $Query.root)
     $info.held_by = if ($hold) { $hold } else { $null }
+    if ($Query.inspection) { $info.readings = Get-Inspection (ConvertFrom-JsonText $Query.inspection) $info.privileged }
     $info.now = Get-Epoch
     $info.probing_s = $info.now - $began
     $info

@@ -19,6 +19,7 @@ def host_info(params: dict[str, Any]) -> dict[str, Any]:
         return {"failed": True, "msg": "ports must be two numbers: the lowest and the highest"}
     try:
         options["programs"] = json.loads(options.get("programs") or "{}")
+        options["inspection"] = json.loads(options.get("inspection") or "null")
         return {"changed": False, "reply": encode_reply(describe_host(Query(**localised(options))))}
     except (Refusal, OSError, ValueError) as error:
         return {"failed": True, "msg": f"Cannot describe the host: {error}"}

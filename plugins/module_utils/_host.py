@@ -13,6 +13,7 @@ from typing import Any
 
 from ._hold import Holds, locked
 from ._identity import boot, machine
+from ._inspection import inspect_hardware
 from ._interface import Interface
 from ._nic import busy_ports, choose_address, interface_of, local_addresses
 from ._process import all_processes
@@ -35,6 +36,7 @@ class Query:
     ports: list[int]
     root: str
     smart: bool
+    inspection: dict[str, Any] | None = None  # `smartctl`, where to look for it, and each probe's `timeout`.
 
 
 def _setting(path: str, pattern: str) -> str | None:
@@ -118,6 +120,14 @@ def _program(name: str, task: Task[dict[str, Any] | None]) -> dict[str, Any]:
     return {name: program} if program else {}
 
 
+def _readings(query: Query, volumes: list[dict[str, Any]]) -> dict[str, Any]:
+    if not query.inspection:
+        return {}
+    began, disks = time.monotonic(), [disk["name"] for volume in volumes for disk in volume["disks"]]
+    probes = inspect_hardware(disks, query.inspection["smartctl"], query.inspection["timeout"])
+    return {"readings": {name: vars(probe) for name, probe in probes.items()}, "probing_s": time.monotonic() - began}
+
+
 def describe_host(query: Query) -> dict[str, Any]:
     searches = {
         name: Task(describe_program, wanted["candidates"], wanted["probes"]) for name, wanted in query.programs.items()
@@ -125,11 +135,12 @@ def describe_host(query: Query) -> dict[str, Any]:
     network, volumes = Task(_network, query), Task(_volumes, query)
     with locked(query.root):
         hold = Holds(query.root).current()
-    return {
+    described = {
         **_system(),
         **network.result(2 * PROBE_PATIENCE),
         "held_by": hold and vars(hold),
         "volumes": volumes.result(2 * (VOLUME_PATIENCE + PROBE_PATIENCE)),
         "programs": {name: found for search in searches.items() for name, found in _program(*search).items()},
-        "now": time.time(),  # Last: the controller sets its clock offset by it.
     }
+    readings = _readings(query, described["volumes"])
+    return {**described, **readings, "now": time.time()}  # Last: the controller sets its clock offset by it.

@@ -22,25 +22,32 @@ def find(candidates: list[str]) -> str | None:
     return next((os.path.abspath(path) for path in found if path), None)
 
 
+def run_program(argv: list[str], patience: float) -> str:
+    """Both streams. Raises OSError, which is a TimeoutError if it had to be killed."""
+    process = subprocess.Popen(
+        argv,
+        env={**os.environ, "LC_ALL": "C"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    try:
+        return os.fsdecode(Task(process.communicate).result(patience)[0])
+    except TimeoutError:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        raise
+
+
 def output_of(argv: list[str], patience: float = PROBE_PATIENCE) -> str:
     """Both streams, or why there are none."""
     try:
-        process = subprocess.Popen(
-            argv,
-            env={**os.environ, "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+        return run_program(argv, patience)
+    except TimeoutError as error:
+        return str(error.strerror)
     except OSError as error:
         return f"could not be run: {error.strerror}"
-    try:
-        return os.fsdecode(Task(process.communicate).result(patience)[0])
-    except TimeoutError as error:
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-        return str(error.strerror)
 
 
 def describe_program(candidates: list[str], probes: list[list[str]]) -> dict[str, Any] | None:

@@ -1,46 +1,101 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The SMART counters whose growth means trouble."""
+"""The error counters in smartctl's JSON. Attributes go by name: their numbers mean other things on some models."""
 
 from __future__ import annotations
 
 import json
-import os
+import re
 from typing import Any
 
-from ._programs import find, output_of
+from ._probes import DENIED, MISSING, Probe, run
 
-_ATA_ATTRIBUTES = {5: "reallocated", 187: "reported_uncorrectable", 197: "pending", 198: "uncorrectable", 199: "crc"}
+_ATA_COUNTERS = {
+    "reallocated": "Reallocated_Sector_Ct Reallocated_Block_Count Reallocate_NAND_Blk_Cnt Realloc_Flash_Blocks_Ct "
+    "Retired_Block_Count New_Bad_Block_Count New_Bad_Blk_Count Later_Bad_Block",
+    "reported_uncorrectable": "Reported_Uncorrect Reported_Uncorr_Errors Reported_UE_Counts Uncorrectable_Error_Cnt "
+    "Uncorrectable_ECC_Ct Uncorrectable_ECC_Cnt Uncorrectable_Err_Ct",
+    "pending": "Current_Pending_Sector Pending_Sector_Count",
+    "uncorrectable": "Offline_Uncorrectable Offline_UErr_Media_Scan Uncorrectable_Sector_Ct Uncorrectable_Sectors "
+    "Uncor_Read_Error_Ct",
+    "end_to_end": "End-to-End_Error End-to-End_Error_Count",
+    "crc": "UDMA_CRC_Error_Count CRC_Error_Count CRC_Errors SATA_CRC_Error SATA_CRC_Error_Count SATA_FIS_CRC_Errors "
+    "SATA_Error_Ct_CRC",
+}
+_COUNTER_OF = {attribute: counter for counter, names in _ATA_COUNTERS.items() for attribute in names.split()}
+_VOLUME = re.compile(r"(?i)logical ?volume|raid|perc |\bMR\d{4}|\bBOSS|DELLBOSS|smart ?array|\bAVAGO\b|\bLSI\b")
+_LOGS = (
+    "ata_smart_attributes",
+    "nvme_smart_health_information_log",
+    "scsi_error_counter_log",
+    "scsi_grown_defect_list",
+)
 
 
-def parse_smart(output: str) -> tuple[dict[str, int] | None, str]:
-    """The counters in the output of `smartctl -j`, or why there are none."""
+def report_in(output: str) -> dict[str, Any]:
+    """Empty if that is no JSON object."""
     try:
-        report = dict(json.loads(output))
+        return dict(json.loads(output))
     except (ValueError, TypeError):
-        return None, f"smartctl gave no JSON, which needs version 7: {output.strip()[-200:]}"
-    counters: dict[str, Any] = {
-        _ATA_ATTRIBUTES[attribute["id"]]: attribute["raw"]["value"]
-        for attribute in report.get("ata_smart_attributes", {}).get("table", [])
-        if attribute["id"] in _ATA_ATTRIBUTES
+        return {}
+
+
+def attributes(report: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(report.get("ata_smart_attributes", {}).get("table", []))
+
+
+def raw_count(attribute: dict[str, Any]) -> int:
+    """The raw value may pack several numbers. smartctl prints the count first."""
+    first = re.match(r"\d+", attribute["raw"].get("string", ""))
+    return int(first[0] if first else attribute["raw"]["value"])
+
+
+def model_of(report: dict[str, Any]) -> str:
+    names = (report.get(key) for key in ("model_name", "scsi_model_name", "scsi_product", "product"))
+    return str(next(filter(None, names), ""))
+
+
+def messages(report: dict[str, Any]) -> str:
+    return "; ".join(message["string"] for message in report.get("smartctl", {}).get("messages", []))
+
+
+def is_volume(description: str) -> bool:
+    """Whether a model's name, or smartctl's refusal, is that of a RAID controller's logical volume."""
+    return bool(_VOLUME.search(description)) or "cciss" in description
+
+
+def has_health(report: dict[str, Any]) -> bool:
+    """A logical volume or a virtual disk says OK whatever lies beneath it, but keeps no log."""
+    return any(log in report for log in _LOGS)
+
+
+def error_counters(report: dict[str, Any]) -> dict[str, int]:
+    counters: dict[str, int] = {}
+    for attribute in attributes(report):
+        if name := _COUNTER_OF.get(attribute.get("name", "")):
+            counters[name] = max(counters.get(name, 0), raw_count(attribute))
+    others = {
+        "media_errors": report.get("nvme_smart_health_information_log", {}).get("media_errors"),
+        "grown_defects": report.get("scsi_grown_defect_list"),
+        "pending": report.get("scsi_pending_defects", {}).get("count"),
     }
-    counters["media_errors"] = report.get("nvme_smart_health_information_log", {}).get("media_errors")
-    counters["grown_defects"] = report.get("scsi_grown_defect_list")
-    scsi_log = report.get("scsi_error_counter_log", {})
-    if scsi_log:
-        counters["uncorrectable"] = sum(entry.get("total_uncorrected_errors", 0) for entry in scsi_log.values())
-    if "passed" in report.get("smart_status", {}):
-        counters["failed"] = int(not report["smart_status"]["passed"])
-    known = {name: count for name, count in counters.items() if count is not None}
-    if known:
-        return known, ""
-    messages = [message["string"] for message in report.get("smartctl", {}).get("messages", [])]
-    return None, "; ".join(messages) or "the disk reports no SMART counters"
+    if scsi_log := report.get("scsi_error_counter_log"):
+        others["uncorrectable"] = sum(entry.get("total_uncorrected_errors", 0) for entry in scsi_log.values())
+    return {**counters, **{name: count for name, count in others.items() if count is not None}}
+
+
+def summarize(probe: Probe) -> tuple[dict[str, int] | None, str]:
+    """The counters, with `failed` for the drive's own verdict, or why there are none."""
+    if probe.problem:
+        return None, {MISSING: "smartctl is not installed", DENIED: "smartctl needs root"}.get(
+            probe.problem, probe.text
+        )
+    if not (report := report_in(probe.text)):
+        return None, f"smartctl gave no JSON, which needs version 7: {probe.text.strip()[-200:]}"
+    passed = report.get("smart_status", {}).get("passed")
+    if not has_health(report) and passed is not False:
+        return None, messages(report) or "the disk reports no SMART counters"
+    return {**error_counters(report), **({} if passed is None else {"failed": int(not passed)})}, ""
 
 
 def read_smart(disk: str) -> tuple[dict[str, int] | None, str]:
-    smartctl = find(["smartctl"])
-    if not smartctl:
-        return None, "smartctl is not installed"
-    if os.geteuid():
-        return None, "smartctl needs root"
-    return parse_smart(output_of([smartctl, "-j", "-n", "standby", "-H", "-A", "-l", "error", f"/dev/{disk}"]))
+    return summarize(run(["smartctl"], ["-j", "-H", "-A", "-l", "error", f"/dev/{disk}"], patience=60))

@@ -48,9 +48,15 @@ options:
     type: path
     default: /var/tmp
   smart:
-    description: Whether to read the disks' SMART counters with C(smartctl). A sleeping disk is not woken.
+    description: Whether to read the disks' SMART counters with C(smartctl).
     type: bool
     default: false
+  inspection:
+    description:
+      - With this, the reply has C(readings), the raw output of every probe of the hardware. Sleeping drives are woken.
+      - JSON with C(smartctl), the names or paths to look for, and C(timeout), the seconds that each probe may take.
+    type: str
+    version_added: 1.1.0
 """
 
 EXAMPLES = r"""
@@ -88,6 +94,7 @@ def main() -> None:
             "ports": {"type": "list", "elements": "int"},
             "root": {"type": "path", "default": "/var/tmp"},
             "smart": {"type": "bool", "default": False},
+            "inspection": {"type": "str"},
         },
         supports_check_mode=True,
     )

@@ -15,6 +15,7 @@ $spec = @{
         ports = @{ type = 'list'; elements = 'int'; default = @() }
         root = @{ type = 'str' }
         smart = @{ type = 'bool'; default = $false }
+        inspection = @{ type = 'str' }
     }
     supports_check_mode = $true
 }

@@ -47,6 +47,12 @@ DOCUMENTATION:
       description: Whether to read the disks' reliability counters, which needs an administrator.
       type: bool
       default: false
+    inspection:
+      description:
+        - With this, the reply has C(readings), what Storage and CIM classes and the event log say of the hardware.
+        - JSON with C(smartctl), the names or paths to look for, and C(timeout), the seconds that each probe may take.
+      type: str
+      version_added: 1.1.0
 
 EXAMPLES: |
   - name: Describe the host and two targets

@@ -28,7 +28,7 @@ GENERAL = [
     path
     for folder in (CORE, ROOT / "plugins/action", ROOT / "plugins/callback")
     for path in folder.rglob("*.py")
-    if path.parent.parent.name != "stages" and path.parent.name != "programs"
+    if "stages" not in path.parent.parent.parts[len(ROOT.parts) :] and path.parent.name != "programs"
 ]
 
 
@@ -43,6 +43,8 @@ def imports(path):
 
 
 def layer_of(module):
+    if module.startswith("plugins.module_utils."):  # What hosts run imports nothing of the controller.
+        return 0
     inside = module.removeprefix("plugins.plugin_utils.").replace(".", "/") + "/"
     return next((number for number, layer in enumerate(LAYERS) if inside.startswith(f"{layer}/")), len(LAYERS))
 

@@ -11,16 +11,20 @@ import signal
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ..engine.owner import is_abandoned
 from ..errors import ShakedownError
-from ..model.codec import encode
-from ..model.host import Clock
+from ..journal.raw import save_readings
+from ..model.codec import decode, encode
+from ..model.hardware import RawReading
+from ..model.host import Clock, Facts
 from ..model.job import Job
 from ..settings.load import PREFIX, load_secrets
+from ..stages.registry import STAGES
 from . import direct
 from .action import BaseAction
 
@@ -65,6 +69,15 @@ class HostAction(BaseAction):
         self.discovered = result.get("ansible_facts") or {}
         reply = dict(json.loads(gzip.decompress(base64.b64decode(result["reply"]))))
         return reply | {"offset": reply["now"] - time.time(), "changed": bool(result.get("changed"))}
+
+    def facts_in(self, reply: Mapping[str, Any], keep_in: Path) -> Facts:
+        """What a reply of `host_info` says. Its raw readings are saved in that folder."""
+        read_at, facts = reply["now"] - reply["offset"], decode(Facts, reply)
+        readings = {name: decode(RawReading, reading) for name, reading in reply.get("readings", {}).items()}
+        readings = save_readings(keep_in, self.host, readings, read_at)
+        for stage in STAGES.values():
+            facts = stage.interpret(facts, readings, read_at)
+        return facts
 
     def runner(self, action: str, **arguments: object) -> dict[str, Any]:
         return self.call("runner", action=action, root=self.work_dir, **arguments)

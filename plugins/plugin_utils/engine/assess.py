@@ -51,7 +51,7 @@ def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measureme
     except RefusalError as refusal:
         reason = f"{refusal.culprit}: {refusal}" if refusal.culprit and len(trial.hosts) > 1 else str(refusal)
         ending = {"status": refusal.status, "fault": refusal.fault, "culprit": refusal.culprit, "reason": reason}
-        return case.ended_as(**ending | io_error(case, trial, delivered, refusal), **source)
+        return case.ended_as(**ending | io_error(case, trial, delivered, refusal), **source, **_ran(group, delivered))
     own = [each for each in results if case.host in (None, each.group.host)]
     started, ended = min(each.started for each in own), max(each.ended for each in own)
     result = own[0].result if case.host else _total(case, own, ended - started)
@@ -70,6 +70,15 @@ def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measureme
         pauses=pauses(case, trial, own[0].outcomes[0], result),
         **source,
     )
+
+
+def _ran(group: StepGroup, delivered: StepOutcomes) -> dict[str, float]:
+    """When a step without a result ran, so that what a log recorded meanwhile can be tied to it."""
+    with suppress(RefusalError):
+        outcome, offset = delivered.outcomes(group)[0], delivered.offset(group)
+        if outcome.started and outcome.ended and outcome.end is not StepEnd.SKIPPED:
+            return {"started": outcome.started - offset, "ended": outcome.ended - offset}
+    return {}
 
 
 def _by_target(trial: Trial, result: Result) -> dict[str, float]:

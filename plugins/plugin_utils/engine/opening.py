@@ -106,6 +106,7 @@ def prepare(request: CampaignRequest) -> Opening:
         raise SettingsError(*problems)
     add(*notices(fleet, cases))
     remarks = (*saved.warnings, *rules.overruled(fleet.hosts, given), *rules.loosened(revision, run.hosts))
+    remarks += tuple(remark for stage in STAGES.values() for remark in stage.remarks(fleet))
     return Opening(folder=folder, fleet=fleet, cases=cases, records=records, remarks=remarks)
 
 

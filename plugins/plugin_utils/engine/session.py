@@ -6,6 +6,7 @@ from __future__ import annotations
 import json
 import os
 import secrets
+import shutil
 import socket
 from contextlib import suppress
 from enum import StrEnum, auto
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
 from ..errors import ShakedownError
+from ..journal.raw import safe_name
 from ..model.codec import decode, encode
 from .ending import Ending
 
@@ -69,6 +71,16 @@ class Session:
             lines = [line for line in events if line.endswith(b"\n")]
         self._events_read += sum(map(len, lines))
         return [(Event(event), text) for event, text in map(json.loads, lines)]
+
+    def readings_folder(self, host: str) -> Path:
+        """Where a survey leaves its raw readings until there is a run folder. Only the last survey's are kept."""
+        folder = self._folder / "readings" / safe_name(host)
+        shutil.rmtree(folder, ignore_errors=True)
+        return folder
+
+    def copy_readings(self, run_folder: Path) -> None:
+        for folder in self._folder.glob("readings/*/raw"):
+            shutil.copytree(folder, run_folder / "raw", dirs_exist_ok=True)
 
     def require_callback(self) -> None:
         if not self._folder.is_dir():

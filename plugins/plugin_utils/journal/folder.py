@@ -18,7 +18,7 @@ from .records import JOURNAL, Record, to_line
 
 CHECKSUMS = "SHA256SUMS"
 PENDING = ".pending"  # The work in progress. It is gone once a campaign has ended.
-REPORTS = ("report.json", "junit.xml", "measurements.csv", "method.yml", "report.md", "report.html")
+REPORTS = ("report.json", "junit.xml", "measurements.csv", "inventory.csv", "method.yml", "report.md", "report.html")
 _RAW = "raw/"
 
 

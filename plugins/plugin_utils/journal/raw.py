@@ -8,10 +8,13 @@ import hashlib
 import json
 import os
 import re
+import time
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ..model.codec import decode, encode
+from ..model.hardware import RawReading
 from ..model.job import Outcome
 from ..model.json_text import from_json
 from .folder import write_atomically
@@ -36,6 +39,18 @@ def save(folder: Path, host: str, job: str, outcome: Outcome) -> None:
     write_atomically(path, outcome.stdout + outcome.stderr)
     details = encode(replace(outcome, stdout="", stderr="")) | {"stdout_length": len(outcome.stdout)}
     write_atomically(path.with_suffix(".json"), json.dumps(details))
+
+
+def save_readings(folder: Path, host: str, readings: Mapping[str, RawReading], read_at: float) -> dict[str, RawReading]:
+    """Returns them with their paths."""
+    stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime(read_at)) + f"{read_at % 1:.3f}Z"[1:]
+    saved = dict(readings)
+    for name, reading in readings.items():
+        if reading.text:
+            path = output_path(host, f"readings-{stamp}", re.sub(r"[ /,]", "-", name))
+            write_atomically(folder / path, reading.text)
+            saved[name] = replace(reading, path=path)
+    return saved
 
 
 def saved_steps(folder: Path, host: str, job: str) -> list[str]:

@@ -3,17 +3,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..model import human
 from ..model.host import Host
 from ..model.measurement import Measurement
-from ..model.report import Unjudged
+from ..model.report import NotRead, Unjudged
 from ..model.run import Run
 from ..model.states import Fault, Status
 from ..settings.load import load_settings
 from ..settings.schema import Settings
-from ..stages.registry import STAGES
+from ..stages.registry import STAGES, only_read
 from .counters import has_counters
 from .peers import some
 from .subjects import attendance
@@ -22,9 +22,9 @@ _AMOUNTS = ("size", "duration", "threads", "streams", "concurrency", "objects")
 _LISTS = ("tests", "object_sizes", "blocks")
 
 
-def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
+def not_tested(run: Run, measurements: Sequence[Measurement], unread: Iterable[NotRead]) -> Iterator[str]:
     planned = {case.stage for case in run.cases.values()}
-    for stage in (stage for stage in STAGES if stage not in planned):
+    for stage in (stage for stage in STAGES if stage not in planned and STAGES[stage].makes_load):
         criteria = any(one.stage == stage for host in run.hosts.values() for one in host.settings.criteria)
         yield f"Stage {stage}{' and its criteria' if criteria else ''}: {_why_not(run, stage)}."
     if names := _left_out(run):
@@ -38,12 +38,14 @@ def not_tested(run: Run, measurements: Sequence[Measurement]) -> Iterator[str]:
         yield f"Test {test} on {some(list(parts))}: {reason}"
     yield from (gap for stage in STAGES.values() for gap in stage.not_tested(run))
     yield from _without_counters(run, measurements)
-    yield from _without_smart(run)
+    yield from _not_read(unread)
 
 
 def unfit_because(run: Run, unjudged: Sequence[Unjudged], verdict_is_incomplete: bool) -> Iterator[str]:
     if verdict_is_incomplete:
         yield "Some of the evidence is missing or cannot be trusted."
+    if was_only_read(run):
+        yield "The hosts were only inspected: nothing was measured."
     if unjudged:
         yield f"{human.plural(len(unjudged), 'part')} {'was' if len(unjudged) == 1 else 'were'} held to nothing."
     if others := sorted({host.settings.profile for host in run.hosts.values()} - {"acceptance"}):
@@ -57,7 +59,7 @@ def unfit_because(run: Run, unjudged: Sequence[Unjudged], verdict_is_incomplete:
         yield f"shakedown_{setting} is cut below the acceptance profile on {some(names)}."
     yield from (reason for stage in STAGES.values() for reason in stage.unfit_because(run))
     tested = attendance(run.cases.values())
-    for stage in STAGES.values():
+    for stage in (stage for stage in STAGES.values() if stage.makes_load):
         members = [host.name for host in run.hosts.values() if stage.group in host.groups]
         names = [name for name in members if (name, stage.name) not in tested]
         if names and len(members) >= stage.fewest_hosts:
@@ -66,11 +68,19 @@ def unfit_because(run: Run, unjudged: Sequence[Unjudged], verdict_is_incomplete:
         yield f"--limit left out {some(names)}."
 
 
+def was_only_read(run: Run) -> bool:
+    return only_read({stage for invocation in run.invocations for stage in invocation.stages})
+
+
 def idle_hosts(run: Run) -> list[str]:
     """Hosts that took part in nothing. Servers take part without being any case's subject."""
+    if was_only_read(run):
+        return []
     tested = attendance(run.cases.values())
     busy, serving = {name for name, _ in tested}, {STAGES[stage].server_group for _, stage in tested}
-    return [name for name, host in run.hosts.items() if name not in busy and not serving.intersection(host.groups)]
+    loading = {group for stage in STAGES.values() if stage.makes_load for group in stage.groups}
+    due = (host for host in run.hosts.values() if loading.intersection(host.groups))
+    return [host.name for host in due if host.name not in busy and not serving.intersection(host.groups)]
 
 
 def _left_out(run: Run) -> list[str]:
@@ -94,14 +104,10 @@ def _without_counters(run: Run, measurements: Sequence[Measurement]) -> Iterator
         yield f"Caches and other load on {some(list(parts))}: there are no device counters to check the tools against."
 
 
-def _without_smart(run: Run) -> Iterator[str]:
-    notes: dict[str, list[str]] = {}
-    for host in run.hosts.values():
-        for volume in host.facts.volumes:
-            if not any(disk.smart is not None for disk in volume.disks):
-                note = next((disk.smart_note for disk in volume.disks if disk.smart_note), "no disk reports them")
-                notes.setdefault(note, []).append(f"{host.name} {volume.path}")
-    return (f"SMART counters of {some(parts)}: {note}" for note, parts in notes.items())
+def _not_read(unread: Iterable[NotRead]) -> Iterator[str]:
+    kinds = dict.fromkeys(f"the {one.what} of some drives" if one.part else one.what for one in unread)
+    if kinds:
+        yield f"Not read: {some(list(kinds), 6)}."
 
 
 def _cuts(host: Host, full: Settings) -> Iterator[str]:

@@ -32,6 +32,16 @@ def is_waivable_gap(finding: Finding) -> bool:
     return finding.inconclusive and finding_kinds()[finding.kind].can_be_waived
 
 
+def bars_sign_off(finding: Finding) -> str | None:
+    """Why, if it is a warning that does."""
+    return None if finding.waiver else _why_unfit(finding)
+
+
+def _why_unfit(finding: Finding) -> str | None:
+    kind = finding_kinds().get(finding.kind)
+    return kind.unfit_because if kind else None
+
+
 def result_of(finding: Finding) -> str:
     if finding.severity == "fail":
         return "incomplete" if finding.inconclusive else "fail"
@@ -71,9 +81,14 @@ def condense(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def _covers(waiver: Waiver, finding: Finding) -> bool:
-    if finding.severity != Severity.FAIL or not finding_kinds()[finding.kind].can_be_waived:
+    is_waivable_failure = finding.severity == Severity.FAIL and finding_kinds()[finding.kind].can_be_waived
+    if not is_waivable_failure and not _why_unfit(finding):
         return False
-    if finding.inconclusive and waiver.kind != finding.kind:
+    if (finding.inconclusive or _why_unfit(finding)) and waiver.kind != finding.kind:
+        return False
+    if waiver.part and waiver.part.casefold() not in (
+        name.casefold() for name in (finding.slot, finding.serial) if name
+    ):
         return False
     ends = [(finding.host, finding.peer), *([(finding.peer, finding.host)] if finding.peer else [])]
     return any(waiver.host in (None, host) and waiver.peer in (None, peer) for host, peer in ends) and all(

@@ -22,6 +22,7 @@ from ..model.measurement import Measurement
 from ..model.report import Finding
 from ..model.run import Run
 from ..model.states import Fault, Status
+from .coverage import was_only_read
 from .identity import identity
 from .peers import some
 from .subjects import attendance, history
@@ -52,7 +53,7 @@ def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findin
     if not run.invocations or run.invocations[-1].interrupted or run.invocations[-1].ended is None:
         message = "The run did not reach its end. To finish it, set shakedown_run to its name and shakedown_resume."
         yield INTERRUPTED.finding(check=CHECK, message=message, affects=tuple(run.hosts))
-    elif not measured and not by_culprit and not any(one.fault == Fault.IO_ERROR for one in measurements):
+    elif not (measured or by_culprit or was_only_read(run) or any(one.fault == Fault.IO_ERROR for one in measurements)):
         message = "Nothing was measured. Check the inventory's groups, shakedown_targets, --tags and --limit."
         yield NOTHING_MEASURED.finding(check=CHECK, message=message, affects=tuple(run.hosts))
 

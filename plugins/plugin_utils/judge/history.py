@@ -11,12 +11,13 @@ from statistics import median
 from ..model import human
 from ..model.definition import definition_of
 from ..model.findings import CORRUPTION, FAR_APART, RESTARTED, RETESTED
+from ..model.inventory import hardware_of
 from ..model.measurement import Case, Measurement
 from ..model.report import Finding
 from ..model.run import Run
 from ..model.snapshots import Snapshot, has_every_serial, is_replaced, serials, volume_in
 from ..model.states import Cause, Fault
-from .findings import concerned, result_of
+from .findings import concerned, finding_kinds, result_of
 from .gaps import READ_BACK
 from .identity import identity
 from .peers import some
@@ -120,10 +121,13 @@ def _corruption(run: Run, attempt: Measurement) -> Finding:
 
 
 def _is_failure(finding: Finding) -> bool:
-    return result_of(finding) in ("fail", "waived") or finding.kind == FAR_APART.name
+    is_gap = finding.waiver and finding_kinds()[finding.kind].unfit_because
+    return (result_of(finding) in ("fail", "waived") and not is_gap) or finding.kind == FAR_APART.name
 
 
 def _part(finding: Finding) -> Hashable:
+    if finding.slot:
+        return finding.host, finding.serial or finding.slot
     return (finding.host, finding.target, finding.peer) if finding.host else (finding.stage, finding.test)
 
 
@@ -133,6 +137,7 @@ def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[H
     subject = figures.get(attempt.subject) if attempt else None
     now = median(values) if subject and (values := subject.values(first.metric)) else None
     name = " -> ".join(filter(None, (first.host, first.peer))) or "The fleet"
+    name = " ".join(filter(None, (name, first.target or first.slot)))
     kinds = ", ".join(dict.fromkeys(finding.kind for _, finding in failures))
     when = (attempt.ended if attempt else None) or past.invocations[-1].ended or past.invocations[-1].started
     if subject and now is not None:
@@ -151,7 +156,7 @@ def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[H
         part=identity(run.hosts[first.host], first.target) if first.host and first.target else first.part,
         command=first.command,
         raw=first.raw,
-        message=f"{' '.join(filter(None, (name, first.target)))} failed on {_moment(when)} ({kinds}): {result}. "
+        message=f"{name} failed on {_moment(when)} ({kinds}): {result}. "
         f"{_serial_told(run, len(past.invocations), first)} The failure was: {first.message}",
     )
 
@@ -167,6 +172,10 @@ def _serial_told(run: Run, invocation: int, failure: Finding) -> str:
     unknown = "No serial tells whether the part was replaced."
     snapshots = run.snapshots.get(failure.host or "", ())
     is_of_storage = failure.stage and failure.test and definition_of(failure.stage, failure.test).part.is_storage
+    if failure.serial and not failure.target:
+        parts = hardware_of(run.hosts[str(failure.host)].facts).components()
+        is_there = any(part.serial == failure.serial for _, part in parts)
+        return f"The part with serial {failure.serial} is {'still there' if is_there else 'gone'}."
     if not snapshots or not (failure.target or is_of_storage):
         return unknown
     paths = [failure.target] if failure.target else [one.path for one in run.hosts[str(failure.host)].settings.targets]

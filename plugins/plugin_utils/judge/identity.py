@@ -4,13 +4,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from ..model import human
 from ..model.grouping import grouped
 from ..model.host import Host
 from ..stages.registry import campaign_groups
 
+SOUND = "hardware is sound"  # A check's name.
 FEWEST = 3  # To compare. Of two that differ, either may be the odd one.
 
 
@@ -78,3 +80,11 @@ def _listed(*details: str | None) -> str:
 def families(hosts: Mapping[str, Host]) -> list[list[Host]]:
     """The hosts that answered, in the groups within which they should be alike."""
     return list(grouped((host for host in hosts.values() if not host.unreachable), _family).values())
+
+
+def majority(values: Sequence[object]) -> object | None:
+    """What more than half have, among enough to tell."""
+    if len(values) < FEWEST:
+        return None
+    value, count = Counter(values).most_common(1)[0]
+    return value if count > len(values) / 2 else None

@@ -30,6 +30,7 @@ _DOUBTS = {
     "cached": "a cache was measured.",
     "above_link": "the rate is above the link's speed.",
     "other_load": "something else was using it.",
+    "resync": "its array was busy with a resync or a scrub.",
 }
 
 
@@ -76,8 +77,8 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
         if criterion.metric == subject.metric and not bounds[0].upper:
             subject.required = max(subject.required or 0, bounds[0].limit)
         bound = next((bound for bound in bounds if bound.breaks(_value(subject, bound.metric))), None)
-        # A cache can only flatter a part, so a miss stands. Other load can only harm it.
-        if bound and subject.distrusted != "other_load":
+        # A cache can only flatter a part, so a miss stands. Other load and a resync can only harm it.
+        if bound and subject.distrusted not in ("other_load", "resync"):
             broken.append(bound)
         elif why := why_doubted(subject) or _not_borne_out(hosts, bounds[0]):
             message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because {why}"

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from ..model import human
 from ..model.definition import PartKind
+from ..model.order_text import order_lines
 from ..model.rules import HostRules
+from ..settings.order import Order
 from ..settings.rules import Criterion, Limit, Waiver, Workload
 from ..stages.registry import STAGES
 from .identity import our_groups
@@ -39,6 +41,7 @@ def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iter
     yield from _waivers(before.waivers, after.waivers)
     if (old := before.peer_tolerance) != (new := after.peer_tolerance):
         yield Shift("peer_tolerance", _moved("Peer tolerance", old, new, human.percent), new > old)
+    yield from _order(before.order, after.order)
     yield from _workload(before.workload, after.workload)
     if before.link_speed != after.link_speed:
         message = _moved("Declared link speed", before.link_speed, after.link_speed, human.bit_rate)
@@ -101,6 +104,13 @@ def _waivers(before: Sequence[Waiver], after: Sequence[Waiver]) -> Iterator[Shif
         is_reworded = any(replace(old, reason=new.reason) == new for old in before)
         yield Shift("waivers", f"Waiver {waiver_label(new)} added", not is_reworded)
     yield from (Shift("waivers", f"Waiver {waiver_label(old)} dropped", False) for old in before if old not in after)
+
+
+def _order(before: Order | None, after: Order | None) -> Iterator[Shift]:
+    old, new = order_lines(before or Order()), order_lines(after or Order())
+    for key in (key for key in old | new if old.get(key) != new.get(key)):
+        message = f"The order's {key} changed from {old.get(key, 'nothing')} to {new.get(key, 'nothing')}"
+        yield Shift("order", message, key in old and key not in ("reference", "supplier"))
 
 
 def _workload(before: Workload | None, after: Workload | None) -> Iterator[Shift]:

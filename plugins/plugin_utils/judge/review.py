@@ -51,6 +51,8 @@ class Review:
 
 def review_of(run: Run, measurements: Iterable[Measurement]) -> Review:
     subjects = gather(run.hosts, measurements)
+    for stage in STAGES.values():
+        stage.distrust(run, subjects)
     review = Review(
         run=run,
         subjects=subjects,

@@ -12,6 +12,7 @@ from ..model.rules import (
     Change,
     CriterionInForce,
     Difference,
+    OrderInForce,
     Revision,
     RulesInForce,
     TargetInForce,
@@ -50,6 +51,7 @@ def in_force(run: Run, checked: Mapping[Criterion, Sized]) -> RulesInForce:
         workload=tuple(
             WorkloadInForce(workload=one, hosts=hosts) for one, hosts in holders(lambda own: [own.workload])
         ),
+        order=tuple(OrderInForce(order=one, hosts=hosts) for one, hosts in holders(lambda own: [own.order])),
         link_speed=tuple(ValueInForce(value=one, hosts=hosts) for one, hosts in holders(lambda own: [own.link_speed])),
         targets=tuple(
             TargetInForce(path=path, class_=class_, cache=cache, hosts=hosts)

@@ -34,7 +34,7 @@ class Subject:
     median: float
     readings: list[float]  # Of every attempt.
     method: Hashable  # Equal for parts that were tested alike.
-    distrusted: str | None  # cached, above_link or other_load
+    distrusted: str | None  # cached, above_link, other_load or resync
     unverified: str | None = None  # The cure, if it may be a cache's figure and there are no counters to tell.
     # What the checks learn about it:
     like: str | None = None  # The hardware that it is compared with.

@@ -18,9 +18,8 @@ from ..stages.registry import STAGES
 from .checklist import checklist
 from .coverage import idle_hosts, not_tested, unfit_because
 from .criteria import idle_criteria
-from .findings import concerned, condense, result_of, waive
+from .findings import bars_sign_off, concerned, condense, result_of, waive
 from .gaps import check_gaps
-from .hardware import check_hardware
 from .history import Earlier, before_retests, check_history, retested
 from .limits import check_unsupported
 from .other_load import check_other_load, excuse
@@ -56,7 +55,6 @@ def _report(run: Run, earlier: Earlier) -> Report:
             *excuse(hosts, subjects, [finding for result in review.results for finding in result.findings]),
             *check_unsupported(hosts, measurements),
             *idle_criteria(run, measurements, set(applied.hosts)),
-            *check_hardware(run),
             *check_history(run, measurements),
             *check_trust(hosts, subjects),
             *check_other_load(hosts, subjects),
@@ -69,8 +67,10 @@ def _report(run: Run, earlier: Earlier) -> Report:
     found += retested(run, earlier, found, subjects)
     not_judged = unjudged(review)
     unfit = tuple(unfit_because(run, not_judged, any(finding.inconclusive for finding in found)))
+    unfit += tuple(dict.fromkeys(filter(None, map(bars_sign_off, found))))
     if any(notice.kind == SEAL_LOST.name for notice in run.notices):
         unfit += ("The run folder lost its checksums after the run had ended.",)
+    unread = tuple(one for stage in STAGES.values() for one in stage.not_read(run))
     ends = [one.ended or one.started for one in run.invocations] + [one.ended or 0 for one in measurements]
     return Report(
         run=run.header.name,
@@ -81,13 +81,14 @@ def _report(run: Run, earlier: Earlier) -> Report:
         ended=max([run.header.started, *ends]),
         fit_for_sign_off=not unfit,
         unfit_because=unfit,
-        not_tested=tuple(not_tested(run, measurements)),
+        not_tested=tuple(not_tested(run, measurements, unread)),
         unjudged=not_judged,
+        not_read=unread,
         method=method_of(run),
         rules=in_force(run, applied.parts),
         hosts=_hosts(run, found),
         findings=condense(found),
-        checks=checklist(measurements, subjects, applied, found, not_judged),
+        checks=checklist(hosts, measurements, subjects, applied, found, not_judged),
         figures=review.figures,
         sizing=review.sizing,
         receipt=tuple(run.receipts),

@@ -32,6 +32,7 @@ class FindingKind:
     effect: Effect
     help: str
     can_be_waived: bool = False  # Where it leaves the verdict incomplete, only by a waiver that names the kind.
+    unfit_because: str | None = None  # A warning with this bars sign-off, until a waiver names the kind.
 
     def finding(self, *, effect: Effect | None = None, **fields: Any) -> Finding:
         """Give an `effect` only where the help says that it varies."""

@@ -28,12 +28,6 @@ STALLED = FindingKind(
     "[measuring](measuring.md#stalls-and-io-errors).",
     can_be_waived=True,
 )
-SMART_GROWTH = FindingKind(
-    "smart_growth",
-    Effect.FAIL,
-    "A SMART error counter grew at any time in the run. A disk with a new serial starts afresh.",
-    can_be_waived=True,
-)
 RESTARTED = FindingKind(
     "restarted",
     Effect.FAIL,
@@ -91,7 +85,6 @@ RETESTED = FindingKind(
 )
 RECOVERED = FindingKind("recovered", Effect.WARNING, "A suspect was fine the second time.")
 UNCLEAR = FindingKind("unclear", Effect.WARNING, "A part is below its peers, but within the noise.")
-NIC_ERRORS = FindingKind("nic_errors", Effect.WARNING, "A NIC error counter grew.")
 NO_COUNTERS = FindingKind(
     "no_counters", Effect.WARNING, "No device counters vouch for a figure, and a cache may have flattered it."
 )
@@ -112,9 +105,7 @@ UNSTEADY = FindingKind(
     "In a test of 10 s or more, no five rounds in a row keep within a 20% range and a 10% slope (SNIA's window).",
 )
 UNSETTLED = FindingKind("unsettled", Effect.WARNING, "A repeat is still more than 10% off the median.")
-COUNTERS_UNREAD = FindingKind(
-    "counters_unread", Effect.WARNING, "The error counters could not be read after the tests."
-)
+COUNTERS_UNREAD = FindingKind("counters_unread", Effect.WARNING, "The hardware could not be read after the tests.")
 SAME_DEVICE = FindingKind("same_device", Effect.WARNING, "Two targets are one device.")
 MAY_CACHE = FindingKind("may_cache", Effect.WARNING, "A file system may cache despite direct I/O.")
 UNSEALED = FindingKind(
@@ -127,9 +118,6 @@ UNUSED_SETTINGS = FindingKind(
     "unused_settings", Effect.WARNING, "A file or group holds `shakedown_` settings that reach no host."
 )
 LEFT_BEHIND = FindingKind("left_behind", Effect.WARNING, "Something that the run made was not removed.")
-DIFFERS = FindingKind(
-    "differs", Effect.NOTE, "A host differs from most of its group in hardware, system or mount options."
-)
 TOO_FEW_PEERS = FindingKind("too_few_peers", Effect.NOTE, "No comparison was possible.")
 TOOL_FALLBACK = FindingKind("tool_fallback", Effect.NOTE, "fio ran in place of iozone or warp.")
 UNUSED_WAIVER = FindingKind("unused_waiver", Effect.NOTE, "A waiver covers nothing.")

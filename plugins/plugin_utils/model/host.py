@@ -6,6 +6,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..settings.schema import Settings, Target
+from .hardware import Hardware
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,6 +103,7 @@ class Facts:
     nic: Nic | None = None
     programs: dict[str, Program] = field(default_factory=dict)
     volumes: tuple[Volume, ...] = ()
+    hardware: Hardware | None = None
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Figure:
     peers: int = 0
     peer_median: float | None = None
     required: float | None = None  # The highest minimum that a criterion sets for the headline.
-    distrusted: str | None = None  # cached, above_link or other_load: it is not what the part can do.
+    distrusted: str | None = None  # cached, above_link, other_load or resync: it is not what the part can do.
     unverified: bool = False  # No device counters vouch for it, and a cache or compression may have flattered it.
 
     @property
@@ -60,6 +60,11 @@ class Finding:
     required: float | None = None
     peer_median: float | None = None
     part: str | None = None  # Its identity for the supplier: model, serial, firmware.
+    slot: str | None = None  # Of the component that it names. Where no slot is known, the system's name for it.
+    serial: str | None = None
+    ordered: str | None = None
+    found: str | None = None
+    during: str | None = None  # The test that was running when a log recorded it.
     command: tuple[str, ...] = ()
     raw: str | None = None
     waiver: str | None = None  # The reason why a failure was accepted. Its severity is then warn.
@@ -88,6 +93,17 @@ class Unjudged:
     host: str | None = None
     target: str | None = None
     affects: tuple[str, ...] = ()  # The hosts whose pass does not cover it.
+    reason: str
+    cure: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotRead:
+    """Something about a host's hardware that could not be read."""
+
+    host: str
+    part: str | None = None
+    what: str
     reason: str
     cure: str
 
@@ -124,6 +140,7 @@ class Report:
     unfit_because: tuple[str, ...] = ()
     not_tested: tuple[str, ...] = ()
     unjudged: tuple[Unjudged, ...] = ()
+    not_read: tuple[NotRead, ...] = ()
     method: Method
     rules: RulesInForce = field(default_factory=RulesInForce)
     hosts: dict[str, HostReport]

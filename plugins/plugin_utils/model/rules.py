@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from ..settings.order import Order
 from ..settings.rules import Criterion, Waiver, Workload
 from ..settings.schema import Rules
 from .host import Host
@@ -61,6 +62,12 @@ class WorkloadInForce:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OrderInForce:
+    order: Order
+    hosts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class ValueInForce:
     value: float
     hosts: tuple[str, ...]
@@ -76,7 +83,7 @@ class TargetInForce:
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    rule: str  # criteria, waivers, peer_tolerance, workload, link_speed, class, cache or groups
+    rule: str  # criteria, waivers, peer_tolerance, order, workload, link_speed, class, cache or groups
     message: str
     hosts: tuple[str, ...]
 
@@ -96,6 +103,7 @@ class RulesInForce:
     waivers: tuple[WaiverInForce, ...] = ()
     peer_tolerance: tuple[ValueInForce, ...] = ()
     workload: tuple[WorkloadInForce, ...] = ()
+    order: tuple[OrderInForce, ...] = ()
     link_speed: tuple[ValueInForce, ...] = ()
     targets: tuple[TargetInForce, ...] = ()
     changes: tuple[Change, ...] = ()  # The oldest first.

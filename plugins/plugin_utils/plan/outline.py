@@ -31,7 +31,7 @@ def phases_take(phases: Iterable[Phase]) -> float:
 
 
 def outline(fleet: Fleet, stages: Sequence[str], cases: Sequence[Case], installs: dict[str, list[str]]) -> str:
-    phases = {stage: rehearse(fleet, stage, cases) for stage in stages}
+    phases = {stage: rehearse(fleet, stage, cases) for stage in stages if STAGES[stage].makes_load}
     lines = ["Plan (nothing has been written)", "", *_stages(cases, phases), "", *_targets(fleet, cases)]
     lines += [line for stage, own in by_settings(cases).items() for line in STAGES[stage].describe(fleet, own)]
     lines += [f"{name} would get {', '.join(tools)}." for name, tools in installs.items() if tools]

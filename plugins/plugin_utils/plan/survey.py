@@ -35,7 +35,6 @@ def questions(host: Host, stages: Sequence[str]) -> dict[str, object]:
         "address": host.settings.address,
         "programs": json.dumps(programs),
         "root": host.settings.work_dir,
-        "smart": True,
     }
 
 

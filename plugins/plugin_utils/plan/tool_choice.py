@@ -77,4 +77,7 @@ def to_install(host: Host, stages: Iterable[str]) -> list[Tool]:
             if tool.role and absent and tool.name not in named and tool.name not in host.install_errors:
                 wanted[tool.name] = tool
                 break
+    for name in (name for stage in STAGES.values() for name in stage.optional_tools(host)):
+        if name not in named and name not in host.install_errors:
+            wanted[name] = TOOLS[name]
     return list(wanted.values()) if host.settings.install and not host.unreachable else []

@@ -33,6 +33,14 @@ class Note(Block):
 
 
 @dataclass(frozen=True)
+class Code(Block):
+    """Text to copy."""
+
+    title: str
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Table(Block):
     title: str
     head: Sequence[str]

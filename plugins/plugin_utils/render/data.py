@@ -8,11 +8,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 from xml.etree import ElementTree
 
 import yaml
 
 from ..model.grouping import grouped
+from ..model.inventory import hardware_of
 from ..model.json_text import fields_of, to_json
 from ..model.report import Check, Method, Report
 from ..model.states import Verdict
@@ -48,6 +50,18 @@ def csv_lines(report: Report) -> Iterator[str]:
         numbers = (item.repeat, item.attempt, item.started, item.ended, *map(item.metrics.get, metrics))
         cells = [*map(_cell, texts), _cell(" ".join(item.marks)), *["" if n is None else f"{n:.15g}" for n in numbers]]
         yield f"{','.join(cells)},{_cell(item.raw)}\r\n"
+
+
+def inventory_lines(report: Report) -> Iterator[str]:
+    """A row for each part, as the last survey found it."""
+    yield "host,kind,name,slot,model,serial,firmware,bytes,power_on_hours\r\n"
+    for host, own in report.hosts.items():
+        for kind, part in hardware_of(own.facts).components():
+            texts = (host, kind, part.name, part.slot, part.model, part.serial, part.firmware)
+            numbers = (getattr(part, name, None) for name in ("size", "hours"))
+            yield (
+                ",".join([*map(_cell, texts), *("" if number is None else f"{number}" for number in numbers)]) + "\r\n"
+            )
 
 
 @functools.lru_cache(maxsize=4096)
@@ -113,6 +127,9 @@ def to_variables(method: Method) -> str:
     ]
     if method.by_host:
         head.append("Some hosts were measured with other settings: see method.by_host in report.json.")
-    plain = json.loads(to_json(method.variables))  # Ansible's own string classes have no YAML form.
-    body = yaml.dump(plain, Dumper=_VariablesDumper, sort_keys=False, explicit_start=True, width=120)
-    return "".join(f"# {printable(line)}\n" for line in head) + body
+    return "".join(f"# {printable(line)}\n" for line in head) + to_yaml(method.variables, explicit_start=True)
+
+
+def to_yaml(variables: object, **style: Any) -> str:
+    plain = json.loads(to_json(variables))  # Ansible's own string classes have no YAML form.
+    return str(yaml.dump(plain, Dumper=_VariablesDumper, sort_keys=False, width=120, **style))

@@ -40,6 +40,7 @@ def to_markdown(report: Report) -> str:
         "Hosts": _table(("Host", "Verdict"), verdicts),
         "Backup window": _bullets(windows),
         "Not tested": _bullets(report.not_tested),
+        "Not read": _bullets(list(dict.fromkeys(f"{one.what}: {one.reason} {one.cure}" for one in report.not_read))),
         "Results": _table(columns, [_row(report, result) for result in results(report)]),
         "Left on hosts": _bullets(left),
     }

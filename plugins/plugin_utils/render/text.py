@@ -30,7 +30,12 @@ MARKS = {
     "retries": "the tool retries failed requests without counting them",
     "single_threaded": "the tool used one core",
 }
-DOUBTS = {"cached": "cached", "above_link": "above link speed", "other_load": "under other load"}
+DOUBTS = {
+    "cached": "cached",
+    "above_link": "above link speed",
+    "other_load": "under other load",
+    "resync": "during a resync",
+}
 CAUSES = {
     "retry": "it gave no valid figure",
     "suspect": "it looked slow",

@@ -94,11 +94,14 @@ class Waiver:
     test: str | None = setting(TEXT, "The finding's test.", None)
     target: str | None = setting(TEXT, "The finding's target.", None)
     peer: str | None = setting(TEXT, "The other end of the finding's link.", None)
+    part: str | None = setting(TEXT, "The serial or slot of the component that the finding names.", None)
 
     @staticmethod
-    def check_scope(host: str | None, kind: str | None, stage: str | None, target: str | None) -> None:
-        if not (host or kind or stage or target):
-            raise ValueError("this would waive everything: name a host, kind, stage or target")
+    def check_scope(
+        host: str | None, kind: str | None, stage: str | None, target: str | None, part: str | None
+    ) -> None:
+        if not (host or kind or stage or target or part):
+            raise ValueError("this would waive everything: name a host, kind, stage, target or part")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,7 @@ from .kinds import (
     setting,
     text,
 )
+from .order import Order
 from .profiles import REPEATS
 from .rules import Criterion, Waiver, Workload
 
@@ -71,6 +72,7 @@ class Rules:
         many(section(Waiver), None, empty=True), "Failing findings to accept, each with its reason.", ()
     )
     peer_tolerance: float = setting(SHARE, "How far below the median of like hardware a part may be.", 0.1)
+    order: Order | None = setting(section(Order), "What was bought.", None)
     workload: Workload | None = setting(section(Workload), "The backups that a repository must take.", None)
     link_speed: float | None = setting(
         LINK_SPEED,

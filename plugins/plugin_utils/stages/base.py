@@ -7,12 +7,14 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from ..judge.review import Review
+from ..judge.subjects import Subject
 from ..judge.suspects import CheckResult
 from ..model.definition import LATENCIES, PartKind, Test
 from ..model.finding_kind import FindingKind
-from ..model.host import Host
+from ..model.hardware import RawReading
+from ..model.host import Facts, Host
 from ..model.measurement import Case, Measurement
-from ..model.report import Finding, Report, Unjudged
+from ..model.report import Finding, NotRead, Report, Unjudged
 from ..model.run import Notice, Run
 from ..model.states import Fault
 from ..plan.fleet import Fleet, paths
@@ -35,6 +37,7 @@ class Stage:
     part: ClassVar[PartKind]  # What most of its tests measure.
     tests: ClassVar[tuple[Test, ...]]
     finding_kinds: ClassVar[tuple[FindingKind, ...]] = ()
+    makes_load: ClassVar[bool] = True  # Otherwise it has no cases, and works on every survey, whatever the tags.
 
     def test(self, name: str) -> Test:
         return {test.name: test for test in self.tests}[name]
@@ -104,6 +107,14 @@ class Stage:
         """More arguments for the module `host_info`."""
         return {}
 
+    def interpret(self, facts: Facts, raw: Mapping[str, RawReading], read_at: float) -> Facts:
+        """Add what the raw readings in its answer say."""
+        return facts
+
+    def optional_tools(self, host: Host) -> tuple[str, ...]:
+        """Those that the survey showed to be worth installing."""
+        return ()
+
     # Preflight. Each problem names the setting and the cure.
 
     def host_problems(self, host: Host, inventory: Inventory, *, is_selected: bool) -> Iterable[str]:
@@ -128,6 +139,10 @@ class Stage:
         return ()
 
     def notices(self, fleet: Fleet) -> Iterable[Notice]:
+        return ()
+
+    def remarks(self, fleet: Fleet) -> Iterable[str]:
+        """Warnings for the terminal before the load starts, of what the report works out by itself."""
         return ()
 
     # Planning
@@ -183,6 +198,9 @@ class Stage:
     def crosses_link(self, hosts: Mapping[str, Host], case: Case) -> bool:
         return case.peer is not None and case.peer != case.host
 
+    def distrust(self, run: Run, subjects: Sequence[Subject]) -> None:
+        """Mark the figures that are not what their parts can do, before anything is held to them."""
+
     def check(self, review: Review) -> CheckResult:
         """Checks that may ask for a part to be measured again. They also run between waves."""
         return CheckResult()
@@ -207,6 +225,13 @@ class Stage:
                 reason="No criterion.",
                 cure=f"Add a min for stage {self.name} to shakedown_criteria.",
             )
+
+    def host_checks(self, host: Host) -> Iterable[str]:
+        """The names of its checks that rest on no figure."""
+        return ()
+
+    def not_read(self, run: Run) -> Iterable[NotRead]:
+        return ()
 
     def not_tested(self, run: Run) -> Iterable[str]:
         return ()

@@ -39,6 +39,11 @@ def campaign_groups() -> tuple[str, ...]:
     return tuple(dict.fromkeys(group for stage in STAGES.values() for group in stage.groups))
 
 
+def only_read(stages: Collection[str]) -> bool:
+    """Whether those stages ask for a look at the hosts, and for no figure."""
+    return bool(stages) and not any(STAGES[stage].makes_load for stage in stages)
+
+
 def selected(stages: Sequence[str], run_tags: Collection[str], skip_tags: Collection[str]) -> list[str]:
     """The stages that the tags leave. A user's own tags, as on an import_playbook, leave them all."""
     is_choosing = "all" not in run_tags and any(tag in STAGES or tag == "install" for tag in run_tags)

@@ -78,6 +78,7 @@ class Tool:
     retries: ClassVar[bool] = False  # It repeats a failed request without a word, so its `errors` of 0 proves nothing.
     needs: ClassVar[str | None] = None  # The tool that a host must have for it, if that is another.
     fallback: ClassVar[str | None] = None  # The tool that can do its work where it cannot be had.
+    is_optional: ClassVar[bool] = False  # A campaign can do without it.
     times_requests: ClassVar[bool] = True
     writes_compressible: ClassVar[bool] = False  # What it writes can be compressed to nothing.
 

@@ -18,7 +18,7 @@ def test_what_is_recorded_of_a_host(tmp_path, errors, answers, records):
     def call(module, **arguments):
         if module == "host_info" and not answers:
             raise ShakedownError("timed out")
-        return {"receipt": [], "missing_secrets": [], "boot": "second"}
+        return {"receipt": [], "missing_secrets": [], "boot": "second", "now": 0, "offset": 0}
 
     action, surveyed = object.__new__(ActionModule), host(1, facts={"nic": Nic(name="eth0", errors=errors)})
     vars(action).update(host="h1", call=call, secrets=dict, variables={}, own_variables=lambda _: {"work_dir": None})

@@ -8,6 +8,9 @@ import socket
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.module_utils import _interface, _nic, _programs, _smart, _volumes
+from ansible_collections.shakedown.fleet.plugins.module_utils._probes import Probe
+
+NAMES = ("Reallocated_Sector_Ct", "Power_On_Hours")
 
 
 def lay_out(root, files):
@@ -93,20 +96,23 @@ def test_a_bound_port_is_busy():
 @pytest.mark.parametrize(
     ("report", "counters"),
     [
-        ({"ata_smart_attributes": {"table": [{"id": n, "raw": {"value": 3}} for n in (5, 9)]}}, {"reallocated": 3}),
+        (
+            {"ata_smart_attributes": {"table": [{"name": name, "raw": {"value": 3}} for name in NAMES]}},
+            {"reallocated": 3},
+        ),
         ({"nvme_smart_health_information_log": {"media_errors": 0, "power_cycles": 9}}, {"media_errors": 0}),
         ({"scsi_grown_defect_list": 4, "smart_status": {"passed": False}}, {"grown_defects": 4, "failed": 1}),
         ({"scsi_error_counter_log": {"read": {"total_uncorrected_errors": 2}, "write": {}}}, {"uncorrectable": 2}),
     ],
 )
 def test_smart_keeps_only_counters_of_trouble(report, counters):
-    assert _smart.parse_smart(json.dumps(report)) == (counters, "")
+    assert _smart.summarize(Probe(text=json.dumps(report))) == (counters, "")
 
 
 def test_smart_says_why_it_has_nothing():
     asleep = {"smartctl": {"messages": [{"string": "Device is in STANDBY mode"}]}}
-    assert _smart.parse_smart(json.dumps(asleep)) == (None, "Device is in STANDBY mode")
-    assert "version 7" in _smart.parse_smart("UNRECOGNIZED OPTION: j")[1]
+    assert _smart.summarize(Probe(text=json.dumps(asleep))) == (None, "Device is in STANDBY mode")
+    assert "version 7" in _smart.summarize(Probe(text="UNRECOGNIZED OPTION: j"))[1]
 
 
 def test_a_probe_that_hangs_is_ended():

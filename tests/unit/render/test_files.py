@@ -24,7 +24,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write impor
 
 from tests.unit.render.fleets import HOSTILE, MARKUP, WAIVER, compared, faulty, healthy, poisoned, with_dead_host
 
-FILES = {"report.html", "report.json", "report.md", "measurements.csv", "junit.xml", "method.yml"}
+FILES = {"report.html", "report.json", "report.md", "measurements.csv", "junit.xml", "inventory.csv", "method.yml"}
 
 
 @pytest.fixture(scope="module")

@@ -81,7 +81,7 @@ def _hosts(index: ReportIndex) -> list[Cell]:
 
 
 def _verdict(report: Report) -> Cell:
-    if report.verdict == Verdict.PASS and report.unjudged:
+    if report.verdict == Verdict.PASS and (report.unjudged or not_fully_judged(report)):
         return Cell("Pass, not all judged", _statement(report), state="warn")
     return Cell(report.verdict.capitalize(), _statement(report), state=report.verdict)
 
@@ -97,7 +97,9 @@ def _statement(report: Report) -> str:
     if report.verdict == Verdict.PASS and report.unjudged:
         verb = "was" if len(report.unjudged) == 1 else "were"
         told.append(f"No check failed, but {human.plural(len(report.unjudged), 'part')} {verb} held to nothing.")
-    elif report.verdict == "pass":
+    elif report.verdict == Verdict.PASS and (partly := not_fully_judged(report)):
+        told.append(f"No check failed, but not all could be read on {listing(sorted(partly), 3)}.")
+    elif report.verdict == Verdict.PASS:
         told.append("The host passed." if count == 1 else f"All {count:,} hosts passed.")
     elif report.verdict not in by_verdict:
         told.insert(

@@ -55,7 +55,7 @@ def sheet_links(report: Report) -> dict[int, str]:
 
 def _failed_parts(report: Report) -> list[list[Finding]]:
     failures = (finding for finding in report.findings if state_of(finding) == "fail" and finding.host)
-    return list(grouped(failures, lambda finding: (finding.host, finding.target, finding.peer)).values())
+    return list(grouped(failures, lambda one: (one.host, one.target or one.slot, one.peer)).values())
 
 
 def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
@@ -71,7 +71,7 @@ def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
     facts["Method"] = f"{report.method.fingerprint}, shakedown.fleet {report.version}"
     return Sheet(
         f"defect-{number}",
-        part_name(first.host, first.target, first.peer),
+        part_name(first.host, first.target or first.slot, first.peer),
         {label: value for label, value in facts.items() if value},
         [_claim(index, finding) for finding in findings[:_CLAIMS]],
         rest(len(findings), _CLAIMS),
@@ -85,6 +85,7 @@ def _claim(index: ReportIndex, finding: Finding) -> Claim:
         for label, value in given.items()
         if value is not None
     }
+    amounts |= {label: text for label, text in (("Ordered", finding.ordered), ("Found", finding.found)) if text}
     raw = Cell(finding.raw, href=raw_link(finding.raw)) if finding.raw else None
     figure = index.quoted(finding)
     host, stdin = (figure.host, index.typical(figure).stdin) if figure else (finding.host, None)

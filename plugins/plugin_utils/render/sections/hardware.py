@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ...model import human
 from ...model.grouping import grouped
-from ...model.host import Disk, Facts, Volume
+from ...model.host import Facts, Volume
 from ..blocks import Cell, Fold, Section, table
 from ..index import ReportIndex
 from ..text import listing, spaced
@@ -35,7 +35,7 @@ def hardware(index: ReportIndex) -> Section:
         ),
         table(
             "Targets",
-            ("Target", "File system", ">Size", "Disks", "Serial", "SMART"),
+            ("Target", "File system", ">Size", "Disks", "Serial"),
             volumes,
             lambda entry: _volume(*entry),
             limit=_ROWS,
@@ -88,18 +88,7 @@ def _volume(host: str, volume: Volume) -> list[Cell | str]:
             _joined(*firmware),
         ),
         listing([disk.serial for disk in volume.disks if disk.serial], 24),
-        _smart(volume.disks),
     ]
-
-
-def _smart(disks: tuple[Disk, ...]) -> Cell:
-    read = [disk for disk in disks if disk.smart is not None]
-    reasons = _joined(*dict.fromkeys(disk.smart_note for disk in disks if disk.smart is None))
-    if not read:
-        return Cell("not available", reasons)
-    counts = [f"{spaced(name)} {count:,}" for disk in read for name, count in (disk.smart or {}).items() if count]
-    scope = "read" if len(read) == len(disks) else f"read on {len(read)} of {len(disks)}"
-    return Cell(scope, _joined(listing(counts) or "no errors counted", reasons))
 
 
 def _joined(*parts: object) -> str:

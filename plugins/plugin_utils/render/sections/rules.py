@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from ...judge.loosening import waiver_label
 from ...model import human
 from ...model.findings import SEAL_LOST, UNSEALED, UNUSED_SETTINGS
+from ...model.order_text import order_lines
 from ...model.report import Report
 from ...model.rules import EVERY_HOST, Change, CriterionInForce, Difference, RulesInForce
+from ...settings.order import Order
 from ...settings.rules import Workload
 from ...settings.schema import Rules
 from ..blocks import Cell, Section, table
@@ -113,10 +115,15 @@ def _others(held: RulesInForce) -> Iterator[tuple[str, str, Sequence[str]]]:
     yield from (("Peer tolerance", human.percent(one.value), one.hosts) for one in held.peer_tolerance)
     yield from (("Waiver", shorten(waiver_label(one.waiver), _TEXT), one.hosts) for one in held.waivers)
     yield from (("Declared link speed", human.bit_rate(one.value), one.hosts) for one in held.link_speed)
+    yield from (("Order", _order(one.order), one.hosts) for one in held.order)
     yield from (("Workload", _workload(one.workload), one.hosts) for one in held.workload)
     for one in held.targets:
         said = (one.class_ and f"class {one.class_}", one.cache and f"cache {human.size(one.cache)}")
         yield f"Target {one.path}", ", ".join(text for text in said if text), one.hosts
+
+
+def _order(order: Order) -> str:
+    return shorten(". ".join(f"{key}: {line}" for key, line in order_lines(order).items()), _TEXT)
 
 
 def _workload(workload: Workload) -> str:

@@ -5,8 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...judge.hardware import CHECK, majority
-from ...judge.identity import families, nic_identity
+from ...judge.identity import SOUND, families, majority, nic_identity
 from ...judge.peers import some
 from ...judge.speeds import has_virtual_nic, nic_speed
 from ...model import human
@@ -41,7 +40,7 @@ def _negotiated(members: Sequence[Host]) -> Iterator[Finding]:
                 measured=speed,
                 required=wanted,
                 part=nic_identity(host),
-                check=CHECK,
+                check=SOUND,
                 message=f"{host.name}: its NIC negotiated {human.bit_rate(speed)}, and {against} "
                 f"{human.bit_rate(wanted)}. Check the cable and the port, or set shakedown_link_speed to match.",
             )
@@ -66,6 +65,6 @@ def _far_apart(members: Sequence[Host]) -> Iterator[Finding]:
             yield FAR_APART.finding(
                 stage="network",
                 affects=tuple(speeds),
-                check=CHECK,
+                check=SOUND,
                 message=message,
             )

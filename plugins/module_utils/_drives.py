@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Asking smartctl about every drive, also those behind a RAID controller."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Collection, NamedTuple
+
+from ._probes import Probe, Probes, in_parallel, run
+from ._smart import has_health, is_volume, messages, model_of, report_in
+from ._sysfs import Entries
+from ._waiting import FOREVER, Task
+
+SPEAKS_SMART = re.compile(r"sd[a-z]+|nvme\d+n\d+")
+_CCISS_DRIVERS = ("hpsa", "smartpqi")
+_CCISS_BATCH, _MOST_CCISS = 8, 128
+
+
+class _Address(NamedTuple):
+    path: str
+    kind: str = ""  # For -d.
+
+    @property
+    def name(self) -> str:
+        return " ".join(filter(None, (self.path.replace("/dev/", "", 1), self.kind)))
+
+
+def scsi_host(entry: dict[str, str]) -> str | None:
+    match = re.search(r"/(host\d+)/", entry.get("@", ""))
+    return match[1] if match else None
+
+
+class DriveReader:
+    """Its readings are named `smart NAME` and `farm NAME`. Sleeping drives are woken."""
+
+    def __init__(self, candidates: list[str], patience: float) -> None:
+        self._candidates, self._patience = candidates, patience
+
+    def read_all(self, block: Entries, scsi_hosts: Entries, beneath_targets: Collection[str]) -> Probes:
+        scan = Task(self._run, "-j", "--scan-open")
+        names = [name for name in block if name in beneath_targets or SPEAKS_SMART.fullmatch(name)]
+        probes = self._read([_Address(f"/dev/{name}") for name in names])
+        for name in self._cciss_volumes({name: block[name] for name in names}, scsi_hosts, probes):
+            probes.update(self._cciss_members(name))
+        probes["smartctl scan"] = scan.result(FOREVER)
+        return {**probes, **self._read(_hidden_drives(probes["smartctl scan"], block))}
+
+    def _run(self, *arguments: str) -> Probe:
+        return run(self._candidates, list(arguments), self._patience)
+
+    def _read(self, addresses: list[_Address]) -> Probes:
+        return {name: probe for own in in_parallel(self._read_one, addresses) for name, probe in own.items()}
+
+    def _read_one(self, address: _Address) -> Probes:
+        device = ["-d", address.kind, address.path] if address.kind else [address.path]
+        smart = self._run("-j", "-x", *device)
+        probes = {f"smart {address.name}": smart}
+        # Sellers of used drives reset SMART's hours, and seldom those in this log.
+        if report_in(smart.text).get("seagate_farm_log", {}).get("supported"):
+            probes[f"farm {address.name}"] = self._run("-j", "-l", "farm", *device)
+        return probes
+
+    def _cciss_volumes(self, block: Entries, scsi_hosts: Entries, probes: Probes) -> list[str]:
+        """One for each HPE controller, since any of its volumes leads to all of its drives."""
+        found: dict[str | None, str] = {}
+        for name, entry in block.items():
+            report, host = report_in(probes[f"smart {name}"].text), scsi_host(entry)
+            described = f"{entry['model']} {model_of(report)} {messages(report)}"
+            has_driver = scsi_hosts.get(host or "", {}).get("proc_name") in _CCISS_DRIVERS
+            if (has_driver and is_volume(described)) or re.search("LOGICAL VOLUME|cciss", described):
+                found.setdefault(host, name)
+        return list(found.values())
+
+    def _cciss_members(self, volume: str) -> Probes:
+        """No scan lists them, so they are counted up until a whole batch is not there."""
+        members: Probes = {}
+        for first in range(0, _MOST_CCISS, _CCISS_BATCH):
+            batch = [_Address(f"/dev/{volume}", f"cciss,{number}") for number in range(first, first + _CCISS_BATCH)]
+            present = {name: probe for name, probe in self._read(batch).items() if _is_drive(name, probe)}
+            if not present:
+                break
+            members.update(present)
+        return members
+
+
+def _is_drive(name: str, probe: Probe) -> bool:
+    report = report_in(probe.text)
+    return name.startswith("farm ") or has_health(report) or report.get("smart_status", {}).get("passed") is False
+
+
+def _hidden_drives(scan: Probe, block: Entries) -> list[_Address]:
+    """Those that the scan found, and that are no block devices."""
+    hidden = []
+    controllers = {name.rpartition("n")[0] for name in block if name.startswith("nvme")}
+    for device in report_in(scan.text).get("devices", []):
+        name, kind = os.path.basename(device["name"]), device.get("type", "")
+        if "," in kind and not kind.startswith("sat,"):
+            hidden.append(_Address(device["name"], kind.replace("sat+", "")))
+        elif name not in block and name not in controllers:
+            hidden.append(_Address(device["name"]))
+    return hidden

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every raw reading of the hardware. Nothing is changed, and a probe that hangs costs only its own reading."""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import partial
+from typing import Callable, Iterator
+
+from . import _sysfs
+from ._drives import DriveReader
+from ._kernel_log import read_kernel_log
+from ._probes import Probe, Probes, gathered, in_parallel, run
+from ._sysfs import Entries
+from ._text import read_text
+from ._volumes import describe_volume, parse_mounts, pool_beneath
+from ._waiting import FOREVER, Task
+
+_BOOT_FOLDERS = ("/", "/boot", "/boot/efi")
+_STORCLI = ["storcli64", "storcli", "perccli64", "perccli", "/opt/MegaRAID/storcli/storcli64"]
+_STORCLI += ["/opt/MegaRAID/perccli/perccli64"]
+
+
+def inspect_hardware(beneath_targets: list[str], smartctl: list[str], patience: float) -> Probes:
+    sources: dict[str, Callable[[], object]] = {name: partial(_sysfs.area, name) for name in _sysfs.AREAS}
+    sources.update(block=partial(_sysfs.block_devices, beneath_targets), net=_sysfs.interfaces, machine=_sysfs.machine)
+    sources.update({"boot-disks": _boot_disks, "btrfs-mounts": _btrfs_mounts})
+    probes = _all({name: partial(gathered, source, patience) for name, source in sources.items()})
+    reader = DriveReader(smartctl, patience)
+    drives = Task(reader.read_all, _entries(probes["block"]), _entries(probes["scsi-hosts"]), beneath_targets)
+    probes.update(_all(dict(_commands(probes, patience))))
+    probes.update(drives.result(FOREVER))
+    # Last, so that it has whatever the other probes caused, and so that its clock is that of the reply.
+    return {**probes, "kernel-log": gathered(read_kernel_log, patience)}
+
+
+def _all(calls: dict[str, Callable[[], Probe]]) -> Probes:
+    return dict(zip(calls, in_parallel(lambda call: call(), list(calls.values()))))
+
+
+def _entries(probe: Probe) -> Entries:
+    return {} if probe.problem else dict(json.loads(probe.text))
+
+
+def _commands(probes: Probes, patience: float) -> Iterator[tuple[str, Callable[[], Probe]]]:
+    def command(program: str, *arguments: str, needs_root: bool = True) -> Callable[[], Probe]:
+        return partial(
+            run, _STORCLI if program == "storcli" else [program], [*arguments], patience, needs_root=needs_root
+        )
+
+    yield "dimms", command("dmidecode", "-t", "17")
+    yield "bmc-time", command("ipmitool", "sel", "time", "get")
+    yield "bmc-log", command("ipmitool", "sel", "elist")
+    yield "power-supplies", command("ipmitool", "sdr", "type", "Power Supply")
+    for name in (name for name, entry in _entries(probes["net"]).items() if "device@" in entry):
+        yield f"link-modes {name}", command("ethtool", name, needs_root=False)
+        yield f"nic-driver {name}", command("ethtool", "-i", name, needs_root=False)
+    if any(name.startswith("dm-") for name in _entries(probes["block"])):
+        yield "device-mapper", command("dmsetup", "status", "--noflush")
+    for uuid, mount in _entries(probes["btrfs-mounts"]).items():
+        yield f"btrfs-errors {uuid}", command("btrfs", "device", "stats", mount["point"], needs_root=False)
+        yield f"btrfs-scrub {uuid}", command("btrfs", "scrub", "status", mount["point"])
+    if os.path.exists("/proc/spl"):  # Otherwise zpool would load its module.
+        yield "zfs", command("zpool", "status", "-LP", needs_root=False)
+    drivers = {entry.get("proc_name") for entry in _entries(probes["scsi-hosts"]).values()}
+    if "megaraid_sas" in drivers:
+        yield "megaraid", command("storcli", "/call/vall", "show", "J", "nolog")
+        for task in ("bgi", "cc"):  # Background initialisation, and consistency checks.
+            yield f"megaraid-task {task}", command("storcli", "/call/vall", "show", task, "J", "nolog")
+    if drivers & {"hpsa", "smartpqi"}:
+        yield "smart-array", command("ssacli", "ctrl", "all", "show", "config")
+
+
+def _boot_disks() -> Entries:
+    return {
+        folder: {"disks": " ".join(disk.name for disk in describe_volume(folder).disks)} for folder in _BOOT_FOLDERS
+    }
+
+
+def _btrfs_mounts() -> Entries:
+    """Where each file system is mounted, by its UUID."""
+    uuids = {entry["devices"]: uuid for uuid, entry in _sysfs.area("btrfs").items() if "devices" in entry}
+    found: Entries = {}
+    for mount in parse_mounts(read_text("/proc/self/mountinfo")):
+        if mount.fs_type == "btrfs" and (uuid := uuids.get(" ".join(pool_beneath(mount).devices))):
+            found.setdefault(uuid, {"point": mount.point})
+    return found

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""smartctl: what a drive says about itself. It makes no load."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from .base import Tool
+
+
+class Smartctl(Tool):
+    name = "smartctl"
+    role = "smartmontools"
+    candidates: ClassVar = {
+        "linux": ("smartctl",),
+        "windows": ("smartctl", r"%ProgramFiles%\smartmontools\bin\smartctl.exe"),
+    }
+    probes = ()
+    is_optional = True
