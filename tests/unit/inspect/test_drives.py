@@ -79,6 +79,9 @@ SPARE = {"available_spare_threshold": 10}
         ({"nvme_smart_health_information_log": {"percentage_used": 85}}, "warn"),
         ({"nvme_smart_health_information_log": SPARE | {"available_spare": 5}}, "fail"),
         ({"nvme_smart_health_information_log": SPARE | {"available_spare": 60}}, "warn"),
+        ({"ata_smart_error_log": {"extended": {"table": [{"error_description": "Error: UNC at LBA = 0x71"}]}}}, "fail"),
+        ({"ata_smart_error_log": {"extended": {"table": [{"error_description": "Error: ICRC, ABRT"}]}}}, None),
+        ({"nvme_smart_health_information_log": {"available_spare": 0, "available_spare_threshold": 0}}, None),
         ({"temperature": {"current": 66, "op_limit_max": 60}}, "warn"),
         ({"temperature": {"current": 45, "op_limit_max": 60}}, None),
         ({"ata_smart_attributes": {"table": [{"name": "Spin_Up_Time"}], "revision": 1}}, "warn"),  # Not understood.

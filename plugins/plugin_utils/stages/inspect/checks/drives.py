@@ -30,10 +30,10 @@ _UNCORRECTED = {
     "pending": "pending sector",
     "uncorrectable": "uncorrectable error",
     "reported_uncorrectable": "reported uncorrectable error",
+    "logged_uncorrectable": "logged uncorrectable error",
     "uncorrectable_reads": "uncorrected read error",
     "uncorrectable_writes": "uncorrected write error",
     "media_errors": "media error",
-    "end_to_end": "end-to-end error",
 }
 _REPLACE = "Replace it."
 
@@ -100,6 +100,8 @@ def _as_it_came(drive: Drive, first: Drive) -> Iterator[Defect]:
             yield Defect(DRIVE_FAILING, drive, f"it has {human.plural(count, _UNCORRECTED[name])}", cure=_REPLACE)
         elif count and name in _REPLACED:
             yield Defect(DRIVE_WORN, drive, f"it has {human.plural(count, _REPLACED[name])}")
+    if count := first.counters.get("end_to_end"):  # Some makers count the corrected ones here.
+        yield Defect(DRIVE_WORN, drive, f"it has had {human.plural(count, 'end-to-end error')}")
     yield from (Defect(DRIVE_WORN, drive, caution) for caution in drive.cautions)
     if (drive.wear or 0) >= WORN:
         yield Defect(DRIVE_WORN, drive, f"it has used {human.percent(drive.wear or 0)} of its rated life")

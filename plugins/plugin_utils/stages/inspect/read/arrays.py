@@ -28,7 +28,8 @@ def bottom(block: Entries, device: str) -> list[str]:
     """The drives beneath a partition, or a device that is stacked on others."""
     for name, entry in block.items():
         if device in (name, entry.get("dm/name"), entry.get("dev")) or f"{device}/partition" in entry:
-            return [drive for lower in entry.get("slaves", "").split() for drive in bottom(block, lower)] or [name]
+            drives = (drive for lower in entry.get("slaves", "").split() for drive in bottom(block, lower))
+            return list(dict.fromkeys(drives)) or [name]
     return [device]
 
 

@@ -88,7 +88,8 @@ def _drive(readings: Readings, paths: Entries) -> Drive:
         devices=tuple(paths),
         paths=len(controllers or paths),
         controller=scsi_host(entry),
-        timeouts=sum(timeouts) if timeouts else None,
+        # Linux counts each ATA command that a drive refuses, as smartctl's can be. Its log has the real timeouts.
+        timeouts=sum(timeouts) if timeouts and vendor != "ATA" else None,
         has_write_cache={"write back": True, "write through": False}.get(entry.get("queue/write_cache", "")),
     )
     if _REMOTE.search(entry.get("@", "")) or any(own.get("transport") != "pcie" for own in controllers.values()):

@@ -59,7 +59,7 @@ def with_health(drive: Drive, report: SmartReport, farm: SmartReport) -> Drive:
     return replace(
         drive,
         unread=None,
-        counters=error_counters(report),
+        counters=error_counters(report) | _logged_errors(report),
         faults=(*drive.faults, *_faults(report)),
         cautions=tuple(_cautions(report)),
         hours=_hours(report, farm),
@@ -90,6 +90,13 @@ def _first(*values: Any) -> Any:
     return next((value for value in values if value is not None), None)
 
 
+def _logged_errors(report: SmartReport) -> dict[str, int]:
+    """Some makers count a read that failed nowhere but in this log."""
+    log = report.get("ata_smart_error_log", {})
+    entries = (log.get("extended") or log.get("summary") or {}).get("table", [])
+    return {"logged_uncorrectable": sum("UNC" in one.get("error_description", "") for one in entries)} if log else {}
+
+
 def _faults(report: SmartReport) -> Iterator[str]:
     nvme = report.get("nvme_smart_health_information_log", {})
     if says_failed(report):
@@ -109,7 +116,7 @@ def _faults(report: SmartReport) -> Iterator[str]:
 
 def _cautions(report: SmartReport) -> Iterator[str]:
     nvme = report.get("nvme_smart_health_information_log", {})
-    if nvme.get("available_spare_threshold", 0) <= nvme.get("available_spare", 100) < _LITTLE_SPARE:
+    if 0 < nvme.get("available_spare_threshold", 0) <= nvme.get("available_spare", 100) < _LITTLE_SPARE:
         yield f"{nvme['available_spare']}% of its spare blocks are left"
     for attribute in attributes(report):
         if attribute.get("when_failed") == "past":
