@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from ._programs import find, output_of
-from ._text import list_names, read_text
+from ._text import list_names, read_int, read_text
 
 _BTRFS_COPIES = {"dup": 2, "raid1": 2, "raid10": 2, "raid1c3": 3, "raid1c4": 4}
 _BTRFS_PARITY = {"raid5": 1, "raid6": 2}
@@ -26,14 +26,26 @@ def _with_parity(width: int, parity: int) -> float:
 
 
 def pool_of(device: str, sysfs: str = "/sys") -> Pool:
-    """The device alone, or all that share a Btrfs with it."""
+    """The device alone, all that share a Btrfs with it, or its legs."""
     for uuid in list_names(f"{sysfs}/fs/btrfs"):
         devices = list_names(f"{sysfs}/fs/btrfs/{uuid}/devices")
         if device in devices:
             profiles = list_names(f"{sysfs}/fs/btrfs/{uuid}/allocation/data")
             copies = (_BTRFS_COPIES.get(n) or _with_parity(len(devices), _BTRFS_PARITY.get(n, 0)) for n in profiles)
             return Pool(devices, max(copies, default=1))
-    return Pool([device])
+    return _lvm_raid(device, sysfs) or Pool([device])
+
+
+def _lvm_raid(device: str, sysfs: str) -> Pool | None:
+    """Its legs, because some kernels count each request twice on the volume itself."""
+    block = f"{sysfs}/class/block"
+    legs = [
+        name for name in list_names(f"{block}/{device}/slaves") if "_rimage_" in read_text(f"{block}/{name}/dm/name")
+    ]
+    size = read_int(f"{block}/{device}/size")
+    if not legs or not size:
+        return None
+    return Pool(legs, round(sum(read_int(f"{block}/{name}/size") or 0 for name in legs) / size, 3))
 
 
 def zfs_pool(dataset: str) -> Pool:

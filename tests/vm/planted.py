@@ -18,7 +18,7 @@ MOUNTS = [f"/mnt/{name}" for name in ("nvme1", "nvme2", "dual", "md", "lvm", "bt
 ON_ARRIVAL = [
     ("drive_failing", faults.nvme_critical_warning, faults.clear_nvme_warning),
     ("degraded", faults.fail_md_member, faults.restore_md_member),
-    ("degraded", faults.fail_lvm_leg, faults.restore_lvm_leg),
+    ("degraded drive_failing", faults.fail_lvm_leg, faults.restore_lvm_leg),
     ("degraded", faults.btrfs_checksum_errors, faults.clear_btrfs_errors),
     ("degraded", faults.fail_path, faults.restore_path),
     ("port_down", faults.fail_bond_member, faults.restore_bond_member),
@@ -36,7 +36,8 @@ UNDER_LOAD = [
 
 
 def plant(guest, planted):
-    return [[kind, fault(guest)] for kind, fault, *_ in planted]
+    blamed = [(kinds, fault(guest)) for kinds, fault, *_ in planted]
+    return [[kind, part] for kinds, part in blamed for kind in kinds.split()]
 
 
 def unmatched(expected, findings):

@@ -96,7 +96,7 @@ def test_faults_on_arrival_are_named_and_a_retest_after_the_repair_passes(guest,
         "/mnt/multipath",
     }
     again = inspect(guest, tmp_path / "run", "--limit", "vm1", targets=MOUNTS, resume=True)
-    assert (again.code, len(again.findings(kind="retested"))) == (0, len(expected)), again.output
+    assert (again.code, len(again.findings(kind="retested"))) == (0, len(ON_ARRIVAL)), again.output
 
 
 def test_faults_under_load_are_tied_to_their_parts_and_tests(guest, start, tmp_path):

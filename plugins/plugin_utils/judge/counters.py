@@ -82,12 +82,15 @@ def other_load(hosts: Mapping[str, Host], measurement: Measurement) -> tuple[flo
 
 
 def _may_write_twice(hosts: Mapping[str, Host], measurement: Measurement) -> bool:
-    """To a log as well, or a whole record for a part of one."""
+    """To a log as well, or a whole record or stripe for a part of one."""
     load = measurement.load[str(measurement.host)]
     if (load.disk_write_bytes or 0) < 0.1 * (load.disk_read_bytes or 0):
         return False
     volumes = _volumes(hosts, measurement)
-    return any(one.fs_type in ("zfs", "btrfs") or "data=journal" in (one.options or "") for one in volumes)
+    has_parity = any(one.copies % 1 for one in volumes)
+    return has_parity or any(
+        one.fs_type in ("zfs", "btrfs") or "data=journal" in (one.options or "") for one in volumes
+    )
 
 
 def _volumes(hosts: Mapping[str, Host], measurement: Measurement) -> list[Volume]:

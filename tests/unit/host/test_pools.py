@@ -81,3 +81,11 @@ def test_a_counter_is_made_of_rows_that_count(tmp_path, devices, counter):
 def test_the_sampler_adds_up_a_pools_devices(tmp_path, counter, moved):
     proc = lay_out(tmp_path, {"diskstats": "8 0 sda 9 9 1 9 9 9 10 9 9 9 9\n8 16 sdb 9 9 2 9 9 9 20 9 9 9 9"})
     assert _sampler.Sample(0, proc).row([counter], [])[4:6] == moved
+
+
+def test_an_lvm_mirror_is_counted_on_its_legs(tmp_path):
+    files = {"class/block/dm-6/size": "1000"}
+    for number, name in enumerate(("rmeta_0", "rimage_0", "rmeta_1", "rimage_1")):
+        own = f"class/block/dm-{number}"
+        files |= {f"{own}/dm/name": f"vg-lv_{name}", f"{own}/size": "1000", f"class/block/dm-6/slaves/dm-{number}": ""}
+    assert _pools.pool_of("dm-6", lay_out(tmp_path, files)) == _pools.Pool(["dm-1", "dm-3"], 2)

@@ -108,7 +108,7 @@ def health_section(index: ReportIndex) -> Section:
     blocks: list[Block] = [
         table("Drives", head, drives[:_OPEN_ROWS], lambda entry: _drive(*entry)),
         Fold("The other drives", [others] if others else []),
-        table("Arrays", ("Array", "Kind", "On", "State"), arrays, lambda entry: _array(*entry), limit=_ROWS),
+        table("Arrays", ("Array", "Kind", "On", "Before the load"), arrays, lambda entry: _array(*entry), limit=_ROWS),
     ]
     lead = "Values are from before the load, and each drive links to its raw reading. inventory.csv lists every part."
     return Section("health", "Health", lead, blocks)

@@ -49,7 +49,9 @@ def check_events(timeline: Timeline) -> Iterator[Defect]:
 
 def _old_events(arrival: Inspection) -> Iterator[Defect]:
     old = (event for event in arrival.hardware.events if event.kind in _KINDS and event.kind is not EventKind.LINK_DOWN)
-    for same in grouped(old, lambda event: (event.log, event.device)).values():
+    for same in grouped(
+        old, lambda event: (event.log, (_part(event, arrival) or Component(name=event.device)).name)
+    ).values():
         last, count = same[-1], sum(event.count for event in same)
         part = _part(last, arrival) or Component(name=last.device)
         if isinstance(part, Drive) and part.name.startswith("loop"):

@@ -90,7 +90,7 @@ def in_bursts(events: Iterable[LogEvent]) -> list[LogEvent]:
 
 
 def _event(line: str, booted: float) -> LogEvent | None:
-    head, _, text = line.partition(";")
+    head, _, text = line.partition(r"\x0a")[0].partition(";")
     for pattern, kind in _PATTERNS:
         if match := re.search(pattern, text):
             time = booted + int(head.partition(",")[2]) / 10**6
