@@ -7,7 +7,7 @@ import os
 import re
 from typing import Collection, NamedTuple
 
-from ._probes import Probe, Probes, in_parallel, run
+from ._probes import TIMED_OUT, Probe, Probes, in_parallel, run
 from ._smart import has_health, is_volume, messages, model_of, report_in
 from ._sysfs import Entries
 from ._waiting import FOREVER, Task
@@ -78,15 +78,17 @@ class DriveReader:
         for first in range(0, _MOST_CCISS, _CCISS_BATCH):
             batch = [_Address(f"/dev/{volume}", f"cciss,{number}") for number in range(first, first + _CCISS_BATCH)]
             present = {name: probe for name, probe in self._read(batch).items() if _is_drive(name, probe)}
-            if not present:
-                break
             members.update(present)
+            if all(probe.problem for probe in present.values()):  # None is there, or the controller itself hangs.
+                break
         return members
 
 
 def _is_drive(name: str, probe: Probe) -> bool:
     report = report_in(probe.text)
-    return name.startswith("farm ") or has_health(report) or report.get("smart_status", {}).get("passed") is False
+    if name.startswith("farm ") or probe.problem == TIMED_OUT or report.get("serial_number"):
+        return True
+    return has_health(report) or report.get("smart_status", {}).get("passed") is False
 
 
 def _hidden_drives(scan: Probe, block: Entries) -> list[_Address]:

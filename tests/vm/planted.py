@@ -63,7 +63,7 @@ def _reply(guest):
     done = subprocess.run(
         [*command, "-a", json.dumps(arguments)], cwd=campaign.PROJECT, capture_output=True, check=True
     )
-    return json.loads(gzip.decompress(base64.b64decode(re.search(rb'"reply": "(.+?)"', done.stdout)[1])))
+    return json.loads(gzip.decompress(base64.b64decode(re.search(rb"reply\W+(H4sI[\w+/=]+)", done.stdout)[1])))
 
 
 def _save(name, before, after, expected):

@@ -90,7 +90,8 @@ class Drive(Component):
 def is_behind(volume: Drive, drive: Drive) -> bool:
     """Whether a drive may hold a logical volume's data. Controllers do not tell smartctl which of theirs do."""
     is_member = not drive.devices and not drive.name.startswith("nvme")
-    return volume.kind is DriveKind.VOLUME and is_member and volume.controller in (None, drive.controller)
+    is_scsi_volume = volume.kind is DriveKind.VOLUME and not volume.name.startswith("nvme")
+    return is_scsi_volume and is_member and volume.controller in (None, drive.controller)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,10 @@ from .hardware import Drive, DriveKind, Hardware, Unread
 from .host import Disk, Facts
 
 _VIRTUAL_NAME = re.compile(r"(loop|nbd|rbd|drbd|zd)\d+|x?vd[a-z]+")
-_VIRTUAL_MODEL = re.compile(r"(?i)virtual|vmware|qemu|vbox|persistentdisk|elastic block|nvme_card|blockvolume")
+_VIRTUAL_MODEL = re.compile(
+    r"(?i)virtual|vmware|qemu|vbox|persistentdisk|elastic block|nvme_card|blockvolume|"
+    r"virtio|pvdisk|vdisk|nvme accelerator"
+)
 IS_VIRTUAL = Unread(
     what="health", reason="It is virtual, and has none of its own.", cure="Inspect the machine that holds its data."
 )

@@ -16,6 +16,8 @@ _SMALLEST_DRIVE = 10**6
 def _model(value: object) -> str:
     if len(re.sub(r"[\W_]", "", name := text(value).strip())) < 2:
         raise ValueError(f"{value!r} is too little of a model's name: give more of it, and put a number under count")
+    if re.match(r"\d+ ?[x\u00d7] ", name):
+        raise ValueError(f"{value!r} begins with a number: put that under count")
     return name
 
 

@@ -52,7 +52,9 @@ def with_dm(status):
 
 def with_megaraid(state, initialising="Not in progress"):
     def answer(table, row):
-        return {"Controllers": [{"Command Status": {"Controller": 0}, "Response Data": {table: [row]}}]}
+        return {
+            "Controllers": [{"Command Status": {"Controller": 0, "Status": "Success"}, "Response Data": {table: [row]}}]
+        }
 
     server = Server(0)
     server.add_drive("sda", smart_file("megaraid"))
@@ -76,7 +78,9 @@ def with_smart_array(state):
         (with_md(), None),
         (with_md(degraded="1"), "md0"),
         (with_md(degraded="1", **{"dev-sdb1/state": "faulty"}), "h1-ZB"),
+        (with_md(level="", array_state="inactive"), "md0"),
         (with_zfs(), None),
+        (with_zfs(member="raidz1-1  ONLINE  0  0  12"), "tank"),
         (with_zfs(member="/dev/sdb1  ONLINE  0  0  1.2K"), "h1-ZB"),
         (with_zfs("DEGRADED", "/dev/sdb1  FAULTED  3  0  0  too many errors"), "h1-ZB"),
         (with_zfs("DEGRADED", "1234567  UNAVAIL  0  0  0  was /dev/sdx1"), "tank"),

@@ -124,6 +124,42 @@ def test_the_members_behind_a_controller_are_read_and_tied_to_its_targets(driver
     ]
 
 
+def with_perc():
+    """A mirror to boot from, and a drive that is passed through."""
+    server = Server(1)
+    server["scsi-hosts"] = {"host0": {"proc_name": "megaraid_sas"}}
+    server.add_drive("sdz", smart_file("megaraid"), size=479 * 10**9, **{"@": "/host0/target0:2:0/0:2:0:0/block/sdz"})
+    for number in (0, 1):
+        server[f"smart bus/0 megaraid,{number}"] = sata(f"M{number}", "SSD", user_capacity={"bytes": 480 * 10**9})
+    return server
+
+
+def test_boot_drives_behind_a_controller_need_not_be_ordered():
+    assert inspected(with_perc(), order={"disks": [{"count": 1, "size": "20TB"}]}).findings == ()
+
+
+def test_a_drive_that_dies_beside_a_volume_is_not_taken_for_one():
+    after = with_perc()
+    after["smart sda"] = smart_file("gone")
+    assert found(inspected(with_perc(), after)) == [("drive_lost", "h1-ZA")]
+
+
+def test_a_failed_scan_loses_no_member_and_one_member_can_be_lost():
+    after = with_perc()
+    del after.readings["smart bus/0 megaraid,0"]
+    assert found(inspected(with_perc(), after)) == [("drive_lost", "M0")]
+    del after.readings["smart bus/0 megaraid,1"]
+    assert [one.kind for one in inspected(with_perc(), after).findings] == ["health_unread"]
+
+
+def test_what_a_controllers_members_do_not_vouch_for():
+    without_tool, with_card = with_perc(), with_perc()
+    without_tool["megaraid"], without_tool.problems["megaraid"] = "", "missing"
+    with_card.add_drive("nvme0n1", sata("CARD", "Dell BOSS-N1"))
+    for server in (without_tool, with_card):
+        assert [one.kind for one in inspected(server).findings] == ["health_unread"]
+
+
 def test_paths_and_namespaces_are_one_drive():
     server = Server(0)
     for name in ("sda", "sdb"):

@@ -59,6 +59,8 @@ def test_a_pcie_card(before, after, result):
         ("EDAC MC0: 1 CE memory read error on DIMM_A1 (channel:0)", "hardware_error", "DIMM_A1"),
         ("md/raid1:md0: Disk failure on sdb1, disabling device.", "degraded", "h1-ZB"),
         ("ice 0000:17:00.0 eth1: NIC Link is Down", "port_down", "eth1"),
+        ("mpt3sas_cm0: sending diag reset !!", "hardware_error", "mpt3sas_cm0"),
+        ("smartpqi 0000:5c:00.0: resetting scsi 1:1:0:1", "hardware_error", "0000:5c:00.0"),
         ("critical target error, dev sda, sector 8 op 0x3:(DISCARD) flags 0x0", None, None),
         ("I/O error, dev loop7, sector 0 op 0x0:(READ)", None, None),
         ("I/O error, dev fd0, sector 0 op 0x0:(READ)", None, None),
@@ -102,6 +104,7 @@ def test_an_error_under_load_is_cleared_only_by_a_retest_with_that_load():
         ("Memory DIMM_A1 | Correctable ECC | Asserted", "hardware_error"),
         ("Processor CPU1 | IERR | Asserted", "hardware_error"),
         ("Power Supply PS2 | Failure detected | Asserted", "power_supply"),
+        ("Processor CPU Machine Chk | Transition to Non-recoverable | Asserted", "hardware_error"),
         ("Fan FAN3 | Lower Critical going low | Asserted", "hardware_error"),
         ("Fan FAN3 | Lower Non-critical going low | Asserted", None),
         ("Power Supply PS2 | Failure detected | Deasserted", None),
@@ -118,11 +121,19 @@ def test_a_new_entry_in_the_bmcs_log_is_timed_by_its_age(entry, kind):
     ] * bool(kind)
 
 
+def test_a_card_that_drops_off_the_bus():
+    before, after = with_card(), with_card()
+    for server in (before, after):
+        server["pci"]["0000:16:02.0"]["aer_dev_correctable"] = "BadTLP 0"
+    del after["pci"][CARD], after["pci"]["0000:17:00.1"]
+    assert found(inspected(before, after)) == [("hardware_error", CARD)]
+
+
 def test_power_supplies():
     server = Server()
     server["power-supplies"] = (
         "PS1 | C8h | ok | 10.1 | Presence detected\nPS2 | C9h | ok | 10.2 | Presence detected, Power Supply AC lost\n"
-        "PS3 | CAh | ns | 10.3 | No Reading\nRedundancy | 77h | ok | 7.1 | Fully Redundant"
+        "PS3 | CAh | ns | 10.3 | No Reading\nPS1 Fail | 77h | ok | 7.1 | Predictive Failure Deasserted"
     )
     assert found(inspected(server)) == [("power_supply", "PS2")]
 

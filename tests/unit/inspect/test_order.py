@@ -31,6 +31,7 @@ TYPED_OTHERWISE = [
     {"memory": "8x32GB", "cpu": "Intel® Xeon® Gold 6430 Processor", "nics": [{"count": 2, "speed": "25 Gb/s"}]},
     {"memory": "256G", "disks": [{"count": 12, "size": "20 tb", "model": "seagate st20000nm007d", "firmware": "sn04"}]},
     {"memory": 2**38, "disks": {"count": 12, "size": "18.2TiB", "model": "20000NM007D-3DJ", "firmware": "SN04"}},
+    {"cpu": "Xeon Gold 6430 2.1GHz 32C/64T", "disks": [ORDER["disks"][0] | {"model": "ST20000NM007D 20TB"}]},
     {"new": {"hours": "100h"}, "nics": [{"count": 2, "speed": "25G"}]},
 ]
 
@@ -138,6 +139,12 @@ def test_what_cannot_be_checked_is_neither_a_pass_nor_a_failure():
     assert [check.result for check in report.checks if check.name == "hardware is as ordered"] == ["skipped"]
 
 
+def test_a_small_boot_card_hides_no_large_drive():
+    server = Server(11)
+    server.add_drive("sdz", {"model_name": "DELLBOSS VD"}, size=480 * 10**9)
+    assert [one.kind for one in inspected(server, order=ORDER).findings if one.severity == "fail"] == ["not_as_ordered"]
+
+
 def test_the_kernels_short_names_do_when_smartctl_cannot_be_run():
     server = Server(0)
     server.add_drive("sda", sata("A", "WDC WUH722020BLE6L4", "PQGNW540"))
@@ -152,6 +159,7 @@ def test_the_kernels_short_names_do_when_smartctl_cannot_be_run():
         ({"disks": [{"size": 20}]}, "add the unit"),
         ({"disks": [{"firmware": 1.10}]}, "quotes"),
         ({"cpu": 2}, "under count"),
+        ({"cpu": "2x Xeon Gold 6430"}, "under count"),
         ({"disk": []}, "did you mean disks"),
     ],
 )

@@ -18,7 +18,7 @@ from .defects import Defect
 from .events import new_events
 from .timeline import Timeline
 
-_REPAIR = "Repair the array, clear its error counts, and test the host again."
+_REPAIR = "Once the array is whole and its error counts are cleared, test the host again."
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ....model import human
 from ....model.finding_kind import Effect
 from ....model.grouping import grouped
-from ....model.hardware import Drive, DriveKind
+from ....model.hardware import Drive, DriveKind, is_behind
 from ..findings import (
     DEGRADED,
     DRIVE_FAILING,
@@ -87,6 +87,8 @@ def _lost(timeline: Timeline, drive: Drive, seen: Sightings) -> Iterator[Defect]
         if one.load_stands or one is timeline.latest:
             # A loop device is listed only while a target is on it.
             is_listed = one.hardware.lists_all_drives and (drive.was_read or not drive.name.startswith("loop"))
+            # One probe finds all the members of a controller, and its failure says nothing of any of them.
+            is_listed &= not any(volume.unread and is_behind(volume, drive) for volume in one.hardware.drives)
             if not now and is_listed:
                 yield Defect(DRIVE_LOST, drive, "it is gone from the system", cure=cure)
             elif now and now.is_silent and has_answered:

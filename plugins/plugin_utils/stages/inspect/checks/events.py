@@ -22,6 +22,7 @@ _KINDS = {
     EventKind.EJECTED: (DEGRADED, None),
     EventKind.LINK_DOWN: (PORT_DOWN, None),
 }
+_ROUTINE = (EventKind.LINK_DOWN, EventKind.CORRECTED)  # In the past of any host.
 _LONGEST_TEXT = 120
 
 
@@ -48,7 +49,7 @@ def check_events(timeline: Timeline) -> Iterator[Defect]:
 
 
 def _old_events(arrival: Inspection) -> Iterator[Defect]:
-    old = (event for event in arrival.hardware.events if event.kind in _KINDS and event.kind is not EventKind.LINK_DOWN)
+    old = (event for event in arrival.hardware.events if event.kind in _KINDS and event.kind not in _ROUTINE)
     for same in grouped(
         old, lambda event: (event.log, (_part(event, arrival) or Component(name=event.device)).name)
     ).values():

@@ -53,6 +53,10 @@ def _errors_under_load(before: Hardware, after: Hardware) -> Iterator[Defect]:
             is_harmless = isinstance(new, PcieDevice) and name == "corrected" and now - was < MANY_CORRECTED
             text = f"it had {human.plural(now - was, f'{name} error')} during the run"
             yield Defect(HARDWARE_ERROR, new, text, Effect.WARNING if is_harmless else None)
+    present = {device.name for device in after.pcie}
+    for device in before.pcie if present else ():
+        if device.name not in present and "nvme" not in (device.model or ""):  # A drive's loss is told as such.
+            yield Defect(HARDWARE_ERROR, device, "it dropped off the bus during the run", cure="Reseat or replace it.")
     for old, new in _pairs(before.cpus, after.cpus):
         for was, now in growth(old.counters, new.counters).values():
             text = f"it throttled {human.plural(now - was, 'time')} during the run"

@@ -14,6 +14,7 @@ from ....settings.order import drive_sizes
 _Part = TypeVar("_Part")
 _SMALLER, _LARGER = 0.995, 1.03  # A label rounds the size. The next size on sale is 4% away at the least.
 _KERNEL_CUTS_MODEL, _KERNEL_CUTS_FIRMWARE = 15, 4
+_SIZE_IN_NAME = re.compile(r"(?i)\b\d+(?:\.\d+)? ?[GT]B\b")
 # A drive's own name often lacks its maker's.
 _MAKERS = {
     "seagate": "st xs",
@@ -26,8 +27,8 @@ _MAKERS = {
     "samsung": "mz",
     "micron": "mtfd",
     "kioxia": "kc kp kr kx",
-    "intel": "ssd",
-    "solidigm": "ssd sb",
+    "intel": "ssdp ssds",
+    "solidigm": "ssdp ssds sb",
 }
 
 
@@ -39,11 +40,15 @@ def is_cpu_model(ordered: str, found: str) -> bool:
     """By whole words, because a 6430 and a 6430N are different processors."""
     words = _words(found)
     known = {*words, *map("".join, itertools.pairwise(words)), "cpu", "processor"}
-    return known.issuperset(_words(ordered))
+    # A quote adds the clock and the cores, which follow from the model.
+    return known.issuperset(_words(re.sub(r"(?i)[\d.,]+ ?GHz|\b\d+[ -]?(cores?|C/\d+T)\b", " ", ordered)))
 
 
 def is_drive_model(ordered: str, drive: Drive) -> bool:
     words, model = _words(f"{drive.family or ''} {drive.model}"), "".join(_words(drive.model or ""))
+    for label in _SIZE_IN_NAME.findall(ordered):
+        if drive.size and is_drive_size(label, drive.size) and _words(ordered.replace(label, " ")):
+            ordered = ordered.replace(label, " ")
     if drive.unread and len(drive.model or "") >= _KERNEL_CUTS_MODEL and model in "".join(_words(ordered)):
         return True
     return all(

@@ -10,10 +10,10 @@ from dataclasses import replace
 from ....judge.peers import some
 from ....model import human
 from ....model.finding_kind import Effect
-from ....model.hardware import Drive, DriveKind
+from ....model.hardware import Drive, DriveKind, Hardware
 from ....model.inventory import hardware_of
 from ....model.order_text import disk_line
-from ....settings.order import DiskOrder, NewLimits, Order
+from ....settings.order import DiskOrder, NewLimits, Order, drive_sizes
 from .drives import replaced_sectors
 from .matching import fill, is_drive_model, is_drive_size, is_firmware
 from .mismatch import Mismatch, unknown
@@ -27,20 +27,17 @@ def check_ordered_drives(timeline: Timeline, order: Order) -> Iterator[Mismatch]
     hardware = hardware_of(timeline.host.facts)
     # The boot drives come last, so that they fill only what nothing else does.
     drives = sorted((one for one in hardware.drives if one.kind is not DriveKind.VOLUME), key=lambda one: one.is_boot)
-    is_whole = hardware.lists_all_drives and not any(
-        one.unread for one in hardware.drives if one.kind is DriveKind.VOLUME
-    )
     unlisted: list[Drive] = []
     if lines := order.disks:
         filled = fill([line.count or 1 for line in lines], drives, lambda at, drive: not _differences(lines[at], drive))
         unlisted = [drive for drive in drives if not any(drive in own for own in filled)]
         yield from _others(lines, filled, unlisted)
-        yield from (found for line, own in zip(lines, filled, strict=True) for found in _of_line(line, own, is_whole))
+        yield from (found for line, own in zip(lines, filled, strict=True) for found in _of_line(line, own, hardware))
         for drive in (one for one in unlisted if not one.is_boot and one.kind is DriveKind.PHYSICAL):
             yield Mismatch("disks", "no such drive", _summary(drive), drive)
     if order.new:
         yield from _age(timeline, order.new, [drive for drive in drives if drive.kind is DriveKind.PHYSICAL], unlisted)
-        if not is_whole:
+        if _may_hide(hardware, None):
             yield unknown("new", "new hardware", f"not every drive was read. {_READ_THEM}")
 
 
@@ -69,8 +66,15 @@ def _others(lines: Sequence[DiskOrder], filled: list[list[Drive]], unlisted: lis
                 yield Mismatch("disks", disk_line(replace(line, count=None)), _summary(drive), drive)
 
 
-def _of_line(line: DiskOrder, drives: Sequence[Drive], is_whole: bool) -> Iterator[Mismatch]:
-    if (missing := (line.count or 1) - len(drives)) > 0 and is_whole:
+def _may_hide(hardware: Hardware, size: str | None) -> bool:
+    """Whether drives of that size may stand behind a volume whose members were not read."""
+    least = 0.9 * min(drive_sizes(size)) if size else 0
+    closed = (one for one in hardware.drives if one.kind is DriveKind.VOLUME and one.unread)
+    return not hardware.lists_all_drives or any(not one.is_boot or (one.size or 0) >= least for one in closed)
+
+
+def _of_line(line: DiskOrder, drives: Sequence[Drive], hardware: Hardware) -> Iterator[Mismatch]:
+    if (missing := (line.count or 1) - len(drives)) > 0 and not _may_hide(hardware, line.size):
         yield Mismatch("disks", disk_line(line), f"{len(drives) or 'none'}, which is {missing} too few")
     elif missing > 0:
         yield unknown("disks", disk_line(line), f"{len(drives)} were found, and others may be hidden. {_READ_THEM}")

@@ -11,7 +11,7 @@ from ....model.hardware import Drive, DriveKind, Unread
 from ....model.inventory import IS_VIRTUAL
 from ....model.report import Finding, NotRead
 from ..findings import HEALTH_UNREAD
-from ..read.readings import ALL_DRIVES
+from ..read.readings import ALL_DRIVES, RAID_STATE
 from .defects import described, naming
 from .timeline import Timeline
 
@@ -42,8 +42,11 @@ def check_unread(timeline: Timeline, lost: Collection[str | None]) -> Iterator[F
             names = described(drives[0]) if len(drives) == 1 else f"drives {some([drive.name for drive in drives])}"
             message = f"{host}: the health of {names} was not read. {unread.reason} {unread.cure}"
             yield HEALTH_UNREAD.finding(message=message, check=HEALTH_WAS_READ, **fields)
-    for unread in (unread for unread in hardware.unread if unread.what == ALL_DRIVES):
-        message = f"{host}: its drives could not be listed. {unread.reason} {unread.cure}"
+    has_volumes = any(drive.kind is DriveKind.VOLUME for drive in hardware.drives)
+    for unread in (
+        one for one in hardware.unread if one.what == ALL_DRIVES or (one.what == RAID_STATE and has_volumes)
+    ):
+        message = f"{host}: {unread.what} was not read. {unread.reason} {unread.cure}"
         yield HEALTH_UNREAD.finding(host=host, stage="inspect", message=message, check=HEALTH_WAS_READ)
 
 

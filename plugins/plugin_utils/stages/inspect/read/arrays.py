@@ -36,16 +36,17 @@ def bottom(block: Entries, device: str) -> list[str]:
 def read_md(readings: Readings) -> Iterator[Array]:
     block = readings.entries("block")
     for name, entry in block.items():
-        if entry.get("md/level") in (None, "", "container"):
+        if "md/level" not in entry or entry["md/level"] == "container" or not entry.get("slaves"):
             continue
         states = {key[len("md/dev-") : -len("/state")]: text for key, text in entry.items() if "md/dev-" in key}
         failed = [drive for member, state in states.items() if "faulty" in state for drive in bottom(block, member)]
         missing = max(int(entry.get("md/degraded") or 0) - sum("faulty" in state for state in states.values()), 0)
-        faults = [f"it lacks {human.plural(missing, 'member')}"] if missing else []
-        faults += ["it is broken"] if entry.get("md/array_state") == "broken" else []
+        state = "is still being built on" if entry.get("md/sync_action") == "recover" else "lacks"
+        faults = [f"it {state} {human.plural(missing, 'member')}"] if missing else []
+        faults += [f"it is {entry['md/array_state']}"] if entry.get("md/array_state") in ("broken", "inactive") else []
         yield Array(
             name=name,
-            model=f"md {entry['md/level']}",
+            model=f"md {entry['md/level']}".strip(),
             devices=tuple(bottom(block, name)),
             faulty_devices=dict.fromkeys(failed, "it has failed"),
             faults=tuple(faults),

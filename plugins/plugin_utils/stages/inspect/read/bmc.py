@@ -18,6 +18,7 @@ _PATTERNS = (
     (rf"^Power (Supply|Unit).*\|.*({_POWER_TROUBLE})", EventKind.POWER),
     (r"^Temperature.*\|.*going high|\|.*throttl", EventKind.HEAT),
     (r"^(Memory|Processor).*\|.*(ECC|parity|error|ERR|fail|disabled|machine check|trip|overtemp)", EventKind.ERROR),
+    (r"\| Transition to (Critical|Non-recoverable)|^Watchdog.*\|.*(reset|power)", EventKind.ERROR),
     (r"^Critical Interrupt.*\|.*\bcorrectable", EventKind.CORRECTED),
     (r"^Critical Interrupt.*\|.*(error|ERR|timeout|degraded)|^Drive Slot.*\|.*(fault|fail)", EventKind.ERROR),
     (r"^(Fan|Voltage|Battery).*\|.*((?<!non-)critical|non-recoverable|fail|lost)", EventKind.ERROR),
@@ -61,7 +62,8 @@ def read_power_supplies(readings: Readings) -> Iterator[Component]:
         raise ValueError("no sensor")
     for sensor, _, status, _, state in ([cell.strip() for cell in row] for row in rows):
         if status != "ns":  # No such supply is fitted.
-            is_bad = status in ("cr", "nr") or re.search(_POWER_TROUBLE, state, re.I)
+            asserted = [one for one in state.split(",") if "Deasserted" not in one]
+            is_bad = status in ("cr", "nr") or re.search(_POWER_TROUBLE, ",".join(asserted), re.I)
             yield Component(
                 name=f"power supply {sensor}",
                 slot=sensor,

@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 
 from ....model.grouping import grouped
-from ....model.hardware import Component, Cpu, Dimm, Port
+from ....model.hardware import Component, Cpu, Dimm, Port, Unread
 from .pcie import pci_slot
 from .readings import Readings, last_name, whole_number
 
 _MEGABIT = 125_000
+_OPEN_VSWITCH = Unread(what="bonds of Open vSwitch", reason="They are not read.", cure="Run ovs-appctl bond/show.")
 _NO_VALUE = re.compile(r"(?i)|not specified|unknown|none|no dimm|default string|to be filled.*|0+")
 
 
@@ -83,8 +84,11 @@ def read_ports(readings: Readings) -> Iterator[Port]:
     for name, entry in readings.entries("net").items():
         master = last_name(entry.get("master@")) or ""
         is_member = "bonding_slave/mii_status" in entry or master.startswith("team")
-        if "device/physfn@" in entry or not (is_member or "device@" in entry):
+        is_of_bmc = "/usb" in entry.get("device@", "") and not is_member
+        if "device/physfn@" in entry or is_of_bmc or not (is_member or "device@" in entry):
             continue
+        if master == "ovs-system":
+            readings.unread.append(_OPEN_VSWITCH)
         is_up = entry.get("carrier") == "1" and entry.get("bonding_slave/mii_status", "up") == "up"
         firmware = re.search(r"(?m)^firmware-version: (.+)$", readings.text(f"nic-driver {name}"))
         errors = {key.partition("/")[2]: text for key, text in entry.items() if key.startswith("statistics/")}

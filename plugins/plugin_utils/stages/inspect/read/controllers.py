@@ -26,13 +26,15 @@ def read_zfs(readings: Readings) -> Iterator[Array]:
     for pool in pools:
         devices: list[str] = []
         faulty: dict[str, str] = {}
+        others: list[str] = []  # Groups of devices, and devices that are gone.
         for path, state, *counts in _ZFS_ROW.findall(pool):
             own = bottom(block, path.rpartition("/")[2]) if path.startswith("/dev/") else []
             devices += own
             if trouble := _zfs_trouble(state, counts):
                 faulty |= dict.fromkeys(own, trouble)
+                others += [] if own else [f"{path}: {trouble}"]
         state = re.findall(r"state: (\w+)", pool)[0]
-        faults = [] if state == "ONLINE" or faulty else [f"it is {state}"]
+        faults = [] if faulty else others or ([] if state == "ONLINE" else [f"it is {state}"])
         faults += [f"it has {errors}" for errors in re.findall(r"errors: (\d+ data errors)", pool)]
         faults += ["it has data errors"] if "Permanent errors" in pool else []
         running = re.search(r"(scrub|resilver)(?: \(\S+\))? in progress", pool)
@@ -62,8 +64,9 @@ def read_megaraid(readings: Readings, volumes: Sequence[str]) -> Iterator[Array]
         for controller, row in _storcli_rows(readings.text(f"megaraid-task {task}") or "{}", "VD Operation Status")
         if row["Status"] == "In progress"
     }
-    if not json.loads(readings.text("megaraid"))["Controllers"]:
-        raise ValueError("no controller")
+    statuses = [one["Command Status"] for one in json.loads(readings.text("megaraid"))["Controllers"]]
+    if not any(status["Status"] == "Success" or "No VD" in status["Description"] for status in statuses):
+        raise ValueError("no controller answered")
     for controller, row in _storcli_rows(readings.text("megaraid"), "Virtual Drives"):
         number, state = row["DG/VD"].partition("/")[2], row["State"]
         yield Array(

@@ -21,6 +21,7 @@ _STACKED = re.compile(r"md\w+|dm-\d+|mmcblk\d+(boot\d|rpmb)")
 _VIRTUAL_DRIVERS = ("virtio_scsi", "vmw_pvscsi", "storvsc", "storvsc_host", "scsi_debug")
 _REMOTE = re.compile(r"/(session\d+|rport-[\d:-]+)/")  # iSCSI and Fibre Channel.
 _NAMES_IN_PATH = re.compile(r"/(ata\d+|\d+:\d+:\d+:\d+)(?=/)")
+_FIRST_VOLUME_CHANNEL = 2  # A MegaRAID passes drives through on lower ones.
 _WORKING = ("running", "live", "new", "created", "quiesce", "")
 
 
@@ -34,7 +35,7 @@ def read_drives(readings: Readings, beneath_targets: Collection[str]) -> list[Dr
     for hidden in (*_without_namespaces(readings), *_members(readings, block)):
         if not hidden.serial or hidden.serial not in {drive.serial for drive in drives}:
             drives.append(hidden)
-    return with_distinct_ids([_with_members_read(drive, drives) for drive in drives])
+    return with_distinct_ids([_behind_controller(drive, drives) for drive in drives])
 
 
 def with_distinct_ids(drives: Sequence[Drive]) -> list[Drive]:
@@ -82,7 +83,7 @@ def _drive(readings: Readings, paths: Entries) -> Drive:
         family=vendor if vendor not in ("", "ATA") and not vendor.startswith("0x") else None,
         serial=entry["serial"] or None,
         firmware=entry["firmware"] or None,
-        aliases=(*controllers, *(alias for path, own in paths.items() for alias in _aliases(path, own))),
+        aliases=(*controllers, *(alias for path, own in paths.items() for alias in kernel_names(path, own))),
         faults=tuple(f"{path} is {state}" for path, state in states.items() if state not in _WORKING),
         size=sum(sizes) if controllers else max(sizes),
         devices=tuple(paths),
@@ -94,17 +95,18 @@ def _drive(readings: Readings, paths: Entries) -> Drive:
     )
     if _REMOTE.search(entry.get("@", "")) or any(own.get("transport") != "pcie" for own in controllers.values()):
         return replace(drive, kind=DriveKind.VIRTUAL, unread=IS_VIRTUAL)
-    drive = examined(replace(drive, kind=_kind(readings, drive)), readings, name)
+    drive = examined(replace(drive, kind=_kind(readings, drive, entry)), readings, name)
     if drive.kind is DriveKind.PHYSICAL and not max(sizes):
         return replace(drive, faults=(*drive.faults, "it has no capacity that the system can use"))
     return drive
 
 
-def _kind(readings: Readings, drive: Drive) -> DriveKind:
+def _kind(readings: Readings, drive: Drive, entry: Mapping[str, str]) -> DriveKind:
     """As far as the kernel shows it."""
     driver = readings.entries("scsi-hosts").get(drive.controller or "", {}).get("proc_name")
-    report = report_in(readings.text(f"smart {drive.name}"))
-    if is_volume(f"{drive.family} {drive.model}") or (driver == "megaraid_sas" and report and not has_health(report)):
+    channel = re.search(r"/\d+:(\d+):\d+:\d+/", entry.get("@", ""))
+    is_megaraid_volume = driver == "megaraid_sas" and channel and int(channel[1]) >= _FIRST_VOLUME_CHANNEL
+    if is_volume(f"{drive.family} {drive.model}") or is_megaraid_volume:
         return DriveKind.VOLUME
     is_virtual = driver in _VIRTUAL_DRIVERS or looks_virtual(drive.name, f"{drive.family} {drive.model}")
     return DriveKind.VIRTUAL if is_virtual else DriveKind.PHYSICAL
@@ -114,7 +116,7 @@ def _controllers(readings: Readings, serial: str) -> Entries:
     return {name: entry for name, entry in readings.entries("nvme").items() if entry.get("serial") == serial}
 
 
-def _aliases(name: str, entry: Mapping[str, str]) -> list[str]:
+def kernel_names(name: str, entry: Mapping[str, str]) -> list[str]:
     partitions = [key.partition("/")[0] for key in entry if key.endswith("/partition")]
     return [name, entry.get("dev", name), *partitions, *_NAMES_IN_PATH.findall(entry.get("@", ""))]
 
@@ -146,6 +148,12 @@ def _members(readings: Readings, block: Entries) -> Iterator[Drive]:
             yield examined(Drive(id="", name=name, slot=address, controller=controller), readings, name)
 
 
-def _with_members_read(drive: Drive, drives: Sequence[Drive]) -> Drive:
-    has_members = drive.kind is DriveKind.VOLUME and any(is_behind(drive, other) for other in drives)
-    return replace(drive, unread=None) if has_members else drive
+def _behind_controller(drive: Drive, drives: Sequence[Drive]) -> Drive:
+    """A volume counts as read through its members. A boot volume of about a member's size is a mirror of such."""
+    if any(is_behind(drive, other) for other in drives):
+        return replace(drive, unread=None)
+    size = drive.size or 0
+    boot_volumes = (other for other in drives if other.is_boot and is_behind(other, drive))
+    return (
+        replace(drive, is_boot=True) if any(0.85 * size <= (one.size or 0) <= size for one in boot_volumes) else drive
+    )

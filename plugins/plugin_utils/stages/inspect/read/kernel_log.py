@@ -12,11 +12,12 @@ from dataclasses import replace
 from .....module_utils._sysfs import NO_HARDWARE
 from ....model.grouping import grouped
 from ....model.hardware import Drive, EventKind, Log, LogEvent
-from .drives import is_plugged_in
+from .drives import is_plugged_in, kernel_names
 from .readings import Readings
 
 KERNEL_LOG = "the kernel's log"
 _BURST_GAP = 5  # Seconds between two entries that count as one event.
+_BOOT = 120  # Seconds in which drivers reset their devices as a matter of course.
 _MOST_OF_A_KIND = 20  # For each device.
 _UNPLACED = "machine check"
 _BLOCK_ERRORS = "I/O|critical (?:medium|target|nexus)|recoverable transport|timeout|protection|device offline"
@@ -27,11 +28,13 @@ _PATTERNS = (
     (r"^(ata\d+)\S*: (?:failed command: (?:READ|WRITE|FLUSH)|hard resetting|limiting SATA|COMRESET)", EventKind.ERROR),
     (r"^sd (\d+:\d+:\d+:\d+): .*(?:timing out|task abort|Device offlined|rejecting I/O)", EventKind.ERROR),
     (rf"^nvme (nvme\d+): (?:{_NVME_TROUBLE})", EventKind.ERROR),
-    (r"^(mpt\dsas_cm\d+): .*fault_state", EventKind.ERROR),
+    (r"^(mpt\dsas_cm\d+): .*(?:fault_state|sending diag reset)", EventKind.ERROR),
     (
-        r"^(?:megaraid_sas|smartpqi|hpsa) (\S+): .*(?:FAULT|resetting fusion|lockup|controller.* offline)",
+        r"^(?:megaraid_sas|smartpqi|hpsa) (\S+): .*(?:FAULT|[Rr]esetting|lockup|controller.* offline)",
         EventKind.ERROR,
     ),
+    (r"^sd (\d+:\d+:\d+:\d+): Power-on or device reset", EventKind.CORRECTED),
+    (r"^()Memory failure: 0x", EventKind.ERROR),
     (r"^EDAC MC\d+: \d+ [CU]E .*on (\S+)", EventKind.ERROR),
     (r"^mce: \[Hardware Error\]: (CPU \d+): Machine Check", EventKind.ERROR),
     (r"^mce: \[Hardware Error\]: ()Machine check events logged", EventKind.ERROR),
@@ -54,8 +57,9 @@ _PATTERNS = (
 
 
 def read_kernel_events(readings: Readings, drives: Iterable[Drive]) -> list[LogEvent]:
-    log, own = json.loads(readings.text("kernel-log")), {name for drive in drives for name in drive.devices}
-    plugged_in = {name for name, entry in readings.entries("block").items() if is_plugged_in(entry)}
+    log, own = json.loads(readings.text("kernel-log")), {name for drive in drives for name in drive.aliases}
+    block = readings.entries("block")
+    plugged_in = {alias for name in block if is_plugged_in(block[name]) for alias in kernel_names(name, block[name])}
     events = [event for line in log["lines"] if (event := _event(line, readings.read_at - log["uptime"]))]
     events = [
         event
@@ -91,8 +95,9 @@ def in_bursts(events: Iterable[LogEvent]) -> list[LogEvent]:
 
 def _event(line: str, booted: float) -> LogEvent | None:
     head, _, text = line.partition(r"\x0a")[0].partition(";")
+    uptime = int(head.partition(",")[2]) / 10**6
     for pattern, kind in _PATTERNS:
-        if match := re.search(pattern, text):
-            time = booted + int(head.partition(",")[2]) / 10**6
+        if (match := re.search(pattern, text)) and (uptime > _BOOT or "reset" not in text):
+            time = booted + uptime
             return LogEvent(log=KERNEL_LOG, id=head, kind=kind, device=match[1] or _UNPLACED, text=text, time=time)
     return None

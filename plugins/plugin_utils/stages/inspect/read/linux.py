@@ -16,7 +16,7 @@ from .controllers import read_megaraid, read_smart_array, read_zfs
 from .drives import read_drives
 from .kernel_log import KERNEL_LOG, read_kernel_events, read_kernel_extent
 from .pcie import read_pcie
-from .readings import ALL_DRIVES, Readings, whole_number
+from .readings import ALL_DRIVES, RAID_STATE, Readings, whole_number
 
 _NO_ECC = Unread(
     what="ECC errors", reason="No EDAC driver counts them.", cure="Load the driver, or rely on the BMC's log."
@@ -60,10 +60,8 @@ def _arrays(readings: Readings, drives: Sequence[Drive]) -> Iterator[Array]:
     for uuid in readings.subjects("btrfs-errors"):
         yield from readings.parsed("btrfs", "Btrfs", partial(read_btrfs, uuid=uuid))
     yield from readings.parsed("zfs", "ZFS pools", read_zfs)
-    yield from readings.parsed("megaraid", "the RAID controller's arrays", partial(read_megaraid, volumes=volumes))
-    yield from readings.parsed(
-        "smart-array", "the RAID controller's arrays", partial(read_smart_array, volumes=volumes)
-    )
+    yield from readings.parsed("megaraid", RAID_STATE, partial(read_megaraid, volumes=volumes))
+    yield from readings.parsed("smart-array", RAID_STATE, partial(read_smart_array, volumes=volumes))
 
 
 def _with_board(hardware: Hardware, readings: Readings) -> Hardware:

@@ -15,6 +15,7 @@ from ....model.hardware import RawReading, Unread
 
 NOT_UNDERSTOOD = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 ALL_DRIVES = "the list of drives"
+RAID_STATE = "the state of the RAID controller's arrays"
 _Part = TypeVar("_Part")
 _PACKAGES = {"smartctl": "smartmontools", "btrfs": "btrfs-progs", "storcli64": "storcli or perccli"}
 
