@@ -23,7 +23,7 @@ MOCKS = """
     function Get-VirtualDisk { $given.spaces }
     function Get-NetAdapter { $given.adapters }
     function Get-NetAdapterStatistics { @{ Name = 'NIC1'; ReceivedPacketErrors = 0; OutboundPacketErrors = 0 } }
-    function Get-NetLbfoTeamMember { foreach ($name in 'X710', 'X710 #2') { @{ InterfaceDescription = $name; Team = 'T' } } }
+    function Get-NetLbfoTeamMember { foreach ($n in 'X710', 'X710 #2') { @{ InterfaceDescription = $n; Team = 'T' } } }
     function Get-PnpDevice { @{ InstanceId = 'PCI\\1'; FriendlyName = 'HBA' }, @{ InstanceId = 'ROOT\\1' } }
     function Get-PnpDeviceProperty($InstanceId) {
         $values = @{ PciDevice_MaxLinkSpeed = 4; PciDevice_CurrentLinkSpeed = 4; PciDevice_MaxLinkWidth = 8 }

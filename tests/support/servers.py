@@ -67,7 +67,7 @@ class Server:
     def add_drive(self, name, smart, size=TWENTY_TB, **entry):
         number = len(self["block"])
         self["block"][name] = {
-            "@": f"/sys/devices/pci0000:00/0000:00:17.0/ata{number}/host0/target0:0:{number}/0:0:{number}:0/block/{name}",
+            "@": f"/sys/devices/0000:00:17.0/ata{number}/host0/target0:0:{number}/0:0:{number}:0/block/{name}",
             "dev": f"8:{16 * number}",
             "size": f"{size // 512}",
             "model": smart.get("model_name", "")[:16],

@@ -45,7 +45,7 @@ RESYNC = FindingKind(
 HEALTH_UNREAD = FindingKind(
     "health_unread",
     Effect.WARNING,
-    "A physical drive's health, or a RAID controller's, was not read. That bars sign-off, unless a waiver names this kind.",
+    "A drive's or a RAID controller's health was not read. That bars sign-off, unless a waiver names this kind.",
     unfit_because="The health of some drives was not read.",
 )
 ORDER_UNCHECKED = FindingKind(

@@ -102,7 +102,7 @@ def _as_it_came(drive: Drive, first: Drive) -> Iterator[Defect]:
             yield Defect(DRIVE_FAILING, drive, f"it has {human.plural(count, _UNCORRECTED[name])}", cure=_REPLACE)
         elif count and name in _REPLACED:
             yield Defect(DRIVE_WORN, drive, f"it has {human.plural(count, _REPLACED[name])}")
-    if count := first.counters.get("end_to_end"):  # Some makers count the corrected ones here.
+    if count := first.counters.get("end_to_end", 0):  # Some makers count the corrected ones here.
         yield Defect(DRIVE_WORN, drive, f"it has had {human.plural(count, 'end-to-end error')}")
     yield from (Defect(DRIVE_WORN, drive, caution) for caution in drive.cautions)
     if (drive.wear or 0) >= WORN:
