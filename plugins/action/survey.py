@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -36,10 +37,13 @@ class ActionModule(HostAction):
         except SettingsError as error:
             return self._result(Survey(problems=tuple(f"{self.host}: {problem}" for problem in error.problems)))
         host = survey.with_tools(host, arguments["tried"], self._fetched_programs())
-        install = tuple(tool.name for tool in tool_choice.to_install(host, stages))
+        needed = [tool.name for tool in tool_choice.to_install(host, stages)]
+        install = tuple(
+            dict.fromkeys([*needed, *(tool.name for tool in tool_choice.optional_to_install(host, stages))])
+        )
         problems = tuple(f"{self.host}: {problem}" for problem in survey.misnamed_programs(host, stages))
         named = tuple(load_rule_changes(variables))
-        return self._result(Survey(host=host, install=install, problems=problems, named=named))
+        return self._result(Survey(host=host, install=install, problems=problems, named=named), needed)
 
     def _described(self, host: Host, stages: list[str]) -> Host:
         connects_to = self.templar.template(self.variables.get("ansible_host", self.host))
@@ -60,13 +64,13 @@ class ActionModule(HostAction):
             if any(self.templar.template(self.variables.get(name)) for name in sources)
         ]
 
-    def _result(self, found: Survey) -> TaskResult:
+    def _result(self, found: Survey, needed: Collection[str] = ()) -> TaskResult:
         install = [
             {
                 "tool": tool.name,
                 "role": tool.role,
                 "vars": tool.role_vars,
-                "is_optional": bool(tool.fallback or tool.is_optional),
+                "is_optional": bool(tool.fallback) or tool.name not in needed,
             }
             for tool in (TOOLS[name] for name in found.install)
         ]

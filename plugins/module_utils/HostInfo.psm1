@@ -38,7 +38,7 @@ function Get-TargetFact([string]$Path) {
 function Receive-Volume([string]$Path, $Probe) {
     $volume = @{ path = $Path; real_path = $Path; copies = 1; disks = @() }
     foreach ($name in 'exists', 'is_dir', 'writable', 'is_root', 'in_ram') { $volume[$name] = $false }
-    foreach ($name in 'mount', 'fs_type', 'options', 'source', 'device_id', 'fs_id', 'counter', 'size', 'free', 'error') { $volume[$name] = $null }
+    foreach ($name in 'mount', 'fs_type', 'options', 'source', 'device_id', 'fs_id', 'counter', 'stripe', 'size', 'free', 'error') { $volume[$name] = $null }
     try { Merge-Fact $volume (Receive-Probe $Probe $ProbeSeconds) } catch { $volume.error = Get-Reason $_ }
     $volume
 }

@@ -7,6 +7,7 @@ import time
 from contextlib import contextmanager
 from typing import Any, Iterator, NoReturn
 
+from ._shares import share_bytes
 from ._stillness import DiskWatch
 from ._text import read_text
 from ._waiting import SteadyClock
@@ -25,7 +26,10 @@ def memory_bytes(meminfo: str, key: str) -> int | None:
 
 def _disk_table(proc: str = "/proc") -> dict[str, list[str]]:
     disks = (line.split() for line in read_text(f"{proc}/diskstats").splitlines())
-    return {fields[2]: fields for fields in disks}
+    table = {fields[2]: fields for fields in disks}
+    for name, (read, written) in share_bytes(proc).items():  # In the same columns.
+        table[name] = ["0"] * 5 + [str(read // _SECTOR), "0", "0", "0", str(written // _SECTOR)]
+    return table
 
 
 def _disk_bytes(fields: list[str]) -> tuple[int, int]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from ._folders import looked_up, mount_id
 from ._pools import Pool, counter_of, pool_of, zfs_pool
+from ._shares import share_counter
 from ._text import list_names, read_int, read_text
 
 _RAM_FILE_SYSTEMS = ("tmpfs", "ramfs", "devtmpfs", "hugetlbfs", "rootfs")
@@ -59,6 +60,7 @@ class Volume:
     fs_id: str | None = None
     counter: str | None = None
     copies: float = 1
+    stripe: int | None = None
     size: int = 0
     free: int = 0
     error: str | None = None
@@ -139,6 +141,14 @@ def physical_disks(name: str, sysfs: str = "/sys") -> set[str]:
     return {disk for lower in list_names(f"{path}/slaves") for disk in physical_disks(lower, sysfs)} or {name}
 
 
+def stripe_of(number: str, sysfs: str = "/sys") -> int | None:
+    """md, LVM and some controllers give their chunk and their stripe. Plain disks give numbers that are neither."""
+    path = os.path.realpath(f"{sysfs}/dev/block/{number}")
+    disk = os.path.dirname(path) if os.path.exists(f"{path}/partition") else path
+    chunk, stripe = (read_int(f"{disk}/queue/{name}_io_size") or 0 for name in ("minimum", "optimal"))
+    return stripe if 4096 < chunk < stripe and not stripe % chunk else None
+
+
 def _vpd_serial(path: str) -> str:
     """SCSI and SATA disks give their serial number only as a page with a four-byte header."""
     with suppress(OSError), open(path, "rb") as page:
@@ -198,7 +208,8 @@ def describe_volume(path: str) -> Volume:
         options=mount.options,
         source=mount.source,
         device_id=mount.device,
-        counter=counter_of(pool.devices),
+        counter=counter_of(pool.devices) or share_counter(mount.fs_type, mount.source),
+        stripe=stripe_of(mount.device),
         copies=pool.copies,
         disks=[describe_disk(disk) for disk in disks],
     )

@@ -167,7 +167,8 @@ class _Fleet:
             Case(stage="disk", test=test, tool="dd", host=host, target=path, params=params)
             for host in self.names
             for path in self.paths
-            for test in disk.tests
+            for test in ("write", "read")
+            if test in disk.tests
         ]
 
     def aggregate_cases(self):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..model import human
 from ..model.comparison import Unranked
+from ..stages.registry import STAGES
 from .samples import Entry, Key, RunFigures
 
 
@@ -38,7 +39,9 @@ def match(first: Entry, second: Entry, *, ignore_versions: bool, guard: bool) ->
             reason = _differences(first, second, _method(key, samples), _method(other, second.tests[other]))
         else:
             reason = f"{second.name} did not run this."
-        if reason:
+        if reason and key in second.tests and (why := _changed_by_release(key, samples, second.tests[key])):
+            leave_out(key, why, missed=False)
+        elif reason:
             leave_out(key, reason, missed=bool(samples.values))
         else:
             ranked.append(key)
@@ -69,6 +72,11 @@ def _obstacle(first: Entry, second: Entry, key: Key, ignore_versions: bool) -> s
         for method, entry in zip(methods, (first, second), strict=True):
             method[f"{key.tool} version"] = " and ".join(sorted(entry.tests[key].versions)) or "unknown"
     return _differences(first, second, *methods)
+
+
+def _changed_by_release(key: Key, one: RunFigures, other: RunFigures) -> str | None:
+    changes = STAGES[key.stage].method_changes if one.values and other.values else {}
+    return next((why for name, why in changes.items() if one.settings.get(name) != other.settings.get(name)), None)
 
 
 def _nothing_valid(name: str, samples: RunFigures) -> str:

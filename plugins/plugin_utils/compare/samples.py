@@ -83,7 +83,7 @@ def _samples(report: Report, measurements: list[Measurement]) -> RunFigures:
     for measurement in measurements:
         part, metric = (
             Location(measurement.host, measurement.target, measurement.peer),
-            human.headline(measurement.metrics),
+            human.headline(measurement),
         )
         if _counts(measurement, metric):
             samples.metric = metric

@@ -64,7 +64,8 @@ def _cause_to_repeat(run: Run, last: Measurement, replaced: Replaced) -> Cause |
     is_asked_for = any(name in invocation.retest for invocation in later for name in last.hosts)
     if is_asked_for or run.outdated_by(last, replaced):
         return Cause.RETEST
-    return Cause.RESUME if last.status != Status.OK and last.fault not in _FINAL else None
+    is_final = last.fault in _FINAL and not (last.definition.is_extra and last.fault == Fault.UNSUPPORTED)
+    return Cause.RESUME if last.status != Status.OK and not is_final else None
 
 
 def _companion_groups(fleet: Fleet, stage: str) -> list[list[Case]]:

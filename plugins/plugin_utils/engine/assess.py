@@ -63,6 +63,7 @@ def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measureme
         metrics=result.metrics,
         parts=_by_target(trial, result) or result.parts,
         marks=result.marks,
+        curve=result.curve,
         claimed_bytes=result.claimed_bytes,
         claimed_read_bytes=result.claimed_read_bytes,
         load=dict(_loads(own, trial, delivered, started, ended)),

@@ -83,6 +83,7 @@ def prepare(request: CampaignRequest) -> Opening:
     found = {name: _free_of_dead_holds(survey.host) for name, survey in request.surveys.items() if survey.host}
     problems = [problem for survey in request.surveys.values() for problem in survey.problems]
     for name in found.keys() & run.hosts.keys():
+        found[name] = resuming.with_earlier_defaults(found[name], run.hosts[name])
         problems += resuming.method_changes(run.hosts[name], found[name])
     retest = resuming.to_retest(run, list(found)) if request.is_limited else ()
     known = {name: resuming.with_known_facts(host, run.hosts.get(name)) for name, host in found.items()}

@@ -41,6 +41,7 @@ def pauses(case: Case, trial: Trial, outcome: Outcome, result: Result) -> tuple[
         Pause(target=work.target, at=round(max(rest.started - zero, 0), 1), seconds=round(seconds, 1))
         for work in works
         for rest in work.device.rests
+        if not result.curve or rest.started >= zero  # Between two tries, the disk has nothing to do.
         for test, seconds in _interrupted(work, rest, [other for other in works if other is not work])
         if test not in other_tests
     )

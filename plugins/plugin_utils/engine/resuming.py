@@ -27,6 +27,11 @@ def method_changes(earlier: Host, host: Host) -> Iterator[str]:
         yield f"{host.name}: cannot resume, because {change}: change it back, or start a new run"
 
 
+def with_earlier_defaults(host: Host, earlier: Host) -> Host:
+    settings = {stage.name: stage.resumed_settings(earlier, host) for stage in STAGES.values()}
+    return replace(host, settings=replace(host.settings, **settings))
+
+
 def with_known_facts(host: Host, earlier: Host | None) -> Host:
     """What was measured earlier keeps its hardware and tools, even if this invocation does not see them."""
     if not earlier:

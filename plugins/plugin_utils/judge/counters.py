@@ -28,7 +28,8 @@ def has_counters(host: Host, measurement: Measurement) -> bool:
 
 def unverified(host: Host, measurement: Measurement, *, is_compressible: bool) -> str | None:
     """Without counters, only incompressible data that outgrows every cache shows the storage. Gives the cure."""
-    if not measurement.definition.loads_storage or has_counters(host, measurement):
+    is_on_share = any(one.is_share for one in host.facts.volumes if measurement.target in (None, one.path))
+    if not measurement.definition.loads_storage or (has_counters(host, measurement) and not is_on_share):
         return None
     if is_compressible:
         return f"Set shakedown_{measurement.stage}.tool to fio, whose data does not compress."

@@ -115,6 +115,8 @@ def _cuts(host: Host, full: Settings) -> Iterator[str]:
         yield "repeats"
     for stage in (stage for stage in STAGES.values() if stage.profiles and stage.is_for(host)):
         given, wanted = vars(stage.settings(host)), vars(getattr(full, stage.name))
+        if "tests" in wanted:
+            wanted = wanted | {"tests": tuple(name for name in wanted["tests"] if not stage.test(name).is_extra)}
         for key in (*_AMOUNTS, *_LISTS):
             if key in wanted and _is_cut(key, given[key], wanted[key]):
                 yield f"{stage.name}.{key}"

@@ -78,6 +78,10 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
             subject.required = max(subject.required or 0, bounds[0].limit)
         bound = next((bound for bound in bounds if bound.breaks(_value(subject, bound.metric))), None)
         # A cache can only flatter a part, so a miss stands. Other load and a resync can only harm it.
+        if bound and (why := _our_limit(bound)):
+            message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because {why}"
+            applied.findings.append(unchecked(criterion, case, message))
+            continue
         if bound and subject.distrusted not in ("other_load", "resync"):
             broken.append(bound)
         elif why := why_doubted(subject) or _not_borne_out(hosts, bounds[0]):
@@ -105,6 +109,14 @@ def why_doubted(subject: Subject) -> str | None:
     if subject.unverified:
         return f"there are no counters to tell the storage from a cache. {subject.unverified}"
     return _DOUBTS.get(subject.distrusted or "")
+
+
+def _our_limit(bound: Bound) -> str | None:
+    subject, value = bound.subject, _value(bound.subject, bound.metric)
+    is_rate = bound.metric.endswith(("bytes_per_s", "iops")) and not bound.upper
+    if is_rate and value and subject.may_reach(subject.median * bound.limit / value):
+        return f"our own load was the limit. The part does at least {subject.say(value, bound.metric)}."
+    return None
 
 
 def _not_borne_out(hosts: Mapping[str, Host], bound: Bound) -> str | None:

@@ -69,8 +69,10 @@ def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: R
         tolerances = [hosts[subject.typical.host or ""].settings.peer_tolerance for subject in group]
         sound = []
         for subject, usual, tolerance in zip(group, reference(group, median(tolerances)), tolerances, strict=True):
-            subject.peers, subject.peer_median = len(group) - 1, usual
             bound = Bound(subject, subject.metric, usual * (1 - tolerance))
+            if bound.breaks(subject.median) and subject.may_reach(bound.limit):
+                continue  # It is neither blamed nor cleared.
+            subject.peers, subject.peer_median = len(group) - 1, usual
             (short if bound.breaks(subject.median) else kept).append(bound)
             sound += [] if bound.breaks(subject.median) else [subject]
         differences.setdefault(group[0].typical.stage, []).extend(_noise_differences(group, sound))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, linear_regression, median
 
 from ..model import human
-from ..model.definition import PartKind
+from ..model.definition import Direction, PartKind
 from ..model.findings import RATE_FELL, UNSETTLED, UNSTEADY
 from ..model.host import Host
 from ..model.measurement import Measurement
@@ -18,6 +18,7 @@ from .subjects import Subject
 from .suspects import seconds
 
 FELL_TO = 0.75
+INNER_TRACKS_LOSE = 0.55
 # SNIA's steady state: over five rounds, the range is within 20% of the mean, and the fitted line moves at most 10%.
 ROUNDS, RANGE, SLOPE = 5, 0.2, 0.1
 SHORTEST_S = 10  # A shorter test has no time to settle.
@@ -44,18 +45,21 @@ def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
         yield subject.finding(hosts, UNSETTLED, message=message)
     if subject.distrusted or not case.definition.is_steady:
         return
+    slope = _slope(hosts, case)
     # An attempt that was replaced counts too: a disk that slowed down for good is steady the second time.
     for attempt in subject.attempts():
-        if fall := _fall(attempt.series):
+        if fall := _fall(attempt.series, slope):
             burst, sustained = (subject.say(rate, "bytes_per_s") for rate in fall)
             message = (
                 f"{human.subject(case)}: during {subject.test} the rate fell from a burst of {burst} to a sustained "
                 f"{sustained}, by the host's counters. Plan with the sustained figure."
             )
+            if case.definition.part is PartKind.TARGET and case.definition.direction is Direction.WRITE:
+                message += " A write cache has filled, as that of an SMR disk or of a consumer SSD does."
             found = {"metric": "bytes_per_s", "measured": fall[1], "peer_median": None, "raw": attempt.raw}
             yield subject.finding(hosts, RATE_FELL, message=message, **found)
             return
-    if _never_settled(case):
+    if _never_settled(case) and min(case.series) < slope * max(case.series) * (1 - RANGE / 2):
         low, high = (subject.say(rate, "bytes_per_s") for rate in (min(case.series), max(case.series)))
         message = (
             f"{human.subject(case)}: during {subject.test} the rate never settled. It moved between {low} and {high}."
@@ -63,13 +67,25 @@ def _check(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
         yield subject.finding(hosts, UNSTEADY, message=message)
 
 
-def _fall(series: Sequence[float]) -> tuple[float, float] | None:
+def _slope(hosts: Mapping[str, Host], case: Measurement) -> float:
+    """The share of its rate that a sound hard disk keeps from one end of the test's files to the other."""
+    host = hosts.get(case.host or "")
+    volumes = [one for one in (host.facts.volumes if host else ()) if case.target in (None, one.path) and one.size]
+    spinning = (
+        one for one in volumes if case.definition.part.is_storage and any(disk.rotational for disk in one.disks)
+    )
+    return 1 - INNER_TRACKS_LOSE * min(
+        1, max((case.params.get("size", 0) / (one.size or 1) for one in spinning), default=0)
+    )
+
+
+def _fall(series: Sequence[float], slope: float) -> tuple[float, float] | None:
     """The rates of the first and the last quarter. Medians ignore a slice spent on starting or on flushing."""
     if len(series) < 4 or min(series) >= FELL_TO * max(series):
         return None
     quarter = max(len(series) // 4, min(3, len(series) // 2))
     burst, sustained = median(series[:quarter]), median(series[-quarter:])
-    return (burst, sustained) if sustained < FELL_TO * burst else None
+    return (burst, sustained) if sustained < FELL_TO * slope * burst else None
 
 
 def _never_settled(case: Measurement) -> bool:

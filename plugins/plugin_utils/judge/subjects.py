@@ -60,6 +60,11 @@ class Subject:
         """Every reading, also those that a later one replaced."""
         return (attempt for repeat in self.repeats for attempt in history(repeat) if attempt.status == Status.OK)
 
+    def may_reach(self, rate: float) -> bool:
+        """Whether our own load may be all that kept it under a rate."""
+        share = self.typical.metrics.get("generator_share", 1)
+        return "at_least" in self.typical.marks and self.median >= rate * (1 - share)
+
     def strays(self) -> list[Measurement]:
         return [one for one in self.repeats if abs(one.metrics[self.metric] - self.median) > SETTLED * self.median]
 
@@ -92,6 +97,7 @@ class Subject:
             required=self.required,
             distrusted=self.distrusted,
             unverified=bool(self.unverified),
+            at_least="at_least" in case.marks,
         )
 
     def say(self, value: float, metric: str | None = None) -> str:
@@ -156,7 +162,7 @@ def is_disturbed(hosts: Mapping[str, Host], measurement: Measurement) -> bool:
 
 
 def _subject(hosts: Mapping[str, Host], indexed: list[tuple[int, Measurement]]) -> Subject:
-    metric = human.headline(indexed[0][1].metrics)
+    metric = human.headline(indexed[0][1])
     metric = metric if metric in indexed[0][1].metrics else next(iter(indexed[0][1].metrics))
     indexed = [(index, repeat) for index, repeat in indexed if metric in repeat.metrics]
     repeats = [repeat for _, repeat in indexed]

@@ -41,7 +41,7 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
             yield from _above_link(hosts, subject)
         if subject.unverified:
             message = (
-                f"{human.subject(case)}: the host has no counters for it, so {subject.test} at "
+                f"{human.subject(case)}: the host has no counters of the device, so {subject.test} at "
                 f"{subject.say(subject.median)} may be a cache's figure, and meets no criterion. {subject.unverified}"
             )
             yield subject.finding(hosts, NO_COUNTERS, message=message)
@@ -63,6 +63,9 @@ def _cached(hosts: Mapping[str, Host], subject: Subject) -> Finding:
     else:
         why = f"the device moved only {human.percent(share)} of the bytes claimed"
     message = f"{told} measured a cache, not the storage: {why}. Turn caching or compression off, or raise the size."
+    volume = hosts[str(repeat.host)].volume(repeat.target)
+    if volume and volume.fs_type == "zfs":
+        message += " To keep data out of the ARC, set primarycache=metadata on the dataset."
     return subject.finding(hosts, CACHE_MEASURED, check=CHECK, message=message)
 
 

@@ -54,12 +54,17 @@ class Test:
     is_random: bool = False
     legs: tuple[Leg, ...] = ()  # Where one block of data takes several requests.
     has_one_worker: bool = False
+    block: int | None = None  # Set if its requests always have this size.
+    is_durable: bool = False  # Each write must be on the medium before the next.
     verifies: bool = False  # It checks the data that it reads.
     ends_early: bool = False  # When its work runs out, and not when its time is up.
     is_named_by_user: bool = False
+    headline: str | None = None  # The metric that stands for it, if not the usual one.
+    # A criterion covers it only by name, sign-off does not ask for it, and a host that lacks its tool goes without.
+    is_extra: bool = False
 
     # What it needs:
-    tool: str | None = None  # Set if it always uses this tool, whatever the stage's is. Its cases still name it.
+    tool: str | None = None  # Set if it uses this tool on Linux, whatever the stage's is. Its cases still name it.
     systems: tuple[str, ...] = ("linux", "windows")
     settings_of: str | None = None  # The stage whose settings and tools it uses, if not its own.
 

@@ -74,7 +74,8 @@ UNMATCHED_CRITERION = FindingKind(
 UNCHECKED_CRITERION = FindingKind(
     "unchecked_criterion",
     Effect.INCOMPLETE,
-    "A criterion meets a figure that is distrusted or has no counters, an unsupported test, an unknown link speed "
+    "A criterion meets a figure that is distrusted, has no counters or was held back by our own load, "
+    "an unsupported test, an unknown link speed "
     "or warp's `errors`.",
 )
 RETESTED = FindingKind(
@@ -97,7 +98,10 @@ OUT_OF_CPU = FindingKind(
     "out_of_cpu", Effect.WARNING, "All CPUs, or the one core of a single-threaded test, are 90% busy."
 )
 RATE_FELL = FindingKind(
-    "rate_fell", Effect.WARNING, "The last quarter of a test ran at under 75% of the first. Both rates are given."
+    "rate_fell",
+    Effect.WARNING,
+    "The last quarter of a test ran at under 75% of the first, "
+    "beyond what a hard disk's inner tracks explain. Both rates are given.",
 )
 UNSTEADY = FindingKind(
     "unsteady",

@@ -42,10 +42,16 @@ class Volume:
     # Bytes that the counter sees for each byte written, where the file system itself mirrors or adds parity.
     # Writes that are smaller than a stripe or a ZFS record move more.
     copies: float = 1
+    stripe: int | None = None  # Bytes of data in a full stripe, where the device says.
     size: int | None = None
     free: int | None = None
     error: str | None = None
     disks: tuple[Disk, ...] = ()
+
+    @property
+    def is_share(self) -> bool:
+        """Its counters are the client's, which cannot see the server's cache."""
+        return (self.counter or "").startswith("share-")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ import math
 
 from ..stages.registry import STAGES
 from .definition import PartKind
-from .measurement import Case, Params
+from .measurement import Case, Measurement, Params
 
 
 def number(value: float) -> str:
@@ -60,7 +60,7 @@ def quantity(metric: str, value: float, *, in_bits: bool = False) -> str:
         return duration(value)
     if metric.endswith("bytes"):
         return size(value)
-    if metric == "loss":
+    if metric in ("loss", "generator_share"):
         return percent(value)
     return f"{number(value)} IOPS" if metric.endswith("iops") else number(value)
 
@@ -70,9 +70,10 @@ def in_stage(stage: str, metric: str, value: float) -> str:
     return quantity(metric, value, in_bits=stage in STAGES and STAGES[stage].part is PartKind.LINK)
 
 
-def headline(metrics: dict[str, float]) -> str:
-    """The name of the metric that stands for a measurement."""
-    return next((name for name in ("bytes_per_s", "objects_per_s", "latency_p50_s") if name in metrics), "errors")
+def headline(measurement: Measurement) -> str:
+    """The name of the metric that stands for it."""
+    names = (measurement.definition.headline, "bytes_per_s", "objects_per_s", "latency_p50_s")
+    return next((name for name in names if name and name in measurement.metrics), "errors")
 
 
 def params(values: Params) -> str:

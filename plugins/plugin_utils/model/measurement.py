@@ -79,6 +79,17 @@ class Pause:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class CurvePoint:
+    """A short try at one depth."""
+
+    depth: int
+    bytes_per_s: float
+    iops: float
+    latency_p50_s: float | None = None
+    latency_p99_s: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Measurement(Case):
     """A case, and how one attempt at it ended. Only one that is `ok` has metrics; the others have a reason."""
 
@@ -94,7 +105,7 @@ class Measurement(Case):
     metrics: dict[str, float] = field(default_factory=dict)
     # The headline by sender, by S3 endpoint, or by target if each has disks of its own.
     parts: dict[str, float] = field(default_factory=dict)
-    # cached, zeros, compressible, uneven, brief, timed_by_runner, single_threaded or retries
+    # cached, zeros, compressible, uneven, brief, timed_by_runner, single_threaded, retries, at_least or shallow
     marks: tuple[str, ...] = ()
     # Bytes that the tool says it read and wrote while `load` was sampled, to hold against the device's counters.
     claimed_bytes: float | None = None
@@ -102,6 +113,7 @@ class Measurement(Case):
     load: dict[str, Load] = field(default_factory=dict)
     series: tuple[float, ...] = ()  # Bytes per second by the host's counters, in equal slices from start to end.
     pauses: tuple[Pause, ...] | None = None  # None if the disks were not watched.
+    curve: tuple[CurvePoint, ...] = ()
     command: tuple[str, ...] = ()
     raw: str | None = None
     stdin: str | None = None  # What the command read, such as a job file.

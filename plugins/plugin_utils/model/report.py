@@ -39,6 +39,7 @@ class Figure:
     required: float | None = None  # The highest minimum that a criterion sets for the headline.
     distrusted: str | None = None  # cached, above_link, other_load or resync: it is not what the part can do.
     unverified: bool = False  # No device counters vouch for it, and a cache or compression may have flattered it.
+    at_least: bool = False  # Our own load was the limit, so the part may do more.
 
     @property
     def definition(self) -> Test:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from ..model.grouping import grouped
 from ..model.measurement import Case, Params
 from ..model.report import Method
 from ..model.run import Run
@@ -19,7 +20,7 @@ from ..stages.registry import STAGES
 
 Variables = dict[str, Any]
 
-_WORD_FOR_NONE = {"processes": "auto", "rounds": "all", "streams": "auto"}
+_WORD_FOR_NONE = {"depth": "auto", "processes": "auto", "rounds": "all", "streams": "auto"}
 _SIZES = ("size", "block", "blocks", "object_sizes")
 _UNITS = {"GiB": 2**30, "MiB": 2**20, "GB": 10**9, "MB": 10**6, "KiB": 2**10, "B": 1}
 
@@ -74,7 +75,7 @@ def _tools_by_stage(run: Run) -> dict[str, set[str]]:
 def _variables(settings: Settings, stages: set[str], used: dict[str, set[str]]) -> Variables:
     variables: Variables = {"shakedown_profile": settings.profile, "shakedown_repeats": settings.repeats}
     for stage in STAGES:
-        if stage in stages and (names := STAGES[stage].portable_settings):
+        if stage in stages and (names := STAGES[stage].portable_names(getattr(settings, stage))):
             values = asdict(getattr(settings, stage))
             # Where `auto` chose several, as with Linux beside Windows, no one name would run on every host.
             if values.get("tool") == "auto" and len(used[stage]) == 1:
@@ -119,8 +120,22 @@ def _fingerprint(
         for case in cases
         if not _chosen_while_running(run, case)
     }
-    text = json.dumps([sorted(settings), sorted(map(json.dumps, tests)), tools])
+    text = json.dumps([sorted(settings), sorted(map(json.dumps, tests)), tools, *_changes(run)])
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _changes(run: Run) -> list[str]:
+    """Those that the stages' methods have had since the first release."""
+    measured = (attempts[-1] for attempts in run.attempts.values() if STAGES[attempts[-1].stage].method_changes)
+    by_test = grouped((one for one in measured if one.command), lambda one: (one.stage, one.test))
+    return sorted(
+        {
+            key
+            for (stage, _), same in by_test.items()
+            for key, value in STAGES[stage].hidden_method({}, same).items()
+            if value
+        }
+    )
 
 
 def _chosen_while_running(run: Run, case: Case) -> bool:

@@ -20,6 +20,8 @@ def ruled_out(fleet: Fleet, case: Case) -> Measurement | None:
             return case.ended_as(status=Status.FAILED, fault=Fault.UNREACHABLE, culprit=host.name, reason=reason)
     for name in case.hosts:
         if obstacle := tool_choice.obstacle(fleet.hosts[name], TOOLS[tool.needs or tool.name], case.stage):
+            if case.definition.is_extra:
+                return case.ended_as(status=Status.SKIPPED, fault=Fault.UNSUPPORTED, culprit=name, reason=obstacle)
             return case.ended_as(
                 status=Status.FAILED, fault=Fault.MISSING_TOOL, culprit=name, reason=f"{name}: {obstacle}"
             )

@@ -13,7 +13,7 @@ from ..model.host import Host
 from ..model.measurement import Case
 from ..model.states import Fault
 from ..stages.registry import STAGES
-from ..tools.base import DiskTool, DiskWork, Tool
+from ..tools.base import Action, DiskTool, DiskWork, Tool
 from ..tools.registry import TOOLS
 from . import tool_choice
 from .fleet import Fleet, counters, paths, repeats
@@ -23,6 +23,8 @@ from .targets import with_folder
 
 # Gives the work for some tests in some folders of a host.
 WorkFor = Callable[[Host, Sequence[str], Sequence[Test]], DiskWork]
+# Gives the actions, in one folder of a host, for cases whose tests have a tool of their own.
+OwnActions = Callable[[Host, str, Sequence[Case]], list[Action]]
 
 
 def storage_cases(fleet: Fleet, stage: str, work_for: WorkFor) -> list[Case]:
@@ -30,7 +32,7 @@ def storage_cases(fleet: Fleet, stage: str, work_for: WorkFor) -> list[Case]:
     for host in fleet.group(STAGES[stage].group):
         tool = cast(DiskTool, begun.get(host.name) or tool_choice.choose([host], stage))
         tests = [definition_of(stage, name) for name in STAGES[stage].settings(host).tests]
-        tests = [test for test in tests if host.facts.system in test.systems]
+        tests = [test for test in tests if host.facts.system in test.systems and not test.tool]
         work, all_at_once = work_for(host, paths(host), tests), STAGES[stage].part is PartKind.ALL_TARGETS
         extra = {"targets": len(work.folders)} if all_at_once else {}
         planned += [
@@ -50,13 +52,15 @@ def storage_cases(fleet: Fleet, stage: str, work_for: WorkFor) -> list[Case]:
     return planned
 
 
-def storage_phases(fleet: Fleet, wanted: Sequence[Case], work_for: WorkFor) -> list[Phase]:
+def storage_phases(
+    fleet: Fleet, wanted: Sequence[Case], work_for: WorkFor, own_actions: OwnActions | None = None
+) -> list[Phase]:
     """One phase, unless hosts must take turns on shared storage."""
     built = []
     for round_ in storage_rounds(fleet, wanted):
         builder = PhaseBuilder()
-        for same in grouped(round_, lambda case: (case.host, case.repeat, case.target)).values():
-            _add(builder, fleet, same, work_for)
+        for same in grouped(round_, lambda case: (case.host, case.repeat, case.target, case.definition.tool)).values():
+            _add(builder, fleet, same, work_for, own_actions if same[0].definition.tool else None)
         built.append(builder.build())
     return built
 
@@ -80,11 +84,15 @@ def _tools_so_far(fleet: Fleet, stage: str) -> dict[str | None, Tool]:
         attempt.host: TOOLS[attempt.tool]
         for attempts in fleet.run.attempts.values()
         for attempt in attempts
-        if attempt.stage == stage and attempt.fault not in (Fault.UNREACHABLE, Fault.MISSING_TOOL)
+        if attempt.stage == stage
+        and not attempt.definition.tool
+        and attempt.fault not in (Fault.UNREACHABLE, Fault.MISSING_TOOL)
     }
 
 
-def _add(builder: PhaseBuilder, fleet: Fleet, same: Sequence[Case], work_for: WorkFor) -> None:
+def _add(
+    builder: PhaseBuilder, fleet: Fleet, same: Sequence[Case], work_for: WorkFor, own_actions: OwnActions | None
+) -> None:
     first = same[0]
     host = fleet.hosts[str(first.host)]
     targets = [first.target] if first.target else paths(host)
@@ -94,7 +102,8 @@ def _add(builder: PhaseBuilder, fleet: Fleet, same: Sequence[Case], work_for: Wo
     places = tuple(_place(fleet, host, target) for target in targets) if not first.target else ()
     used = builder.use(host, [with_folder(fleet, host, target) for target in targets])
     written: list[StepGroup] = []
-    for action in cast(DiskTool, TOOLS[first.tool]).disk_actions(work):
+    tool = cast(DiskTool, TOOLS[first.tool])
+    for action in own_actions(host, folders[0], same) if own_actions else tool.disk_actions(work):
         needs = tuple(step for earlier in written for step in earlier.steps)
         group = builder.add_action(host, action, first.tool, needs=needs, disks=counters(host, targets), targets=used)
         if measured := tuple(case for case in same if case.test in action.tests):

@@ -19,7 +19,10 @@ def questions(host: Host, stages: Sequence[str]) -> dict[str, object]:
     """The arguments of the module `host_info`."""
     named, root = tool_choice.named_programs(host), host.settings.windows_tools_dir
     programs: dict[str, object] = {}
-    for tool in (tool for stage in stages for tool in tool_choice.allowed(host, stage)):
+    for tool in (
+        *(one for stage in stages for one in tool_choice.allowed(host, stage)),
+        *tool_choice.optional(host, stages),
+    ):
         usual = [
             path.replace("%ProgramFiles%\\shakedown", root) if root else path
             for path in tool.candidates[host.facts.system]

@@ -77,7 +77,18 @@ def to_install(host: Host, stages: Iterable[str]) -> list[Tool]:
             if tool.role and absent and tool.name not in named and tool.name not in host.install_errors:
                 wanted[tool.name] = tool
                 break
-    for name in (name for stage in STAGES.values() for name in stage.optional_tools(host)):
-        if name not in named and name not in host.install_errors:
-            wanted[name] = TOOLS[name]
     return list(wanted.values()) if host.settings.install and not host.unreachable else []
+
+
+def optional(host: Host, stages: Collection[str]) -> list[Tool]:
+    return [
+        TOOLS[name]
+        for stage in STAGES.values()
+        for name in stage.optional_tools(host, is_selected=stage.name in stages)
+    ]
+
+
+def optional_to_install(host: Host, stages: Collection[str]) -> list[Tool]:
+    settled = {*named_programs(host), *host.install_errors, *host.facts.programs}
+    missing = [tool for tool in optional(host, stages) if tool.name not in settled]
+    return missing if host.settings.install and not host.unreachable else []

@@ -141,6 +141,22 @@ def curves(
     return Lines(title, subtitle, placed, across, up, axis, markers=True)
 
 
+def scatter(
+    title: str,
+    subtitle: str,
+    lines: Sequence[Line],
+    *,
+    axis: str,
+    say_x: Callable[[float], str],
+    say_y: Callable[[float], str],
+) -> Lines:
+    """Lines through points that were measured in both directions."""
+    steps = _round_steps(max(x for line in lines for x, _ in line.points))
+    placed, up = _plot(lines, lambda x: share(x, steps[-1]), say_y)
+    across = [Tick(share(x, steps[-1]), say_x(x)) for x in steps[1:-1]]
+    return Lines(title, subtitle, placed, across, up, axis, markers=True)
+
+
 def timeline(
     title: str, subtitle: str, lines: Sequence[Line], *, say_x: Callable[[float], str], say_y: Callable[[float], str]
 ) -> Lines:

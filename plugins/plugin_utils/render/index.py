@@ -6,6 +6,7 @@ from __future__ import annotations
 import shlex
 import subprocess
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from statistics import median
 from urllib.parse import quote
@@ -87,9 +88,10 @@ class ReportIndex:
         return f"#m{figure.index}"
 
     def cell(self, figure: Figure, note: str = "") -> Cell:
-        note = ", ".join(filter(None, (note, doubts(self.report, [figure]), "" if figure.settled else "unsettled")))
+        doubted = doubts(self.report, [replace(figure, at_least=False)])  # The value says that.
+        note = ", ".join(filter(None, (note, doubted, "" if figure.settled else "unsettled")))
         value = human.in_stage(figure.stage, figure.metric, figure.median)
-        return Cell(value, note, self.link(figure), self.state(figure))
+        return Cell(f"at least {value}" if figure.at_least else value, note, self.link(figure), self.state(figure))
 
     def command(self, host: str | None, argv: Sequence[str], stdin: str | None = None) -> str:
         """One line, as it is typed on that host."""
@@ -121,7 +123,7 @@ def raw_link(path: str | None) -> str | None:
 
 def reading(item: Measurement) -> str:
     """What one attempt gave, or why it gave nothing."""
-    metric = human.headline(item.metrics)
+    metric = human.headline(item)
     if metric in item.metrics:
         return human.in_stage(item.stage, metric, item.metrics[metric])
     return f"{item.status}: {item.reason}" if item.reason else item.status

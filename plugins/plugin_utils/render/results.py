@@ -104,6 +104,7 @@ def doubts(report: Report, figures: Sequence[Figure]) -> str:
         for figure in figures
         if figure.distrusted or "cached" in report.measurements[figure.index].marks
     )
+    reasons.update("at least" for figure in figures if figure.at_least)
     reasons.update("not cross-checked" for figure in figures if figure.unverified)
     return ", ".join(reason if count == len(figures) else f"{count:,} {reason}" for reason, count in reasons.items())
 

@@ -28,6 +28,8 @@ MARKS = {
     "brief": "took under a second",
     "timed_by_runner": "timed from outside the tool",
     "retries": "the tool retries failed requests without counting them",
+    "at_least": "our own load was the limit, so the part may do more",
+    "shallow": "the device got one request at a time, whatever the depth",
     "single_threaded": "the tool used one core",
 }
 DOUBTS = {

@@ -82,6 +82,14 @@ class Stage:
     def settings(self, host: Host) -> Any:
         return getattr(host.settings, self.name)
 
+    def portable_names(self, settings: Any) -> tuple[str, ...]:
+        """Those of `portable_settings` that these settings make use of."""
+        return self.portable_settings
+
+    def resumed_settings(self, earlier: Host, host: Host) -> Any:
+        """Its settings for a run that began when a profile's defaults were others."""
+        return self.settings(host)
+
     def secrets(self, given: Mapping[str, object]) -> dict[str, str]:
         """Those in its settings as they were typed, by the names that steps ask for."""
         return {}
@@ -111,8 +119,8 @@ class Stage:
         """Add what the raw readings in its answer say."""
         return facts
 
-    def optional_tools(self, host: Host) -> tuple[str, ...]:
-        """Those that the survey showed to be worth installing."""
+    def optional_tools(self, host: Host, *, is_selected: bool) -> tuple[str, ...]:
+        """Those that are worth installing, although it can do without them."""
         return ()
 
     # Preflight. Each problem names the setting and the cure.
@@ -253,6 +261,9 @@ class Stage:
     def sections(self, index: ReportIndex) -> Iterable[Section]:
         """One with the id of an earlier section is added to that."""
         return ()
+
+    # For keys of `hidden_method` that no user sets, why runs that differ in one are not ranked.
+    method_changes: ClassVar[Mapping[str, str]] = {}
 
     def hidden_method(self, settings: Mapping[str, Any], same_test: Sequence[Measurement]) -> dict[str, object]:
         """What else must be equal to rank two runs, beside a test's parameters. `settings` are as in method.yml."""

@@ -31,6 +31,15 @@ class FileSet:
         ]
 
 
+IN_ORDER = "--file_service_type=sequential"  # By default, fio changes file with every request.
+IN_TURN = "--stonewall"
+
+
+def anew(seconds: int) -> list[str]:
+    """Delete the files and begin new ones whenever they are full. A timed job would write over them."""
+    return [f"--runtime={seconds}", "--loops=1000000", "--unlink_each_loop=1", "--create_on_open=1"]
+
+
 def common(host: Host, block: int, *, direct: bool = True, seconds: int | None = None) -> list[str]:
     """One request in flight per worker, and data that neither compresses nor deduplicates."""
     engine = ["--ioengine=windowsaio"] if host.facts.system == "windows" else ["--ioengine=psync", "--fallocate=none"]
@@ -55,21 +64,24 @@ def group_name(number: int) -> str:
     return f"target{number}"
 
 
-def checksummed(pool: FileSet, pattern: str) -> list[str]:
+def checksummed(pool: FileSet, pattern: str, *, in_turn: bool = True) -> list[str]:
     """Write every block of the pool with a checksum, or read them all back and check."""
     options = [f"--rw={pattern}", "--verify=crc32c", "--verify_state_save=0", f"--do_verify={int(pattern == 'read')}"]
+    # Files that are written at once interleave on the disk, and files that are read at once make it seek.
+    options += [IN_ORDER, IN_TURN] if in_turn else []
     # Checksummed data comes from a seed. A section for each file gives each its own.
     return options + [word for name in pool.names for word in pool.section(name, [name])]
 
 
-def streams(pool: FileSet, test: Test, params: Params) -> list[str]:
+def streams(pool: FileSet, test: Test, params: Params, *, in_order: bool) -> list[str]:
     """Each stream works on its own files."""
     options, count = [], params.get("streams", 1)
+    order = [IN_ORDER] if in_order else []
     for stream in range(count):
         files = pool.names[stream::count]
         if "read_share" in params:  # A mode of the user's own.
-            pattern = "randrw" if params["pattern"] == "random" else "rw"
-            options += pool.section(f"s{stream}", files, f"--rw={pattern}", _reads(params["read_share"]))
+            pattern = ["--rw=randrw"] if params["pattern"] == "random" else ["--rw=rw", *order]
+            options += pool.section(f"s{stream}", files, *pattern, _reads(params["read_share"]))
         elif test.legs and not params.get("paced", True):
             options += pool.section(f"s{stream}", files, "--rw=randrw", _reads(1 / len(test.legs)))
         else:
@@ -77,7 +89,8 @@ def streams(pool: FileSet, test: Test, params: Params) -> list[str]:
             pace = ["--flow=1", "--flow_sleep=100", f"--flow_id={stream + 1}"] if test.legs else []
             for number, leg in enumerate(test.legs or [Leg(test.direction)]):
                 own = files if leg.half is None else files[leg.half :: 2]
-                options += pool.section(f"s{stream}.{number}", own, _pattern(leg.direction, leg.is_random), *pace)
+                pattern = [_pattern(leg.direction, leg.is_random), *([] if leg.is_random else order)]
+                options += pool.section(f"s{stream}.{number}", own, *pattern, *pace)
     return options
 
 

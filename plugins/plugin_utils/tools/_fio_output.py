@@ -54,6 +54,21 @@ def readings(output: str) -> list[Reading]:
     return [Reading(group[0].group, _group_metrics(group)) for group in read_groups(output)]
 
 
+def cpu_shares(output: str) -> tuple[float, float]:
+    """Of its core, what the busiest group's average worker spent in fio itself, and in the kernel."""
+    job = max(_document(output)[0]["jobs"], key=lambda job: job.get("usr_cpu", 0))
+    return job.get("usr_cpu", 0) / 100, job.get("sys_cpu", 0) / 100
+
+
+def queue_at_device(output: str) -> float | None:
+    """The requests in flight on average, by the kernel's count. None where fio finds no device for the file."""
+    document = _document(output)[0]
+    waited = [device.get("in_queue", 0) for device in document.get("disk_util", [])]
+    milliseconds = max(document["jobs"][0][way]["runtime"] for way in ("read", "write"))
+    # The first may be an array, and count nothing itself.
+    return max(waited[0], sum(waited[1:])) / milliseconds if any(waited) else None
+
+
 def latencies(traffic: Sequence[Traffic]) -> dict[str, float]:
     longest = [part.longest for part in traffic if part.longest]
     return _percentiles(traffic) | ({"latency_max_s": max(longest)} if len(longest) == len(traffic) else {})
@@ -120,6 +135,8 @@ def _one_way(entry: dict[str, Any], direction: str) -> Traffic:
     latency, unit = (stats["clat_ns"], 1e9) if "clat_ns" in stats else (stats["clat"], 1e6)
     # The whole time, because on Windows a request can wait inside the call that submits it.
     longest = stats.get("lat_ns", stats.get("lat", {})).get("max") or latency.get("max")
+    if stats.get("lat_ns", {}).get("percentile"):  # Asked for, where requests are queued.
+        latency = stats["lat_ns"]
     return Traffic(
         group=entry["jobname"],
         direction=direction,

@@ -11,7 +11,7 @@ from typing import ClassVar
 from ..model.definition import PartKind, Test
 from ..model.host import Host
 from ..model.job import Outcome, Step
-from ..model.measurement import Case, Params
+from ..model.measurement import Case, CurvePoint, Params
 from ..model.refusal import RefusalError
 from ..model.states import Status
 
@@ -49,6 +49,7 @@ class Result:
     claimed_from: float | None = None  # On the host's clock, where the claim leaves out a warm-up.
     interval: tuple[float, float] | None = None  # On the host's clock, where the tool knows better than the runner.
     parts: dict[str, float] = field(default_factory=dict)
+    curve: tuple[CurvePoint, ...] = ()
     by_folder: tuple[float, ...] = ()  # Bytes per second in each of the work's folders.
     stretches: tuple[tuple[Stretch, ...], ...] = ()  # For each folder, in order, if the tool takes breaks.
     sampled: bool = True  # False if the step ran other tests too, so that its samples do not show this one's rate.
@@ -78,7 +79,6 @@ class Tool:
     retries: ClassVar[bool] = False  # It repeats a failed request without a word, so its `errors` of 0 proves nothing.
     needs: ClassVar[str | None] = None  # The tool that a host must have for it, if that is another.
     fallback: ClassVar[str | None] = None  # The tool that can do its work where it cannot be had.
-    is_optional: ClassVar[bool] = False  # A campaign can do without it.
     times_requests: ClassVar[bool] = True
     writes_compressible: ClassVar[bool] = False  # What it writes can be compressed to nothing.
 
@@ -145,6 +145,25 @@ class DiskTool(Tool):
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
         """In order. Nothing may be read that was not really written, and the last action removes the files."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeviceWork:
+    """Tests of what one target can do at best. They share one file, which is written in full first."""
+
+    host: Host
+    folder: str
+    tests: tuple[Test, ...]
+    size: int
+    block: int  # Of the sequential tests.
+    depth: int | None  # None: raise it until gains stop.
+    duration: int
+
+
+class DeviceTool(Tool):
+    def device_actions(self, work: DeviceWork) -> list[Action]:
+        """In order. The last removes the file."""
         raise NotImplementedError
 
 

@@ -32,9 +32,14 @@ class Dd(DiskTool):
     parts = (PartKind.TARGET,)
     times_requests = False
     writes_compressible = True
-    candidates: ClassVar = {"linux": ("dd", "busybox")}
+    candidates: ClassVar = {"linux": ("gnudd", "dd", "busybox")}
     # The last form reaches BusyBox's dd when the program is busybox itself.
     probes = (("--version",), ("--help",), ("dd", "--help"))
+
+    def unfit(self, host: Host) -> str | None:
+        if "uutils" in self.probed(host):
+            return f"{self.path(host)} is uutils' dd, whose direct I/O fails on most disks: install GNU's, or use fio"
+        return None
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
         file = join(work.folders[0], "dd.data")

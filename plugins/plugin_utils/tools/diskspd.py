@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -20,8 +21,12 @@ from ..model.measurement import Case, Params
 from ..model.refusal import RefusalError
 from ..model.states import Fault, Status
 from ..settings import places
+from . import scripts
+from ._sweep import Search, curve_point, shape, tries_in
 from .base import (
     Action,
+    DeviceTool,
+    DeviceWork,
     DiskTool,
     DiskWork,
     Reading,
@@ -80,7 +85,7 @@ _FILL = (
 )
 
 
-class Diskspd(DiskTool):
+class Diskspd(DiskTool, DeviceTool):
     name = "diskspd"
     role = "diskspd"
     candidates: ClassVar[dict[str, tuple[str, ...]]] = {
@@ -105,13 +110,36 @@ class Diskspd(DiskTool):
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
         size = max(work.size - work.size % work.block, _RANDOM_BLOCK)
-        fills = tuple(_fill(work, folder, size) for folder in work.folders)
+        fills = tuple(_fill(work.host, folder, size, len(work.folders)) for folder in work.folders)
         # Reads go first, while no block of the file repeats another.
         tests = sorted(work.tests, key=lambda test: _WRITE_PERCENT[test.direction] > 0)
         return [
             Action(steps=fills, seconds=expected_seconds(size), is_prerequisite=True, bytes_written=size * len(fills)),
             *(self._action(work, test, is_last=test == tests[-1]) for test in tests),
         ]
+
+    def device_actions(self, work: DeviceWork) -> list[Action]:
+        size, file = work.size - work.size % work.block, _file(work.folder)
+        fill = _fill(work.host, work.folder, size)
+        actions = [Action(steps=(fill,), seconds=expected_seconds(size), is_prerequisite=True, bytes_written=size)]
+        for test in work.tests:
+            search, writes = (
+                Search(replace(work, depth=1) if test.is_durable else work, test),
+                test.direction is Direction.WRITE,
+            )
+            words = (
+                *(
+                    self.path(work.host),
+                    f"-b{search.block}",
+                    f"-w{100 * writes}",
+                    *(("-r", "-z") if test.is_random else ()),
+                ),
+                *((f"-Z{max(16 * _MIB, 2 * search.block)}",) if writes else ()),
+                *("-W0", "-Sh" if test.is_durable else "-Su", "-L", "-Rxml", file),
+            )
+            command = scripts.command(work.host, "sweep", *search.arguments)
+            actions.append(search.action(command, {"SHAKEDOWN_COMMAND": "\n".join(words)}))
+        return [*actions[:-1], replace(actions[-1], steps=(replace(actions[-1].steps[0], remove=(file,)),))]
 
     def parse(self, output: str) -> list[Reading]:
         document = _document(output)
@@ -125,6 +153,17 @@ class Diskspd(DiskTool):
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         (outcome,) = outcomes
         self.check(outcome)
+        if not (tries := tries_in(outcome.stdout)):
+            return self._measure(case, outcome)
+        result = self._measure(case, replace(outcome, stdout=tries[-1].report, argv=()))
+        curve = tuple(curve_point(one.depth, self.parse(one.report)[0].metrics) for one in tries[:-1])
+        started = (outcome.ended or 0) - case.params["duration"]
+        metrics = result.metrics | shape(case, tries[-1].depth, result.metrics)
+        return replace(
+            result, metrics=metrics, curve=curve, claimed_from=started, interval=(started, outcome.ended or 0)
+        )
+
+    def _measure(self, case: Case, outcome: Outcome) -> Result:
         document = _document(outcome.stdout)
         _require_whole_transfers(document, outcome.stderr, outcome.argv)
         span = document.findall("TimeSpan")[0]
@@ -182,11 +221,11 @@ def _file(folder: str) -> str:
     return places.join(folder, "diskspd.dat")
 
 
-def _fill(work: DiskWork, folder: str, size: int) -> Step:
+def _fill(host: Host, folder: str, size: int, at_once: int = 1) -> Step:
     return Step(
-        argv=(work.host.facts.powershell or "powershell.exe", "-NoProfile", "-NonInteractive", "-Command", _FILL),
+        argv=(host.facts.powershell or "powershell.exe", "-NoProfile", "-NonInteractive", "-Command", _FILL),
         env={"SHAKEDOWN_FILE": _file(folder), "SHAKEDOWN_SIZE": str(size)},
-        deadline=patience(size * len(work.folders)),
+        deadline=patience(size * at_once),
         folder=folder,
     )
 

@@ -16,11 +16,14 @@ from ..model.measurement import Case, Params
 from ..model.refusal import RefusalError
 from ..model.states import Fault, Status
 from ..settings.places import join
-from . import _fio_files, _fio_s3, scripts
+from . import _fio_device, _fio_files, _fio_s3, scripts
 from ._fio_files import FileSet
-from ._fio_output import Traffic, latencies, read_groups, readings
+from ._fio_output import Traffic, cpu_shares, latencies, read_groups, readings
+from ._sweep import Search, tries_in
 from .base import (
     Action,
+    DeviceTool,
+    DeviceWork,
     DiskTool,
     DiskWork,
     Reading,
@@ -35,6 +38,7 @@ from .base import (
 )
 
 _SLACK = 60  # For start-up, and for the flush at the end.
+_SLOW_GENERATOR = 0.1  # The share of a lone stream's time that may go into making data.
 _S3_SLACK = 20  # The http engine has no timeout of its own.
 _S3_ERRORS = {
     "5": "a request failed: the server is down, closed the connection, refused the key or has an untrusted certificate",
@@ -42,7 +46,7 @@ _S3_ERRORS = {
 }
 
 
-class Fio(DiskTool, S3Tool):
+class Fio(DiskTool, DeviceTool, S3Tool):
     name = "fio"
     role = "fio"
     rank = 1
@@ -80,6 +84,23 @@ class Fio(DiskTool, S3Tool):
             actions += [action(None), *others[:-1], _removing(others[-1], pools)]
         return actions
 
+    def device_actions(self, work: DeviceWork) -> list[Action]:
+        host, pool = work.host, FileSet.of(work.folder, "device", 1, work.size, work.block)
+        filling = _fio_files.common(host, work.block) + pool.section("fill", pool.names, "--rw=write")
+        actions = [self._action(host, [pool], filling, None, None)]
+        for test in work.tests:
+            search = Search(work, test)
+            options = _fio_device.options(pool, test, search.block)
+            if test.is_durable:
+                # O_SYNC would also commit the file's time stamp.
+                durable = ["--ioengine=psync", "--sync=dsync" if self.is_at_least(host, 3, 24) else "--sync=1"]
+                timed = ["--output-format=json+", "--time_based", f"--runtime={work.duration}"]
+                actions.append(self._action(host, [pool], [*durable, *timed, *options], test, work.duration))
+            else:
+                arguments = (*search.arguments, pool.file_size, search.block, self.path(host), *options)
+                actions.append(search.action(scripts.command(host, "sweep", *arguments)))
+        return [*actions[:-1], _removing(actions[-1], [pool])]
+
     def paces(self, host: Host, test: Test) -> bool:
         """Whether a mode's reads and writes can each go to the files that a real job would use."""
         # Windows sleeps too coarsely for `flow`, which meant something else before 3.23.
@@ -89,14 +110,20 @@ class Fio(DiskTool, S3Tool):
         options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "write")
         return self._action(host, [pool], options, None, None)
 
-    def read_back(self, host: Host, pool: FileSet, block: int, test: Test) -> Action:
-        options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "read")
+    def read_back(self, host: Host, pool: FileSet, block: int, test: Test, *, in_order: bool = True) -> Action:
+        options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "read", in_turn=in_order)
         return self._action(host, [pool], options, test, None)
 
-    def in_streams(self, host: Host, pool: FileSet, case: Case, *, remove: bool = False) -> Action:
+    def in_streams(
+        self, host: Host, pool: FileSet, case: Case, *, remove: bool = False, in_order: bool = True
+    ) -> Action:
+        """Without `in_order`, as release 1.0.0 did it: files are taken in turn for each request, and written over."""
         params, seconds = case.params, case.params.get("duration")
-        options = _fio_files.common(host, params["block"], direct=not params.get("cached"), seconds=seconds)
-        options += _fio_files.streams(pool, case.definition, params)
+        is_anew = in_order and seconds and case.definition.direction is Direction.WRITE
+        direct = not params.get("cached")
+        options = _fio_files.common(host, params["block"], direct=direct, seconds=None if is_anew else seconds)
+        options += _fio_files.anew(seconds) if is_anew and seconds else []
+        options += _fio_files.streams(pool, case.definition, params, in_order=in_order)
         action = self._action(host, [pool], options, case.definition, seconds)
         return _removing(action, [pool]) if remove else action
 
@@ -124,8 +151,17 @@ class Fio(DiskTool, S3Tool):
 
     def measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
         outcome = outcomes[0]
+        if _fio_device.NO_ENGINE in outcome.stderr:
+            reason = f"fio can use {_fio_device.NO_ENGINE} on this host: install its libaio engine"
+            raise RefusalError(reason, status=Status.SKIPPED, fault=Fault.UNSUPPORTED)
+        if tries := tries_in(outcome.stdout):
+            return _fio_device.with_sweep(case, self._measure(case, [replace(outcome, stdout=tries[-1].report)]), tries)
+        return self._measure(case, outcomes)
+
+    def _measure(self, case: Case, outcomes: Sequence[Outcome]) -> Result:
+        outcome = outcomes[0]
         traffic = self._traffic(outcome)
-        seconds = max(part.seconds for part in traffic)
+        seconds = _seconds(traffic, outcome)
         if "duration" in case.params and not case.definition.ends_early:
             require_duration(seconds, case.params["duration"])
         started = min((part.started for part in traffic if part.started), default=(outcome.ended or 0) - seconds)
@@ -180,8 +216,13 @@ def _removing(action: Action, pools: Sequence[FileSet]) -> Action:
     return replace(action, steps=(replace(action.steps[0], remove=files),))
 
 
+def _seconds(traffic: Sequence[Traffic], outcome: Outcome) -> float:
+    each = [part.seconds for part in traffic]
+    return sum(each) if _fio_files.IN_TURN in outcome.argv else max(each)
+
+
 def _files(case: Case, traffic: Sequence[Traffic], outcome: Outcome) -> Result:
-    seconds, moved = max(part.seconds for part in traffic), sum(part.bytes for part in traffic)
+    seconds, moved = _seconds(traffic, outcome), sum(part.bytes for part in traffic)
     metrics = {"bytes_per_s": moved / seconds, "iops": sum(part.requests for part in traffic) / seconds}
     for way in ("read", "write"):
         metrics[f"{way}_bytes_per_s"] = sum(part.bytes for part in traffic if part.direction == way) / seconds
@@ -193,7 +234,11 @@ def _files(case: Case, traffic: Sequence[Traffic], outcome: Outcome) -> Result:
         metrics |= {"raw_bytes_per_s": raw, "bytes_per_s": raw / cost}
     if test.verifies:
         metrics["errors"] = 0
-    marks = ("cached",) if "--direct=0" in outcome.argv else ()
+    marks: tuple[str, ...] = ("cached",) if "--direct=0" in outcome.argv else ()
+    if test.direction is Direction.WRITE and not test.is_extra and not marks:
+        # A worker with one request at a time asks nothing of the disk while it makes its next block.
+        metrics["generator_share"] = share = round(cpu_shares(outcome.stdout)[0], 3)
+        marks = ("at_least",) if share >= _SLOW_GENERATOR else ()
     return Result(metrics=metrics, marks=marks, claimed_bytes=moved, by_folder=_by_folder(case, traffic))
 
 

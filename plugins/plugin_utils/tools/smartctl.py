@@ -16,4 +16,3 @@ class Smartctl(Tool):
         "windows": ("smartctl", r"%ProgramFiles%\smartmontools\bin\smartctl.exe"),
     }
     probes = ()
-    is_optional = True

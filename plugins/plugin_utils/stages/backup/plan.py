@@ -120,6 +120,8 @@ class _RepositoryJob:
     def __init__(self, builder: PhaseBuilder, fleet: Fleet, host: Host, wanted: Sequence[Case]) -> None:
         self._builder, self._fleet, self._host, self._wanted = builder, fleet, host, wanted
         self._size, self._block = backup_settings(host).size, max(backup_settings(host).blocks)
+        # A run that release 1.0.0 began goes on as it did, so that its parts are all measured alike.
+        self._in_order = fleet.run.header.version != "1.0.0"
         self._pools: dict[str | None, tuple[FileSet, StepGroup]] = {}
 
     def schedule(self) -> None:
@@ -131,24 +133,27 @@ class _RepositoryJob:
             self._builder.use(self._host, [with_folder(self._fleet, self._host, str(case.target))])
             if case.definition is ACTIVE_FULL:
                 files = FileSet.of(self._folder(case), "full", case.params["streams"], self._size, self._block)
-                self._measure(same, _FIO.in_streams(self._host, files, case, remove=True))
+                self._measure(same, self._streams(files, case, remove=True))
             elif case.definition in CLONE_TESTS:
                 self._clone(same)
             else:
                 pool, laid_out = self._pool(case)
                 action = (
-                    _FIO.read_back(self._host, pool, self._block, VERIFY)
+                    _FIO.read_back(self._host, pool, self._block, VERIFY, in_order=self._in_order)
                     if case.definition is VERIFY
-                    else _FIO.in_streams(self._host, pool, case)
+                    else self._streams(pool, case)
                 )
                 self._measure(same, action, laid_out)
+
+    def _streams(self, files: FileSet, case: Case, *, remove: bool = False) -> Action:
+        return _FIO.in_streams(self._host, files, case, remove=remove, in_order=self._in_order)
 
     def _clone(self, same: Sequence[Case]) -> None:
         pool, laid_out = self._pool(same[0])
         clone = FileSet(pool.folder, ("clone",), pool.file_size * (len(pool.names) - 1))
         action = _CLONE.action(self._host, pool.folder, clone.names[0], pool.names, same[0])
         cloned = self._measure(same[:1], action, laid_out)
-        self._measure(same[1:], _FIO.in_streams(self._host, clone, same[1], remove=True), laid_out, cloned)
+        self._measure(same[1:], self._streams(clone, same[1], remove=True), laid_out, cloned)
 
     def _pool(self, case: Case) -> tuple[FileSet, StepGroup]:
         if case.target not in self._pools:

@@ -16,6 +16,7 @@ from ...plan.fleet import Fleet, paths
 from ...plan.phase import Phase
 from ...render.blocks import Cell, Section
 from ...render.index import ReportIndex
+from ...tools._fio_files import IN_ORDER
 from ...tools.base import Tool
 from ...tools.clone import Clone
 from ...tools.fio import Fio
@@ -54,6 +55,10 @@ class BackupStage(Stage):
     key_figures: ClassVar = {"active_full": "Active full, emulated", "restore": "Restore, emulated"}
     caveat = EMULATION
     is_priced = True
+    method_changes: ClassVar = {
+        "in_order": "One of the runs is of release 1.0.0, whose sequential requests changed file every time and whose "
+        "active full wrote over its own files. That gives other figures on a disk that seeks: measure it again."
+    }
 
     def test(self, name: str) -> Test:
         return next((test for test in self.tests if test.name == name), custom_mode(name))
@@ -122,7 +127,8 @@ class BackupStage(Stage):
         return [layers_section(index), modes_section(index), window_section(index)]
 
     def hidden_method(self, settings: Mapping[str, Any], same_test: Sequence[Measurement]) -> dict[str, object]:
-        return next((dict(mode) for mode in settings.get("modes", ()) if mode["name"] == same_test[0].test), {})
+        own = next((dict(mode) for mode in settings.get("modes", ()) if mode["name"] == same_test[0].test), {})
+        return own | {"in_order": any(IN_ORDER in one.command for one in same_test)}
 
 
 def _count_on(host: Host) -> int:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import cast
 
 from ...model.host import Host
-from ...settings.kinds import NAME, section, setting
+from ...settings.kinds import COUNT, NAME, at_most, either, section, setting
 from ...settings.shared import BLOCK, KIB, STORAGE_TOOL_HELP, WHOLE_SECONDS, WORK_SIZE, some_of
-from .definitions import TESTS
+from .definitions import ONE_STREAM_TESTS, TESTS
 
 _TEST_NAMES = tuple(test.name for test in TESTS)
 
@@ -17,10 +17,20 @@ _TEST_NAMES = tuple(test.name for test in TESTS)
 @dataclass(frozen=True, kw_only=True)
 class DiskSettings:
     tool: str = setting(NAME, STORAGE_TOOL_HELP, "auto")
-    tests: tuple[str, ...] = setting(some_of(_TEST_NAMES), "The tests to run.", _TEST_NAMES)
+    tests: tuple[str, ...] = setting(some_of(_TEST_NAMES), "The tests to run.")
     size: int = setting(WORK_SIZE, "Bytes to write to each target and read back.")
     block: int = setting(BLOCK, "Bytes per request.", KIB * KIB)
-    duration: int = setting(WHOLE_SECONDS, "Length of each test, for tools that run by time (diskspd).")
+    duration: int = setting(WHOLE_SECONDS, "Length of each test, but for those of dd.")
+    depth: int | None = setting(
+        either("auto", at_most(1024, COUNT)),
+        "Requests in flight for `peak_*` and `iops_*`. `auto` finds the best.",
+        None,
+    )
+
+    @staticmethod
+    def check_depth(size: int, block: int, depth: int | None) -> None:
+        if depth and depth * block > min(size, 4 * KIB**3):
+            raise ValueError("depth times block is more than size, or than 4GiB: lower one of them")
 
     @staticmethod
     def check_size(size: int, block: int) -> None:
@@ -38,7 +48,7 @@ def disk_settings(host: Host) -> DiskSettings:
 
 
 PROFILES: dict[str, dict[str, object]] = {
-    "smoke": {"size": "128MiB", "duration": "3s"},
-    "quick": {"size": "2GiB", "duration": "15s"},
-    "acceptance": {"size": "10000MiB", "duration": "2m"},
+    "smoke": {"tests": [test.name for test in ONE_STREAM_TESTS], "size": "128MiB", "duration": "3s"},
+    "quick": {"tests": [*_TEST_NAMES], "size": "2GiB", "duration": "15s"},
+    "acceptance": {"tests": [*_TEST_NAMES], "size": "10000MiB", "duration": "2m"},
 }

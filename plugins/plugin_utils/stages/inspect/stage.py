@@ -77,7 +77,7 @@ class InspectStage(Stage):
         )
         return replace(facts, hardware=hardware, volumes=volumes)
 
-    def optional_tools(self, host: Host) -> tuple[str, ...]:
+    def optional_tools(self, host: Host, *, is_selected: bool) -> tuple[str, ...]:
         return (_SMARTCTL,) if host.facts.system == "linux" and _lacks_smartctl(host) else ()
 
     def host_problems(self, host: Host, inventory: Inventory, *, is_selected: bool) -> Iterator[str]:

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Planning the tests of what a device can do: its peak rates, its IOPS and its durable writes."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from ...model.definition import Test
+from ...model.host import Host
+from ...model.measurement import Case, Params
+from ...plan.fleet import paths, repeats
+from ...tools._sweep import full_stripes
+from ...tools.base import Action, DeviceTool, DeviceWork
+from ...tools.registry import TOOLS
+from .definitions import DEVICE_TESTS
+from .settings import disk_settings
+
+_TOOLS = {"linux": "fio", "windows": "diskspd"}
+
+
+def device_tests(host: Host) -> list[Test]:
+    return [test for test in DEVICE_TESTS if test.name in disk_settings(host).tests]
+
+
+def device_tool(host: Host) -> str:
+    return _TOOLS[host.facts.system]
+
+
+def device_cases(host: Host) -> Iterator[Case]:
+    settings = disk_settings(host)
+    for repeat, target, test in itertools.product(repeats(host), paths(host), device_tests(host)):
+        params: Params = {"size": settings.size, "block": test.block or settings.block, "duration": settings.duration}
+        params["depth"] = 1 if test.is_durable else settings.depth or "auto"
+        tool = device_tool(host)
+        yield Case(stage="disk", test=test.name, tool=tool, host=host.name, target=target, params=params, repeat=repeat)
+
+
+def device_actions(host: Host, folder: str, cases: Sequence[Case]) -> list[Action]:
+    settings, volume = disk_settings(host), host.volume(cases[0].target)
+    work = DeviceWork(
+        host=host,
+        folder=folder,
+        tests=tuple(case.definition for case in cases),
+        size=settings.size,
+        block=full_stripes(settings.block, volume.stripe if volume else None, settings.size),
+        depth=settings.depth,
+        duration=settings.duration,
+    )
+    return cast(DeviceTool, TOOLS[cases[0].tool]).device_actions(work)

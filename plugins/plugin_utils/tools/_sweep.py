@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Raising the requests in flight until gains stop: what fio and DiskSpd have in common."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..model.definition import Test
+from ..model.job import Step
+from ..model.measurement import Case, CurvePoint
+from .base import Action, DeviceWork, patience
+
+_MOST_DEPTH = 1024
+_MOST_IN_FLIGHT = 2**30  # Bytes.
+_LARGEST_BLOCK = 64 * 2**20
+_USUAL_TRIES = 6
+_HEADING = re.compile(r"(?m)^== depth (\d+), workers (\d+)\r?$")
+
+
+class Try(NamedTuple):
+    depth: int
+    workers: int
+    report: str
+
+
+@dataclass(frozen=True)
+class Search:
+    """For one test."""
+
+    work: DeviceWork
+    test: Test
+
+    @property
+    def block(self) -> int:
+        return self.test.block or self.work.block
+
+    @property
+    def most_depth(self) -> int:
+        """Requests in flight must not meet in a small file."""
+        return max(1, min(_MOST_DEPTH, min(_MOST_IN_FLIGHT, self.work.size // 2) // self.block))
+
+    @property
+    def try_seconds(self) -> int:
+        return max(1, min(5, self.work.duration // 10))
+
+    @property
+    def arguments(self) -> tuple[object, ...]:
+        """The first of the program `sweep`."""
+        return self.work.depth or "auto", self.most_depth, self.try_seconds, self.work.duration
+
+    def action(self, argv: tuple[str, ...], env: Mapping[str, str] | None = None) -> Action:
+        in_flight, longest = (self.work.depth or self.most_depth) * self.block, self.most_depth.bit_length()
+        deadline = self.work.duration + longest * (self.try_seconds + 10) + 3 * patience(in_flight)
+        tries = 1 if self.work.depth else _USUAL_TRIES
+        return Action(
+            steps=(Step(argv=argv, env=dict(env or {}), deadline=deadline, folder=self.work.folder),),
+            tests=(self.test.name,),
+            seconds=self.work.duration + tries * (self.try_seconds + 0.4) + 1,
+            least_seconds=self.work.duration,
+        )
+
+
+def full_stripes(block: int, stripe: int | None, size: int) -> int:
+    """The block, raised to whole stripes so that a parity RAID need not read before it writes."""
+    raised = -(-block // stripe) * stripe if stripe else block
+    return raised if raised <= min(_LARGEST_BLOCK, size // 2) else block
+
+
+def tries_in(output: str) -> list[Try]:
+    """The last is the run that counts."""
+    _, *pieces = _HEADING.split(output)
+    return [Try(int(pieces[at]), int(pieces[at + 1]), pieces[at + 2]) for at in range(0, len(pieces), 3)]
+
+
+def curve_point(depth: int, metrics: Mapping[str, float]) -> CurvePoint:
+    return CurvePoint(
+        depth=depth,
+        bytes_per_s=metrics["bytes_per_s"],
+        iops=metrics["iops"],
+        latency_p50_s=metrics.get("latency_p50_s"),
+        latency_p99_s=metrics.get("latency_p99_s"),
+    )
+
+
+def shape(case: Case, depth: int, metrics: Mapping[str, float]) -> dict[str, float]:
+    """The metrics that say how the figure was reached."""
+    block = round(metrics["bytes_per_s"] / metrics["iops"] / 4096) * 4096
+    return {"depth": depth, "block_bytes": block, "span_bytes": case.params["size"] // block * block}

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs fio at rising depths until gains stop, and then for the whole time at the best. Prints each run's report.
+
+Usage: sweep.py DEPTH|auto MOST_DEPTH TRY_SECONDS SECONDS FILE_SIZE BLOCK FIO ARGUMENT...
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+GAIN = 1.05  # Two steps in a row that gain less end the search.
+BETTER = 1.02  # A deeper queue must gain this to be chosen.
+BUSY = 60  # Percent of its core, above which a worker gets help.
+
+
+class Load(NamedTuple):
+    workers: int
+    depth: int  # Of all workers together.
+
+
+class Fio:
+    def __init__(self, command: list[str], size: int, block: int) -> None:
+        self._command, self._size, self._block = command, size, block
+        self._engine = next((engine for engine in ("io_uring", "libaio") if self._works(engine)), None)
+        if not self._engine:
+            # This shows what is wrong, if it is not the engine.
+            self.run(Load(1, 1), 1, "--ioengine=psync", "--output-format=json")
+            sys.exit("fio can use neither io_uring nor libaio here")
+
+    def _works(self, engine: str) -> bool:
+        """io_uring may be built in, and still be forbidden."""
+        argv = self._argv(Load(1, 1), f"--ioengine={engine}", "--number_ios=1")
+        return not subprocess.run(argv, capture_output=True, check=False).returncode
+
+    def _argv(self, load: Load, *options: str) -> list[str]:
+        """Each worker has its own part of the file."""
+        part = self._size // load.workers // self._block * self._block
+        shape = [f"--numjobs={load.workers}", f"--iodepth={load.depth // load.workers}"]
+        shape += [f"--size={part}", f"--offset_increment={part}"]
+        return [self._command[0], *options, *shape, *self._command[1:]]
+
+    def run(self, load: Load, seconds: int, *options: str) -> tuple[float, float]:
+        """The requests a second, and how busy each worker was. A failure ends the program."""
+        argv = self._argv(load, f"--ioengine={self._engine}", "--time_based", f"--runtime={seconds}", *options)
+        done = subprocess.run(argv, stdout=subprocess.PIPE, encoding="utf-8", errors="replace", check=False)
+        print(f"== depth {load.depth}, workers {load.workers}\n{done.stdout}", flush=True)
+        if done.returncode:
+            sys.exit(done.returncode)
+        job = json.JSONDecoder(strict=False).raw_decode(done.stdout, done.stdout.index("{"))[0]["jobs"][0]
+        return job["read"]["iops"] + job["write"]["iops"], job["usr_cpu"] + job["sys_cpu"]
+
+
+def search(fio: Fio, depth: int | None, most: int, seconds: int) -> Load:
+    """One worker for as long as it keeps up, because several would make a hard disk seek."""
+    load, best, best_rate, misses = Load(1, depth or 1), Load(1, 1), 0.0, 0
+    cores = len(os.sched_getaffinity(0))
+    while misses < 2 and load.depth <= (depth or most):
+        rate, busy = fio.run(load, seconds, "--output-format=json")
+        misses = 0 if rate > GAIN * best_rate else misses + 1
+        if rate > BETTER * best_rate:
+            best, best_rate = load, rate
+        following = Load(load.workers, depth or 2 * load.depth)
+        if busy > BUSY and 2 * load.workers <= min(cores, most) and not following.depth % (2 * load.workers):
+            following = Load(2 * load.workers, following.depth)
+        if following == load:
+            break
+        load = following
+    return best
+
+
+def main(depth: str, most: str, try_seconds: str, seconds: str, size: str, block: str, *command: str) -> None:
+    fio = Fio(list(command), int(size), int(block))
+    best = search(fio, None if depth == "auto" else int(depth), int(most), int(try_seconds))
+    fio.run(best, int(seconds), "--output-format=json+")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
