@@ -9,7 +9,7 @@ from tests.support import campaign
 from tests.support.labs import lab_of
 from tests.support.servers import SMART
 
-SMARTCTL = "/usr/local/sbin/lab-smartctl"
+SMARTCTL = "/root/smartctl"
 
 
 def answer(lab, host, first, later=None):

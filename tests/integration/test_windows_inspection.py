@@ -10,7 +10,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import 
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.registry import STAGES
 
 from tests.integration.pwsh_driver import PWSH, call
-from tests.integration.test_powershell import on_windows
+from tests.integration.test_powershell import UTILS, on_windows
 from tests.support.servers import STARTED, TWENTY_TB, found, inspected
 
 pytestmark = pytest.mark.skipif(not PWSH.exists(), reason="needs pwsh")
@@ -53,7 +53,7 @@ class Windows:
         nic = {"Name": "NIC1", "InterfaceDescription": "X710", "Status": "Up", "Speed": 25 * 10**9}
         self.readings = on_windows(
             "Inspection",
-            MOCKS,
+            (UTILS / "HardwareOnWindows.psm1").read_text() + MOCKS,
             cim={
                 "Win32_ComputerSystem": {"Model": "R760"},
                 "Win32_Processor": {"Name": "Intel(R) Xeon(R) Gold 6430", "NumberOfCores": 32},

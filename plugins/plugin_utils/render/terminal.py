@@ -16,7 +16,7 @@ from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import unjudged_lines
 from .text import finding_line, printable, ratio, shorten, sign_off, tally, test_name
 
-_ROWS = 30
+_ROWS = 27
 _FINDINGS = 8
 _CELL = 56
 _LINE = 400
