@@ -13,6 +13,7 @@ from typing import Any
 from ..model import human
 from ..model.finding_kind import FindingKind
 from ..model.findings import TOO_FEW_PEERS, UNCLEAR
+from ..model.grouping import grouped
 from ..model.host import Host
 from ..model.report import Finding
 from .identity import FEWEST
@@ -39,8 +40,9 @@ class PeerComparison:
     noise: dict[str, float]  # By stage: how far, as a logarithm, chance may take a single reading.
 
     def beyond_noise(self, bounds: Sequence[Bound]) -> bool:
-        """Whether any one of them is too low to be chance."""
-        return any(self.together_beyond_noise([bound]) for bound in bounds)
+        """Whether one part's shortfalls are too low to be chance: any one of them, or all those of one stage."""
+        by_stage = grouped(bounds, lambda bound: bound.subject.typical.stage).values()
+        return any(map(self.together_beyond_noise, (*([bound] for bound in bounds), *by_stage)))
 
     def together_beyond_noise(self, bounds: Sequence[Bound]) -> bool:
         subjects = [bound.subject for bound in bounds]

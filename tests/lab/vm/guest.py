@@ -79,8 +79,8 @@ class Guest:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
             wait_until(lambda: not self._pid(), lambda: f"QEMU, process {pid}, did not end")
-        if self.folder.exists():
-            shutil.rmtree(self.folder)
+        # SSH removes its own sockets meanwhile.
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def run(self, command: str, check: bool = True, *, timeout: float = 300) -> subprocess.CompletedProcess[str]:
         """Run a bash command line or script as root."""

@@ -6,9 +6,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure import to_remeasure
 
 from tests.support.judging import DISK1, DISK2, doctor, fleet, judged, named, not_passed, only, refit
-from tests.support.simulate import Fault
+from tests.support.simulate import Fault, simulate
 
 
 @pytest.mark.parametrize("hosts", [3, 4, 8])
@@ -96,3 +97,12 @@ def test_healthy_fleets_seldom_fail_on_a_busy_machine():
     """Not never: now and then one part draws two readings in a row that are a third too low."""
     verdicts = [judged(fleet("disk aggregate network", seed=seed, noise=0.12)).verdict for seed in range(20)]
     assert verdicts.count("pass") >= 19
+
+
+def test_shortfalls_in_several_tests_count_together():
+    """Each by itself is within the noise of so small a fleet."""
+    faults = [Fault("slow_disk", 0, 2)]
+    run = simulate(
+        4, seed=331, repeats=1, stages=("disk", "aggregate", "network", "backup"), faults=faults, remeasure=to_remeasure
+    )
+    assert named(judged(run)) == [("slow_disk", "repo01", DISK2)]
