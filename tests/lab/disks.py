@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Disks: images in RAM behind loop devices, so that only the throttle sets their speed.
+"""Disks: images in RAM behind loop devices, so that only the throttle or a model sets their speed.
 
 They are mounted with `discard`, so the blocks of a deleted file go back to the machine.
 """
@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from .device import control
 from .spec import Disk
 from .system import call
 
@@ -30,6 +31,8 @@ def create(image: Path, disk: Disk) -> str:
     with image.open("wb") as file:
         file.truncate(disk.size)
     call(*_MKFS[disk.fs].split(), image)
+    if disk.model:
+        return control.attach(image, disk.model)
     return call("losetup", "--find", "--show", image).strip()
 
 
@@ -47,7 +50,9 @@ def remove_all(folder: Path) -> None:
     for line in call("losetup", "--list", "--noheadings", "--output", "NAME,BACK-FILE").splitlines():
         device, _, image = line.partition(" ")
         if image.strip().startswith(f"{folder}/"):
+            control.restore_queue(device, image.strip())
             call("losetup", "--detach", device)
+    control.stop_all(folder)
     if not folder.exists():
         return
     for image_file in folder.iterdir():  # Another lab's hosts may hold a copy of the mount, and so its RAM.

@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,9 +16,12 @@ import yaml
 
 from . import disks, inventory, mirror, network, rootfs
 from .cgroup import Cgroup
+from .device import control
+from .device.files import Files
 from .machine import Machine
-from .spec import Disk, Host, Rate, parse, rate
+from .spec import Host, Rate, parse, rate
 from .system import PREFIX, LabError, call, for_each
+from .truth import LiveDisk
 
 
 @dataclass
@@ -75,6 +78,7 @@ class Lab:
     def down(self) -> None:
         if os.geteuid() != 0:
             raise LabError("the lab makes namespaces and loop devices; run it as root")
+        control.hurry(self._images)
         for_each(Cgroup.remove, Cgroup.starting_with(f"{PREFIX}.{self.name}."))
         network.remove(self.name)
         disks.remove_all(self._images)
@@ -119,11 +123,11 @@ class Lab:
 
     # True speeds, in bytes per second, with faults taken into account
 
-    def disk(self, host: str, mount: str) -> Disk:
-        for disk in self._host(host).disks:
+    def disk(self, host: str, mount: str) -> LiveDisk:
+        for number, disk in enumerate(self._host(host).disks):
             if disk.mount == mount:
                 speeds = self._state(host).speeds[mount]
-                return replace(disk, read=speeds["read"], write=speeds["write"])
+                return LiveDisk.of(disk, self._images / f"{host}.{number}", **speeds)
         raise LabError(f"{host} has no disk at {mount}")
 
     def goodput(self, sender: str, receiver: str) -> float:
@@ -215,9 +219,13 @@ class Lab:
         self._shape(host.name, state)
 
     def _throttle(self, host: str, state: _HostState) -> None:
-        for mount, device in state.devices.items():
-            self._machine(host).cgroup.throttle(disks.device_number(device), **state.speeds[mount])
         self._save(host, state)
+        for mount, device in state.devices.items():
+            disk = self.disk(host, mount)
+            if disk.model:
+                Files(disk.image).save_model(disk.model)
+            else:
+                self._machine(host).cgroup.throttle(disks.device_number(device), **state.speeds[mount])
 
     def _shape(self, host: str, state: _HostState) -> None:
         paths = {self.address(receiver): speed for receiver, speed in state.paths.items()}

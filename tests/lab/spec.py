@@ -5,15 +5,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from .device.kinds import KINDS
+from .device.model import Model
 from .system import LabError
 
 MAX_HOSTS = 240
+_MODEL_KEYS = {"kind", "latency", "slots", "lanes", "seek", "slope", "cache", "drain", "flush"}
 _SIZES = {"": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 _RATES = {"": 1, "kbit": 1e3 / 8, "Mbit": 1e6 / 8, "Gbit": 1e9 / 8} | {f"{u}/s": n for u, n in _SIZES.items() if u}
-_TIMES = {"": 1, "s": 1, "m": 60, "h": 3600}
+_TIMES = {"": 1, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _HOST_KEYS = {"count", "link", "link_speed", "mtu", "disks", "clock", "without", "user", "vars"}
 
 Rate = str | float
@@ -27,6 +30,7 @@ class Disk:
     size: int
     fs: str
     target: Mapping[str, Any]
+    model: Model | None
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,11 @@ def _host(name: str, number: int, settings: Mapping[str, Any]) -> Host:
 
 
 def _disk(given: Any, where: str, number: int) -> Disk:
-    settings = _mapping(given, {"mount", "read", "write", "size", "fs", "target"}, where)
+    settings = _mapping(given, {"mount", "read", "write", "size", "fs", "target"} | _MODEL_KEYS, where)
+    if "kind" in settings:
+        if str(settings["kind"]) not in KINDS:
+            raise LabError(f"{where}: kind is one of {', '.join(KINDS)}, not {settings['kind']!r}")
+        settings = KINDS[settings["kind"]] | settings
     disk = Disk(
         mount=settings.get("mount", f"/mnt/disk{number}"),
         read=rate(settings.get("read", "40MB/s"), f"{where}: read"),
@@ -115,12 +123,29 @@ def _disk(given: Any, where: str, number: int) -> Disk:
         size=int(_quantity(settings.get("size", "2GiB"), _SIZES, f"{where}: size")),
         fs=settings.get("fs", "ext4"),
         target=settings.get("target", {}),
+        model=None,
     )
     if disk.fs not in ("ext4", "xfs"):
         raise LabError(f"{where}: fs is ext4 or xfs, not {disk.fs!r}")
     if not disk.mount.startswith("/mnt/") or ".." in disk.mount.split("/"):
         raise LabError(f"{where}: mount must be a folder under /mnt, not {disk.mount!r}")
-    return disk
+    return disk if _MODEL_KEYS.isdisjoint(settings) else replace(disk, model=_model(disk, settings, where))
+
+
+def _model(disk: Disk, settings: Mapping[str, Any], where: str) -> Model:
+    latency, seek, flush = (
+        _quantity(settings.get(key, 0), _TIMES, f"{where}: {key}") for key in ("latency", "seek", "flush")
+    )
+    slots, lanes, slope = (settings.get(key, 1) for key in ("slots", "lanes", "slope"))
+    cache = int(_quantity(settings.get("cache", 0), _SIZES, f"{where}: cache"))
+    if min(latency, seek, flush, cache) < 0:
+        raise LabError(f"{where}: latency, seek, flush and cache cannot be below zero")
+    if not (isinstance(slots, int) and isinstance(lanes, int) and 1 <= lanes <= slots):
+        raise LabError(f"{where}: slots and lanes are whole numbers from 1, with no more lanes than slots")
+    if not (isinstance(slope, int | float) and 0 < slope <= 1):
+        raise LabError(f"{where}: slope is above 0 and at most 1, not {slope!r}")
+    drain = rate(settings.get("drain", ""), f"{where}: drain") if cache else 0.0
+    return Model(disk.size, disk.read, disk.write, latency, slots, lanes, seek, slope, cache, drain, flush)
 
 
 def _group(name: str, given: Any, members: Mapping[str, list[str]]) -> Group:
