@@ -1,5 +1,7 @@
 ---
-# A repository of hard disks, one to a target. For a RAID volume, multiply the rates by its data disks.
+# A repository of hard disks, one to a target.
+# For a RAID volume, keep these rates: one stream keeps only a few of its members busy. Hold the array as a whole to
+# peak_write and peak_read, at about 70% of the rate times its data disks, or to what its controller can carry.
 # These are starting points, not a standard: put in what your supplier promised.
 # Copy this into group_vars, or pass it with -e @inventories/criteria/hdd.yml. It applies to targets of class hdd:
 #

@@ -9,6 +9,12 @@ shakedown_criteria:
   # Each target by itself, with one stream.
   - {stage: disk, test: write, class: nvme, min: 1GB/s}
   - {stage: disk, test: read, class: nvme, min: 1.2GB/s}
+  # What the data sheet promises, with many requests in flight. These need fio, and the quick or acceptance profile.
+  - {stage: disk, test: peak_write, class: nvme, min: 1.5GB/s}
+  - {stage: disk, test: peak_read, class: nvme, min: 3GB/s}
+  - {stage: disk, test: iops_write, class: nvme, metric: iops, min: 80000}
+  - {stage: disk, test: iops_read, class: nvme, metric: iops, min: 300000}
+  - {stage: disk, test: sync_write, class: nvme, metric: latency_p99_s, max: 2ms}
   # Effective rates: data protected per second. A synthetic full reads and writes each block, so it gets half at best.
   - {stage: backup, test: active_full, class: nvme, min: 900MB/s}
   - {stage: backup, test: synthetic_full, class: nvme, min: 400MB/s}

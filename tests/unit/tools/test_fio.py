@@ -41,7 +41,7 @@ def s3(test, output, code=0, left=0):
 
 def legs(test, **params):
     (step,) = FIO.in_streams(HOST, FileSet.of("/mnt/a:b", "f", 4, 9 * MIB, MIB), case(test, **MODE | params)).steps
-    assert {"--refill_buffers", "--direct=1", "--time_based", "--runtime=10"} <= set(step.argv)
+    assert {"--refill_buffers", "--direct=1", "--runtime=10"} <= set(step.argv)
     sections = [
         dict(word[2:].split("=") for word in text.split()[1:]) for text in " ".join(step.argv).split("--name")[1:]
     ]

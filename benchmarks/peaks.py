@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The peak tests against fio tuned by hand, on a disk in RAM. As root: python -m benchmarks.peaks [FOLDER]"""
+
+import itertools
+import json
+
+from tests.support import campaign
+from tests.support.labs import lab_of, results
+
+SIZE, SECONDS = 2**30, 5
+PATTERNS = {
+    "peak_write": ("write", "1M"),
+    "peak_read": ("read", "1M"),
+    "iops_write": ("randwrite", "4k"),
+    "iops_read": ("randread", "4k"),
+}
+# Engine, workers and the depth of each.
+SHAPES = [*itertools.product(("io_uring", "libaio"), (1, 2), (4, 32, 128)), ("psync", 2, 1), ("psync", 8, 1)]
+
+
+def fio(lab, seconds, pattern, block, engine, workers, depth):
+    """Bytes a second, with data that is as incompressible as the campaign's."""
+    options = f"""
+        --output-format=json --thread --group_reporting --direct=1 --norandommap --refill_buffers --time_based
+        --runtime={seconds} --rw={pattern} --bs={block} --ioengine={engine} --numjobs={workers} --iodepth={depth}
+        --size={SIZE // workers} --offset_increment={SIZE // workers} --name=hand --filename=/mnt/disk1/hand
+    """
+    (job,) = json.loads(lab.run("repo", ["fio", *options.split()]).stdout)["jobs"]
+    return job["read"]["bw_bytes"] + job["write"]["bw_bytes"]
+
+
+def main():
+    hosts = {"repo": {"disks": [{"read": "100GB/s", "write": "100GB/s", "size": "4GiB"}]}}
+    disk = {"tool": "fio", "tests": ["write", *PATTERNS], "size": SIZE, "duration": SECONDS}
+    with lab_of("peaks", hosts, {"disk_hosts": "all"}, disk=disk) as lab, results() as folder:
+        done = campaign.run(lab.inventory, folder / "peaks", "--tags", "disk")
+        ours = {one["test"]: one for one in done.measurements()}
+        lab.run("repo", ["dd", "if=/dev/urandom", "of=/mnt/disk1/hand", "bs=1M", f"count={SIZE >> 20}", "oflag=direct"])
+        shares = []
+        for test, pattern in PATTERNS.items():
+            shape = max(SHAPES, key=lambda shape, pattern=pattern: fio(lab, 1, *pattern, *shape))
+            best, own = fio(lab, SECONDS, *pattern, *shape), ours[test]["metrics"]
+            shares.append(own["bytes_per_s"] / best)
+            print(
+                f"{test:11} {own['bytes_per_s'] / 1e6:6,.0f} MB/s at depth {own['depth']:3} {ours[test]['marks']}; "
+                f"by hand {best / 1e6:,.0f} MB/s with {shape}: {shares[-1]:.0%} (target: 90%)"
+            )
+        print(f"One core makes data at {fio(lab, 2, 'write', '1M', 'null', 1, 1) / 1e9:.1f} GB/s")
+    one = ours["write"]["metrics"]
+    print(
+        f"One request at a time writes {one['bytes_per_s'] / 1e6:,.0f} MB/s, and makes data {one['generator_share']:.0%} of the time"
+    )
+    return int(min(shares) < 0.9)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The tests of what a device can do break nothing that was written for release 1.0.0."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.compare.matching import match
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.compare.samples import entry_of
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import SettingsError
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import read_run
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.selection import criteria_for
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.plan.tool_choice import optional_to_install
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.tools._fio_files import IN_ORDER
+
+from tests.support.fleets import PROBED, host, hosts, phases_of, plan
+from tests.unit.engine.invocations import Invocations
+
+RELEASED = Path(__file__).parents[2] / "fixtures/format-1"
+NEW = {"peak_write", "peak_read", "iops_write", "iops_read", "sync_write"}
+
+
+def planned(**options):
+    return {case.test for case in plan([host(1, "disk_hosts", **options)], ["disk"]).cases}
+
+
+def test_the_profiles_have_them_and_a_released_method_does_not():
+    assert planned(profile="quick") == planned(profile="acceptance") == {"write", "read", *NEW}
+    method = yaml.safe_load((RELEASED / "method.yml").read_text())
+    assert planned(profile="acceptance", disk=method["shakedown_disk"]) == {"write", "read"}
+
+
+def test_a_run_that_began_with_the_released_defaults_resumes_with_them(tmp_path):
+    site = Invocations(tmp_path, hosts(1, "disk_hosts", profile="quick", disk={"tests": ["write", "read"]}), ["disk"])
+    site.sit()
+    site.fleet = hosts(1, "disk_hosts", profile="quick")
+    report = site.sit()
+    assert (report.verdict, [one.test for one in report.measurements]) == ("pass", ["write", "read"])
+
+
+@pytest.mark.parametrize(("criterion", "verdict"), [({}, "pass"), ({"test": "peak_read"}, "incomplete")])
+def test_a_host_that_has_only_dd(tmp_path, criterion, verdict):
+    criteria = [{"stage": "disk", "min": "50MB/s"} | criterion]
+    fleet = hosts(1, "disk_hosts", profile="acceptance", programs={"fio": None}, criteria=criteria)
+    report = Invocations(tmp_path, fleet, ["disk"]).sit()
+    assert report.verdict == verdict
+    assert sum("fio is not installed" in line for line in report.not_tested) == len(NEW)
+
+
+def test_sign_off_does_not_ask_for_them(tmp_path):
+    fleet = hosts(1, "disk_hosts", profile="acceptance", disk={"tests": ["write", "read"]})
+    assert not [reason for reason in Invocations(tmp_path, fleet, ["disk"]).sit().unfit_because if "cut" in reason]
+
+
+def test_a_criterion_covers_them_only_by_name():
+    opening = plan([host(1, "disk_hosts", profile="quick", criteria=[{"stage": "disk", "min": "150MB/s"}])], ["disk"])
+    assert {case.test for case in opening.cases if criteria_for(opening.fleet.hosts, case)} == {"write", "read"}
+
+
+def test_iops_that_would_be_read_as_bytes_are_refused():
+    criteria = [{"stage": "disk", "test": "iops_read", "min": 900_000}]
+    with pytest.raises(SettingsError, match="iops_read"):
+        plan([host(1, "disk_hosts", profile="quick", criteria=criteria)], ["disk"])
+
+
+def test_fio_is_installed_for_them_and_stands_in_for_uutils():
+    lacking = host(1, "disk_hosts", profile="quick", programs={"fio": None})
+    assert [tool.name for tool in optional_to_install(lacking, ["disk"])] == ["fio"]
+    assert optional_to_install(lacking, ["network"]) == []
+    ubuntu = host(1, "disk_hosts", programs={"dd": PROBED["dd"].replace("(coreutils) 9.1", "(uutils coreutils) 0.8.0")})
+    assert {case.tool for case in plan([ubuntu], ["disk"]).cases} == {"fio"}
+
+
+@pytest.mark.parametrize(("version", "is_new"), [("1.0.0", False), ("1.1.0", True)])
+def test_backup_modes_go_on_as_the_run_began(version, is_new):
+    opening = plan([host(1, "backup_repositories", backup={"tests": ["active_full", "restore"]})], ["backup"])
+    opening.fleet.run.header = replace(opening.fleet.run.header, version=version)
+    steps = {step.id.partition("-")[2]: step.argv for step in phases_of(opening)[0].jobs["h1"].steps}
+    assert ("--unlink_each_loop=1" in steps["active_full"], "--time_based" in steps["active_full"]) == (
+        is_new,
+        not is_new,
+    )
+    assert ("--file_service_type=sequential" in steps["restore"]) == is_new
+    assert "--stonewall" in steps["prepare"]
+
+
+def test_a_figure_of_the_released_method_is_not_ranked_against_a_new_one():
+    old, new = (judge(read_run(RELEASED)) for _ in range(2))
+    in_order = (
+        replace(one, command=(*one.command, IN_ORDER)) if one.test == "restore" else one for one in new.measurements
+    )
+    first, second = entry_of("old", old), entry_of("new", replace(new, measurements=tuple(in_order)))
+    _, unranked = match(first, second, ignore_versions=False, guard=True)
+    assert [(one.test, "release 1.0.0" in one.reason, one.regression) for one in unranked] == [("restore", True, False)]

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Figures that our own method held back, and what a device's figures explain."""
+
+import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import apply
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import Status
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
+
+from tests.support.judging import DISK1, doctor, fleet, judged, named, only, scale
+
+SLOW = {"host": "repo02", "target": DISK1, "test": "write"}
+
+
+def held_back(factor, share):
+    extra = {"generator_share": share} if share else {}
+    run = doctor(
+        scale(fleet("disk"), factor, **SLOW), SLOW, marks=("at_least",), metrics=lambda one: one.metrics | extra
+    )
+    limit = 0.95 * max(figure.median for figure in judged(run).figures if figure.test == "write")
+    return judged(run), judged(run, criteria=[{"stage": "disk", "test": "write", "min": limit}])
+
+
+@pytest.mark.parametrize(("factor", "share"), [(0.5, None), (0.7, 0.4)])
+def test_a_figure_that_our_load_held_back_blames_no_part_and_meets_no_limit(factor, share):
+    by_peers, by_criterion = held_back(factor, share)
+    assert (named(by_peers), named(by_criterion)) == ([], [("unchecked_criterion", "repo02", DISK1)])
+    assert "at least" in report_page(by_peers)
+
+
+def test_a_shortfall_that_our_load_cannot_explain_still_fails():
+    assert [report.verdict for report in held_back(0.5, 0.15)] == ["fail", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("series", "covered", "fell"),
+    [
+        (range(200, 100, -5), 0.95, False),
+        (range(200, 100, -5), 0.001, True),
+        ([200] * 6 + [30] * 14, 0.95, True),
+    ],
+)
+def test_a_hard_disks_slope_is_no_fall_and_a_collapse_is(series, covered, fell):
+    size = int(covered * 20 * 10**12)
+    run = doctor(
+        fleet("disk"), SLOW, series=tuple(rate * 1e6 for rate in series), params=lambda one: one.params | {"size": size}
+    )
+    assert named(judged(run), "warn") == [("rate_fell", "repo02", DISK1)] * fell
+
+
+def with_test(test, **metrics):
+    run = fleet("disk", hosts=1)
+    case = Case(stage="disk", test=test, tool="fio", host="repo01", target=DISK1, params={"size": 2**30, "block": 4096})
+    apply(run, case)
+    apply(run, case.ended_as(status=Status.OK, metrics=metrics))
+    return judged(run)
+
+
+@pytest.mark.parametrize(("latency", "kinds"), [(0.0002, [("write_cache", "repo01", DISK1)]), (0.009, [])])
+def test_a_durable_write_that_is_too_fast_for_a_hard_disk(latency, kinds):
+    report = with_test("sync_write", iops=1 / latency, bytes_per_s=4096 / latency, latency_p50_s=latency)
+    assert named(report, "warn") == kinds
+
+
+def test_one_request_at_a_time_is_no_fault():
+    report = with_test("peak_read", bytes_per_s=3e9, iops=3000, depth=16)
+    assert (report.verdict, "no fault: with 16 in flight, it does 3 GB/s" in only(report, "one_request").message) == (
+        "pass",
+        True,
+    )
