@@ -78,7 +78,7 @@ function Get-HostInfo($Query) {
     Initialize-Fact
     $probes = [ordered]@{
         programs = Start-Probe Get-ProgramFact @($Query.programs)
-        network = Start-Probe Get-NetworkFact @($Query.address, $Query.fallback_address)
+        network = Start-Probe Get-NetworkFact @($Query.address, $Query.fallback_address, @($Query.subnets))
         security = Start-Probe Get-SecurityFact
         hardware = Start-Probe Get-SystemFact
     }

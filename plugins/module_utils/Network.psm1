@@ -42,15 +42,37 @@ function Get-NicDescription($Nic, [Net.IPAddress]$Address) {
     $description
 }
 
-function Get-NetworkFact([string]$Address, [string]$Fallback) {
+function Test-InSubnet([Net.IPAddress]$Address, [string]$Subnet) {
+    $first, $length = $Subnet.Split('/')
+    $own, $wanted = $Address.GetAddressBytes(), ([Net.IPAddress]$first).GetAddressBytes()
+    if ($own.Count -ne $wanted.Count) { return $false }
+    for ($index = 0; $index -lt $own.Count; $index++) {
+        $free = [Math]::Min(8, [Math]::Max(0, 8 * ($index + 1) - [int]$length))
+        if (([int]$own[$index] -shr $free) -ne ([int]$wanted[$index] -shr $free)) { return $false }
+    }
+    $true
+}
+
+function Get-SubnetAddress([string[]]$Subnets) {
+    if (-not $Subnets) { return }
+    foreach ($nic in [Net.NetworkInformation.NetworkInterface]::GetAllNetworkInterfaces()) {
+        foreach ($own in $nic.GetIPProperties().UnicastAddresses) {
+            $address = $own.Address
+            if ($Subnets.Where({ $_ -and (Test-InSubnet $address $_) })) { @{ address = "$address"; nic = Get-NicDescription $nic $address } }
+        }
+    }
+}
+
+function Get-NetworkFact([string]$Address, [string]$Fallback, [string[]]$Subnets) {
+    $addresses = @(Get-SubnetAddress $Subnets)
     $names = if ($Address) { $Address } else { $Fallback, "$env:SSH_CONNECTION".Split(' ')[2] }
     foreach ($name in $names) {
         foreach ($candidate in Resolve-Name $name) {
             $nic = Find-Interface $candidate
-            if ($nic) { return @{ address = "$candidate"; nic = Get-NicDescription $nic $candidate } }
+            if ($nic) { return @{ address = "$candidate"; nic = Get-NicDescription $nic $candidate; addresses = $addresses } }
         }
     }
-    @{ address = $null; nic = $null }
+    @{ address = $null; nic = $null; addresses = $addresses }
 }
 
 function Get-MacAddress {

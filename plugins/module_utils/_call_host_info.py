@@ -13,7 +13,8 @@ from ._text import Refusal, encode_reply, localised
 
 def host_info(params: dict[str, Any]) -> dict[str, Any]:
     options = with_defaults(
-        {"targets": [], "ports": [], "address": None, "fallback_address": None, "smart": False, **ROOT}, params
+        {"targets": [], "ports": [], "subnets": [], "address": None, "fallback_address": None, "smart": False, **ROOT},
+        params,
     )
     if len(options["ports"]) not in (0, 2):
         return {"failed": True, "msg": "ports must be two numbers: the lowest and the highest"}

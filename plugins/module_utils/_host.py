@@ -8,14 +8,14 @@ import pwd
 import re
 import sys
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ._hold import Holds, locked
 from ._identity import boot, machine
 from ._inspection import inspect_hardware
 from ._interface import Interface
-from ._nic import busy_ports, choose_address, interface_of, local_addresses
+from ._nic import addresses_in, busy_ports, choose_address, interface_of, local_addresses
 from ._process import all_processes
 from ._programs import PROBE_PATIENCE, describe_program, find
 from ._sampler import memory_bytes
@@ -36,6 +36,7 @@ class Query:
     ports: list[int]
     root: str
     smart: bool
+    subnets: list[str] = field(default_factory=list)
     inspection: dict[str, Any] | None = None  # `smartctl`, where to look for it, and each probe's `timeout`.
 
 
@@ -85,6 +86,9 @@ def _network(query: Query) -> dict[str, Any]:
     return {
         "address": address,
         "nic": Interface(name).describe() if name else None,
+        "addresses": [
+            {"address": each, "nic": Interface(local[each]).describe()} for each in addresses_in(query.subnets, local)
+        ],
         "busy_ports": busy_ports(*query.ports) if query.ports else [],
         "firewall": _firewall(),
     }

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
 import socket
 import struct
@@ -79,6 +80,12 @@ def choose_address(address: str | None, fallback: str | None, local: dict[str, s
     if not fallback:
         return None
     return _own_address(fallback, local) or _own_address(_ssh_server_address(), local)
+
+
+def addresses_in(subnets: list[str], local: dict[str, str]) -> list[str]:
+    """In the kernel's order, which has an interface's primary address first."""
+    networks = [ipaddress.ip_network(subnet, strict=False) for subnet in subnets]
+    return [address for address in local if any(ipaddress.ip_address(address) in network for network in networks)]
 
 
 def busy_ports(low: int, high: int) -> list[int]:

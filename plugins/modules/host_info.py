@@ -35,6 +35,11 @@ options:
       - The name that Ansible connects to, used without O(address).
       - If it is not this host's, the address at which the SSH connection arrived is used.
     type: str
+  subnets:
+    description: Subnets such as V(192.0.2.0/24). The reply lists the host's addresses in them, each with its interface.
+    type: list
+    elements: str
+    version_added: 1.1.0
   programs:
     description: JSON that maps each name to C(candidates), the names or paths to look for, and C(probes), the lists of
       arguments to run it with.
@@ -74,7 +79,7 @@ reply:
   description:
     - JSON, compressed with gzip and encoded as Base64.
     - It holds the system's description, C(now), C(held_by), C(busy_ports), C(firewall), C(address), C(nic),
-      C(programs) and C(volumes). Sizes are in bytes and speeds in bytes per second.
+      C(addresses), C(programs) and C(volumes). Sizes are in bytes and speeds in bytes per second.
   returned: success
   type: str
 """
@@ -90,6 +95,7 @@ def main() -> None:
             "targets": {"type": "list", "elements": "str"},
             "address": {"type": "str"},
             "fallback_address": {"type": "str"},
+            "subnets": {"type": "list", "elements": "str"},
             "programs": {"type": "str"},
             "ports": {"type": "list", "elements": "int"},
             "root": {"type": "path", "default": "/var/tmp"},

@@ -11,6 +11,7 @@ $spec = @{
         targets = @{ type = 'list'; elements = 'str'; default = @() }
         address = @{ type = 'str' }
         fallback_address = @{ type = 'str' }
+        subnets = @{ type = 'list'; elements = 'str'; default = @() }
         programs = @{ type = 'str'; default = '{}' }
         ports = @{ type = 'list'; elements = 'int'; default = @() }
         root = @{ type = 'str' }

@@ -28,6 +28,12 @@ DOCUMENTATION:
     fallback_address:
       description: The name that Ansible connects to, used without O(address).
       type: str
+    subnets:
+      description: Subnets such as V(192.0.2.0/24). The reply lists the host's addresses in them, each with its interface.
+      type: list
+      elements: str
+      default: []
+      version_added: 1.1.0
     programs:
       description:
         - JSON that maps each name to C(candidates), the names or paths to look for, and C(probes), the lists of

@@ -384,3 +384,12 @@ def test_lanes_run_side_by_side_each_in_its_own_order(runner, tmp_path):
     assert {outcome["exit_code"] for outcome in outcomes.values()} == {0}
     assert outcomes["first"]["ended"] <= outcomes["second"]["started"] <= outcomes["waits"]["ended"]
     assert outcomes["waits"]["ended"] <= outcomes["follows"]["started"]
+
+
+def test_host_info_lists_the_addresses_in_the_subnets(runner):
+    def found(*subnets):
+        info = runner.call("host_info", {"subnets": list(subnets), "root": str(runner.root)})
+        return [(one["address"], one["nic"]["name"]) for one in info["addresses"]]
+
+    assert found("127.0.0.0/31") == found("127.0.0.2/31", "126.0.0.0/7", "2001:db8::/32") == [("127.0.0.1", "lo")]
+    assert found("127.0.0.2/31", "127.128.0.0/9") == found() == []

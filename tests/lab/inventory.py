@@ -8,7 +8,7 @@ from typing import Any
 
 from . import mirror
 from .network import Network
-from .spec import Host, Spec
+from .spec import MAIN, Host, Spec
 from .system import PROJECT
 
 
@@ -36,8 +36,17 @@ def _variables(host: Host, network: Network) -> dict[str, Any]:
         "ansible_host": network.management_address(host),
         "ansible_user": host.user,
         "shakedown_address": network.address(host),
-        "shakedown_link_speed": f"{host.link_speed * 8 / 1e6:g}Mbit",
+        "shakedown_link_speed": _in_bits(host.link_speed),
     }
+    if network.more:
+        variables["shakedown_networks"] = {MAIN: network.subnet(MAIN)} | {
+            name: {"subnet": network.subnet(name), "link_speed": _in_bits(port.link_speed)}
+            for name, port in host.networks.items()
+        }
     if host.disks:
         variables["shakedown_targets"] = [{"path": d.mount, **d.target} if d.target else d.mount for d in host.disks]
     return variables | dict(host.vars)
+
+
+def _in_bits(rate: float) -> str:
+    return f"{rate * 8 / 1e6:g}Mbit"

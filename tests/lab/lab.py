@@ -17,7 +17,7 @@ import yaml
 from . import disks, inventory, mirror, network, rootfs
 from .cgroup import Cgroup
 from .machine import Machine
-from .spec import Disk, Host, Rate, parse, rate
+from .spec import MAIN, Disk, Host, Rate, parse, rate
 from .system import PREFIX, LabError, call, for_each
 
 
@@ -101,8 +101,8 @@ class Lab:
         """A host's file, to read or write from outside. Such I/O is not throttled."""
         return self._machine(host).root / path.lstrip("/")
 
-    def address(self, host: str) -> str:
-        return self._network.address(self._host(host))
+    def address(self, host: str, network: str = MAIN) -> str:
+        return self._network.address(self._host(host), network)
 
     def management_address(self, host: str) -> str:
         return self._network.management_address(self._host(host))
@@ -126,9 +126,11 @@ class Lab:
                 return replace(disk, read=speeds["read"], write=speeds["write"])
         raise LabError(f"{host} has no disk at {mount}")
 
-    def goodput(self, sender: str, receiver: str) -> float:
+    def goodput(self, sender: str, receiver: str, on: str = MAIN) -> float:
         source = self._state(sender)
         slowest = min(source.send, source.paths.get(receiver, source.send), self._state(receiver).receive)
+        if on != MAIN:
+            slowest = min(self._host(name).networks[on].rate for name in (sender, receiver))
         return network.goodput(slowest, min(self._host(sender).mtu, self._host(receiver).mtu))
 
     # Faults
@@ -190,7 +192,7 @@ class Lab:
         self.folder.mkdir(mode=0o700, parents=True)
         call("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", PREFIX, "-f", self.folder / "key")
         (self.folder / "known_hosts").write_text(f"* {(self.folder / 'key.pub').read_text()}")
-        (self.folder / "slot").write_text(str(network.Network.create(self.name).slot))
+        (self.folder / "slot").write_text(str(network.Network.create(self.name, self.spec.networks).slot))
         if packages := {package for host in self.spec.hosts.values() for package in host.without}:
             cgroup = Cgroup(f"{PREFIX}.{self.name}._mirror")
             mirror.serve(self.folder / "mirror", packages, self.controller_address, cgroup)
@@ -241,4 +243,4 @@ class Lab:
 
     @property
     def _network(self) -> network.Network:
-        return network.Network(self.name, int((self.folder / "slot").read_text()))
+        return network.Network(self.name, int((self.folder / "slot").read_text()), self.spec.networks)

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Two switched networks: a shaped one to test (eth0), and an unshaped one for SSH (mgmt0)."""
+"""Switched networks: shaped ones to test (eth0, eth1...), and an unshaped one for SSH (mgmt0)."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .spec import Host
+from .spec import MAIN, Host
 from .system import PREFIX, LabError, call
 
 _SLOTS = 128
@@ -27,15 +27,17 @@ class Network:
 
     lab: str
     slot: int
+    more: Sequence[str] = ()  # The names of further networks to test.
 
     @classmethod
-    def create(cls, lab: str) -> Network:
+    def create(cls, lab: str, more: Sequence[str]) -> Network:
         call("ip", "netns", "add", _switch(lab))
-        network = cls(lab, _claim_slot(lab))
+        network = cls(lab, _claim_slot(lab), more)
         uplink = _uplink(network.slot)
         # The /23 takes in the test addresses too: they get no answer here, and never follow the default route.
         _batch("ip", None, f"addr add {network.controller}/23 dev {uplink}", f"link set {uplink} up")
-        bridges = [f"link add {name} up type bridge" for name in ("tested", "managed")]
+        names = ("tested", "managed", *(f"tested{number + 1}" for number in range(len(more))))
+        bridges = [f"link add {name} up type bridge" for name in names]
         _batch("ip", _switch(lab), *bridges, "link set uplink master managed up")
         return network
 
@@ -43,8 +45,15 @@ class Network:
     def controller(self) -> str:
         return f"198.18.{2 * self.slot + 1}.1"
 
-    def address(self, host: Host) -> str:
-        return f"198.18.{2 * self.slot}.{host.number + 11}"
+    def address(self, host: Host, network: str = MAIN) -> str:
+        return f"{self._prefix(network)}.{host.number + 11}"
+
+    def subnet(self, network: str) -> str:
+        return f"{self._prefix(network)}.0/24"
+
+    def _prefix(self, network: str) -> str:
+        """Further networks exist only inside the lab's namespaces, so all labs can use the same subnets."""
+        return f"198.18.{2 * self.slot}" if network == MAIN else f"198.19.{self.more.index(network) + 1}"
 
     def management_address(self, host: Host) -> str:
         return f"198.18.{2 * self.slot + 1}.{host.number + 11}"
@@ -73,6 +82,18 @@ class Network:
             *(f"link set {name} addrgenmode none" for name in ("eth0", "mgmt0")),
             *(f"link set {name} up" for name in ("lo", "eth0", "mgmt0")),
         )
+        for name, port in host.networks.items():
+            self._plug_into(host, name, port.rate)
+
+    def _plug_into(self, host: Host, network: str, rate: float) -> None:
+        number, namespace = self.more.index(network) + 1, self.namespace(host)
+        port, nic = f"t{host.number}n{number}", f"eth{number}"
+        cable = f"link add {port} mtu {host.mtu} type veth peer name {nic} mtu {host.mtu} netns {namespace}"
+        _batch("ip", _switch(self.lab), cable, f"link set {port} master tested{number} up")
+        address = f"addr add {self.address(host, network)}/24 dev {nic}"
+        _batch("ip", namespace, address, f"link set {nic} addrgenmode none", f"link set {nic} up")
+        _batch("tc", _switch(self.lab), f"qdisc replace dev {port} root {_bucket(rate)}")
+        _batch("tc", namespace, f"qdisc replace dev {nic} root {_bucket(rate)}")
 
     def shape(self, host: Host, send: float, receive: float, paths: Mapping[str, float]) -> None:
         """Set the link's speeds. `paths` holds a lower speed for some destination addresses."""

@@ -11,10 +11,11 @@ from typing import Any
 from .system import LabError
 
 MAX_HOSTS = 240
+MAIN = "main"
 _SIZES = {"": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 _RATES = {"": 1, "kbit": 1e3 / 8, "Mbit": 1e6 / 8, "Gbit": 1e9 / 8} | {f"{u}/s": n for u, n in _SIZES.items() if u}
 _TIMES = {"": 1, "s": 1, "m": 60, "h": 3600}
-_HOST_KEYS = {"count", "link", "link_speed", "mtu", "disks", "clock", "without", "user", "vars"}
+_HOST_KEYS = {"count", "link", "link_speed", "networks", "mtu", "disks", "clock", "without", "user", "vars"}
 
 Rate = str | float
 
@@ -30,12 +31,21 @@ class Disk:
 
 
 @dataclass(frozen=True)
+class Port:
+    """A host's link to one more network."""
+
+    rate: float
+    link_speed: float
+
+
+@dataclass(frozen=True)
 class Host:
     name: str
     number: int
     send: float
     receive: float
     link_speed: float
+    networks: Mapping[str, Port]
     mtu: int
     disks: tuple[Disk, ...]
     clock: float
@@ -56,6 +66,11 @@ class Spec:
     hosts: Mapping[str, Host]
     groups: Mapping[str, Group]
     vars: Mapping[str, Any]
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        """Those beside the first, which is `MAIN`."""
+        return tuple(dict.fromkeys(name for host in self.hosts.values() for name in host.networks))
 
 
 def rate(value: Rate, where: str) -> float:
@@ -97,6 +112,7 @@ def _host(name: str, number: int, settings: Mapping[str, Any]) -> Host:
         send=send,
         receive=receive,
         link_speed=rate(settings.get("link_speed", max(send, receive)), f"{name}: link_speed"),
+        networks={key: _port(key, given, f"{name}: networks") for key, given in settings.get("networks", {}).items()},
         mtu=int(settings.get("mtu", 1500)),
         disks=tuple(_disk(given, f"{name}: disk {n}", n) for n, given in enumerate(settings.get("disks", []), 1)),
         clock=_quantity(settings.get("clock", 0), _TIMES, f"{name}: clock"),
@@ -104,6 +120,14 @@ def _host(name: str, number: int, settings: Mapping[str, Any]) -> Host:
         user=_name(settings.get("user", "root"), f"{name}: user"),
         vars=settings["vars"],
     )
+
+
+def _port(network: str, given: Any, where: str) -> Port:
+    if _name(network, where) == MAIN:
+        raise LabError(f"{where}: {MAIN} is the name of the first network; set its speed with link")
+    settings = _mapping(given if isinstance(given, dict) else {"link": given}, {"link", "link_speed"}, where)
+    speed = rate(settings.get("link", "200Mbit"), f"{where}: {network}")
+    return Port(speed, rate(settings.get("link_speed", speed), f"{where}: {network}: link_speed"))
 
 
 def _disk(given: Any, where: str, number: int) -> Disk:

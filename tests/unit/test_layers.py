@@ -20,6 +20,7 @@ LAYERS = (
 REGISTRY = CORE / "stages/registry.py"
 NO_STAGE_MEANT = {
     ("host.py", "job"),  # The runner's option.
+    ("measurement.py", "network"),  # The parameter that names one of shakedown_networks.
     ("report.py", "aggregate"),  # A type of callback.
     ("load.py", """with -e, pass JSON, as in -e '{"shakedown_disk": {"size": "1GiB"}}'"""),  # An example.
     ("minio_server.py", "stages.s3"),  # A plugin for that stage's role.

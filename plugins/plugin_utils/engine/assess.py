@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..model import human
 from ..model.job import Outcome
@@ -17,6 +17,7 @@ from ..plan.phase import StepGroup, Trial
 from ..tools.base import Result, output_tail
 from ..tools.registry import TOOLS
 from .io_errors import io_error
+from .links import checked_link
 from .outcomes import StepOutcomes
 from .pauses import pauses
 from .samples import Samples
@@ -56,7 +57,7 @@ def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measureme
     started, ended = min(each.started for each in own), max(each.ended for each in own)
     result = own[0].result if case.host else _total(case, own, ended - started)
     samples = Samples(own[0].outcomes[0], *(result.interval or ()))
-    return case.ended_as(
+    measurement = case.ended_as(
         status=Status.OK,
         started=started,
         ended=ended,
@@ -70,6 +71,7 @@ def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measureme
         pauses=pauses(case, trial, own[0].outcomes[0], result),
         **source,
     )
+    return checked_link(measurement, trial, delivered)
 
 
 def _ran(group: StepGroup, delivered: StepOutcomes) -> dict[str, float]:
@@ -182,4 +184,6 @@ def _loads(
         with suppress(RefusalError):  # A watcher that was lost takes nothing from the figure.
             outcomes, offset = delivered.outcomes(group), delivered.offset(group)
             if load := Samples(outcomes[0], started + offset, ended + offset).load(outcomes):
+                if trial.link and load.cores:  # A server also waits for its client, which would hide a full core.
+                    load = replace(load, cores=max(step.cpu_s or 0 for step in outcomes) / (ended - started))
                 yield group.host, load

@@ -97,6 +97,7 @@ def _is_partial_view(fleet: Fleet, case: Case) -> bool:
 
 def _method(host: Host) -> dict[str, object]:
     flat: dict[str, object] = {"shakedown_targets": paths(host)}
+    flat["shakedown_networks"] = {name: one.subnet for name, one in (host.settings.networks or {}).items()} or None
     flat |= {"shakedown_profile": host.settings.profile, "shakedown_repeats": host.settings.repeats}
     for stage in STAGES.values():
         settings = encode(stage.settings(host)) or {}

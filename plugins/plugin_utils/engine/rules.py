@@ -20,11 +20,12 @@ from ..model.host import Host
 from ..model.rules import Edit, HostRules, Revision, rules_of, with_rules
 from ..model.run import Run
 from ..render.sections.rules import difference_line
-from ..settings.load import load_rule_changes, load_targets
+from ..settings.load import load_networks, load_rule_changes, load_targets
+from ..settings.networks import declared_speeds
 from ..settings.schema import Rules
 
 _SETTINGS = tuple(Rules.__dataclass_fields__)
-_OF_TARGETS = ("classes", "caches")
+_OF_PARTS = ("classes", "caches", "speeds")
 _NONE = HostRules()
 
 
@@ -42,6 +43,7 @@ def given_by(variables: Mapping[str, object]) -> dict[str, Any]:
     declared = {
         "classes": {target.path: target.class_ for target in targets if target.class_},
         "caches": {target.path: target.cache for target in targets if target.cache},
+        "speeds": declared_speeds(load_networks(variables)),
     }
     return load_rule_changes(variables) | {name: values for name, values in declared.items() if values}
 
@@ -50,7 +52,7 @@ def stated(host: Host, named: Collection[str]) -> dict[str, Any]:
     """The rules that a host's settings hold. One that is at its default counts only if it is `named`."""
     values = vars(rules_of(host))
     return {
-        name: values[name] for name in (*_SETTINGS, *_OF_TARGETS) if name in named or values[name] != vars(_NONE)[name]
+        name: values[name] for name in (*_SETTINGS, *_OF_PARTS) if name in named or values[name] != vars(_NONE)[name]
     }
 
 
@@ -101,7 +103,7 @@ def _revised(host: Host, old: HostRules, given: Given) -> Host:
     taken = {
         name: new[name] for name in _SETTINGS if name in new and (name in given.overrides or name not in old.overrides)
     }
-    merged = {name: getattr(old, name) | new.get(name, {}) for name in _OF_TARGETS}
+    merged = {name: getattr(old, name) | new.get(name, {}) for name in _OF_PARTS}
     overrides = {*old.overrides, *(name for name in taken if name in given.overrides)}
     return with_rules(host, replace(old, **taken, **merged, overrides=tuple(sorted(overrides))))
 
@@ -122,7 +124,7 @@ def _inherited(kept: list[tuple[Host, dict[str, Any]]], groups: tuple[str, ...])
     for name in _SETTINGS:
         if counts := Counter(rules[name] for _, rules in models if name in rules):
             values[name] = counts.most_common(1)[0][0]
-    for name in _OF_TARGETS:
+    for name in _OF_PARTS:
         values[name] = {path: value for _, rules in models for path, value in rules.get(name, {}).items()}
     return HostRules(**values, overrides=tuple({name for host, _ in models for name in host.overrides}))
 

@@ -95,7 +95,7 @@ def _volumes(hosts: Mapping[str, Host], measurement: Measurement) -> list[Volume
 
 
 def _other_traffic(hosts: Mapping[str, Host], measurement: Measurement) -> tuple[float, str | None]:
-    receiver = hosts[str(measurement.peer)]
+    receiver = hosts[str(measurement.peer)].on(measurement.network)
     claimed = measurement.metrics.get("bytes_per_s", 0) * measurement.params.get("duration", 0)
     if not claimed or is_loopback(receiver.facts.address):
         return 0.0, None

@@ -13,11 +13,12 @@ from ..model.report import Finding
 from ..model.run import Run
 from ..model.states import Status
 from ..settings.kinds import suggest
+from ..settings.networks import speed_setting
 from ..settings.rules import Criterion
 from ..stages.registry import STAGES
 from .peers import some
 from .selection import RESULT_FIELDS, criteria_for, is_of_link, label, reads, selects
-from .speeds import link_speed, nic_speed
+from .speeds import ends, link_speed, nic_speed
 
 
 def unmatched(run: Run, cases: Iterable[Case]) -> list[str]:
@@ -26,16 +27,18 @@ def unmatched(run: Run, cases: Iterable[Case]) -> list[str]:
     if _is_limited(run) or any(host.unreachable for host in run.hosts.values()):
         return []  # It may be meant for the hosts that are not here.
     matched: set[Criterion] = set()
-    no_speed: dict[Criterion, dict[str, None]] = {}
+    no_speed: dict[tuple[Criterion, str | None], dict[str, None]] = {}
     for case in planned:
         for criterion in criteria_for(run.hosts, case):
             if (criterion not in matched or is_of_link(criterion)) and _may_match(criterion, run.hosts, case):
                 matched.add(criterion)
                 if is_of_link(criterion) and not link_speed(run.hosts, case):
-                    unknown = [name for name in case.hosts if not nic_speed(run.hosts[name])]
-                    no_speed.setdefault(criterion, {}).update(dict.fromkeys(unknown))
+                    unknown = [host.name for host in ends(run.hosts, case) if not nic_speed(host)]
+                    no_speed.setdefault((criterion, case.network), {}).update(dict.fromkeys(unknown))
     problems = [problem for _, problem in _idle(run.hosts, planned, matched)]
-    return problems + [without_speed(criterion, list(names)) for criterion, names in no_speed.items()]
+    return problems + [
+        without_speed(criterion, list(names), network) for (criterion, network), names in no_speed.items()
+    ]
 
 
 def idle_criteria(run: Run, measurements: Sequence[Measurement], matched: set[Criterion]) -> Iterator[Finding]:
@@ -58,10 +61,10 @@ def idle_criteria(run: Run, measurements: Sequence[Measurement], matched: set[Cr
         )
 
 
-def without_speed(criterion: Criterion, names: Sequence[str]) -> str:
+def without_speed(criterion: Criterion, names: Sequence[str], network: str | None) -> str:
     return (
         f"{some(names)}: shakedown_criteria: {label(criterion)} is a share of the link's speed, which is not known: "
-        "set shakedown_link_speed, or give the limit as a rate"
+        f"set {speed_setting(network)}, or give the limit as a rate"
     )
 
 
@@ -99,6 +102,10 @@ def _cure(criterion: Criterion, hosts: Sequence[Host], cases: Sequence[Case]) ->
     classes = {target.class_ for host in hosts for target in host.settings.targets if target.class_}
     metrics = {metric for case in cases if criterion.test in (None, case.test) for metric in stage.metrics(case)}
     metrics |= set(stage.workload_metrics)
+    networks = {case.network for case in cases if case.network}
+    if criterion.network and criterion.network not in networks:
+        cure = suggest(criterion.network, networks) if networks else "only links between hosts use shakedown_networks"
+        return f"there is no network {criterion.network!r} here: {cure}"
     for what, given, known in (
         ("test", criterion.test, tests),
         ("group", criterion.group, groups | {"all"}),

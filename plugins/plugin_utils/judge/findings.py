@@ -72,7 +72,7 @@ def condense(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Checks give a part's worst test first, so that is the one its finding tells of."""
     parts: dict[object, list[Finding]] = {}
     for one in findings:
-        part = (one.host, one.target, one.peer) if one.host and one.test else one.message
+        part = (one.host, one.target, one.peer, one.network) if one.host and one.test else one.message
         parts.setdefault((one.kind, one.severity, one.waiver, part), []).append(one)
     kinds: dict[tuple[str, str], list[Finding]] = {}
     for same in parts.values():
@@ -89,6 +89,8 @@ def _covers(waiver: Waiver, finding: Finding) -> bool:
     if waiver.part and waiver.part.casefold() not in (
         name.casefold() for name in (finding.slot, finding.serial) if name
     ):
+        return False
+    if waiver.network not in (None, finding.network):
         return False
     ends = [(finding.host, finding.peer), *([(finding.peer, finding.host)] if finding.peer else [])]
     return any(waiver.host in (None, host) and waiver.peer in (None, peer) for host, peer in ends) and all(

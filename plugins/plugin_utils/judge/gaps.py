@@ -18,6 +18,7 @@ from ..model.findings import (
     NOTHING_MEASURED,
     UNREACHABLE,
 )
+from ..model.grouping import grouped
 from ..model.measurement import Measurement
 from ..model.report import Finding
 from ..model.run import Run
@@ -36,16 +37,18 @@ _NO_GAPS = (Fault.UNSUPPORTED, Fault.CORRUPTION, Fault.IO_ERROR)
 
 def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Finding]:
     gaps = [one for one in measurements if one.status != Status.OK and one.fault not in _NO_GAPS]
-    measured = set(attendance(one for one in measurements if one.status == Status.OK))
-    by_culprit: dict[tuple[FindingKind, str | None], list[Measurement]] = {
-        (UNREACHABLE, host.name): [] for host in run.hosts.values() if host.unreachable
+    sound = grouped((one for one in measurements if one.status == Status.OK), lambda one: one.network)
+    measured = {(*attended, network) for network, own in sound.items() for attended in attendance(own)}
+    by_culprit: dict[tuple[FindingKind, str | None, str | None], list[Measurement]] = {
+        (UNREACHABLE, host.name, None): [] for host in run.hosts.values() if host.unreachable
     }
     for gap in gaps:
         kind = _KINDS.get(gap.fault, NOT_MEASURED)
-        by_culprit.setdefault((kind, gap.culprit or gap.host or gap.peer), []).append(gap)
-    by_kind: dict[FindingKind, list[Finding]] = {}
-    for (kind, name), lost in by_culprit.items():
-        by_kind.setdefault(kind, []).append(_lost(run, kind, name, lost, measured))
+        network = None if kind is UNREACHABLE else gap.network
+        by_culprit.setdefault((kind, gap.culprit or gap.host or gap.peer, network), []).append(gap)
+    by_kind: dict[tuple[FindingKind, str | None], list[Finding]] = {}
+    for (kind, name, network), lost in by_culprit.items():
+        by_kind.setdefault((kind, network), []).append(_lost(run, kind, name, lost, measured))
     for findings in by_kind.values():
         yield from findings if len(findings) <= FEW else [_together(findings)]
     yield from _corruption(run, measurements)
@@ -59,7 +62,11 @@ def check_gaps(run: Run, measurements: Sequence[Measurement]) -> Iterator[Findin
 
 
 def _lost(
-    run: Run, kind: FindingKind, name: str | None, lost: Sequence[Measurement], measured: set[tuple[str, str]]
+    run: Run,
+    kind: FindingKind,
+    name: str | None,
+    lost: Sequence[Measurement],
+    measured: set[tuple[str, str, str | None]],
 ) -> Finding:
     host = run.hosts.get(name or "")
     # What went wrong says more than what was skipped because of it.
@@ -73,7 +80,7 @@ def _lost(
         other
         for gap in lost
         for other in gap.hosts
-        if (other, gap.stage) not in measured or (not gap.culprit and gap.fault != Fault.UNREACHABLE)
+        if (other, gap.stage, gap.network) not in measured or (not gap.culprit and gap.fault != Fault.UNREACHABLE)
     )
     affects = tuple(({name: None} if name else {}) | affected)
     if kind is UNREACHABLE or not first:
@@ -89,6 +96,7 @@ def _lost(
         check=CHECK,
         host=name,
         target=target,
+        network=first.network,
         stage=first.stage,
         test=first.test,
         part=identity(host, target) if host else None,

@@ -128,7 +128,8 @@ def _is_failure(finding: Finding) -> bool:
 def _part(finding: Finding) -> Hashable:
     if finding.slot:
         return finding.host, finding.serial or finding.slot
-    return (finding.host, finding.target, finding.peer) if finding.host else (finding.stage, finding.test)
+    place = (finding.host, finding.target, finding.peer) if finding.host else (finding.stage, finding.test)
+    return (*place, finding.network)
 
 
 def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[Hashable, Subject]) -> Finding:
@@ -137,7 +138,7 @@ def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[H
     subject = figures.get(attempt.subject) if attempt else None
     now = median(values) if subject and (values := subject.values(first.metric)) else None
     name = " -> ".join(filter(None, (first.host, first.peer))) or "The fleet"
-    name = " ".join(filter(None, (name, first.target or first.slot)))
+    name = human.on_network(" ".join(filter(None, (name, first.target or first.slot))), first.network)
     kinds = ", ".join(dict.fromkeys(finding.kind for _, finding in failures))
     when = (attempt.ended if attempt else None) or past.invocations[-1].ended or past.invocations[-1].started
     if subject and now is not None:
@@ -149,6 +150,7 @@ def _retested(run: Run, failures: Sequence[tuple[Run, Finding]], figures: dict[H
         host=first.host,
         target=first.target,
         peer=first.peer,
+        network=first.network,
         stage=first.stage,
         test=first.test,
         metric=first.metric,

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any
 
@@ -19,17 +19,18 @@ from ..model.states import Fault
 from ..settings.rules import Criterion, Limit
 from .counters import FALLS_SHORT, device_share
 from .criteria import without_speed
-from .links import link_of, suspect_of
+from .links import extent, link_of, suspect_of
 from .matrix import both_ways, culprits
 from .selection import criteria_for, hides_errors, is_of_link, label, selects
-from .speeds import link_speed, nic_speed
-from .subjects import Subject
+from .speeds import ends, link_speed, nic_speed
+from .subjects import Subject, by_network
 from .suspects import Bound, CheckResult, Suspect
 
 _DOUBTS = {
     "cached": "a cache was measured.",
     "above_link": "the rate is above the link's speed.",
     "other_load": "something else was using it.",
+    "other_interface": "the traffic between these hosts went by another interface.",
     "resync": "its array was busy with a resync or a scrub.",
 }
 
@@ -50,7 +51,8 @@ def check_limits(hosts: Mapping[str, Host], subjects: Iterable[Subject]) -> Appl
     applied = Applied()
     for criterion, chosen in selected.items():
         applied.hosts[criterion] = dict.fromkeys(subject.typical.host or subject.typical.peer for subject in chosen)
-        _apply(hosts, criterion, chosen, applied)
+        for own in by_network(chosen).values():
+            _apply(hosts, criterion, own, applied)
     return applied
 
 
@@ -78,7 +80,7 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
             subject.required = max(subject.required or 0, bounds[0].limit)
         bound = next((bound for bound in bounds if bound.breaks(_value(subject, bound.metric))), None)
         # A cache can only flatter a part, so a miss stands. Other load and a resync can only harm it.
-        if bound and subject.distrusted not in ("other_load", "resync"):
+        if bound and subject.distrusted not in ("other_load", "other_interface", "resync"):
             broken.append(bound)
         elif why := why_doubted(subject) or _not_borne_out(hosts, bounds[0]):
             message = f"{human.subject(case)}: {label(criterion)} cannot be checked, because {why}"
@@ -93,11 +95,12 @@ def _apply(hosts: Mapping[str, Host], criterion: Criterion, chosen: Sequence[Sub
         else:
             kept += bounds
         subject.has_limit |= asks_for_speed(criterion)
-    if names := [name for case in no_speed for name in case.hosts if not nic_speed(hosts[name])]:
-        names = list(dict.fromkeys(names))
-        applied.findings.append(unchecked(criterion, None, without_speed(criterion, names), affects=tuple(names)))
+    if names := [host.name for case in no_speed for host in ends(hosts, case) if not nic_speed(host)]:
+        names, network = list(dict.fromkeys(names)), no_speed[0].network
+        finding = unchecked(criterion, None, without_speed(criterion, names, network), affects=tuple(names))
+        applied.findings.append(replace(finding, network=network))
     checked = (bound.subject.typical for bound in (*broken, *kept))
-    applied.parts[criterion] = {(case.host, case.target, case.peer) for case in checked}
+    applied.parts.setdefault(criterion, set()).update(case.place for case in checked)
     _blame(hosts, criterion, sorted(broken, key=_level), kept, applied)
 
 
@@ -138,13 +141,10 @@ def _blame(
     for culprit in culprits(levels, good):
         bounds = [links[link] for link in culprit.links if link in links]
         applied.suspects.append(suspect_of(culprit, bounds, cleared))
-        who = culprit.host if round_trips and not culprit.peer else str(culprit)
-        extent = (
-            "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {human.subject(bounds[0].subject.typical)}"
-        )
-        applied.findings.append(
-            _missed(hosts, criterion, bounds[0], who + extent, host=culprit.host, peer=culprit.peer)
-        )
+        network = bounds[0].subject.typical.network
+        who = human.on_network(culprit.host, network) if round_trips and not culprit.peer else culprit.on(network)
+        who += extent(len(bounds), bounds[0].subject)
+        applied.findings.append(_missed(hosts, criterion, bounds[0], who, host=culprit.host, peer=culprit.peer))
     parts: dict[object, list[Bound]] = {}
     for bound in broken:
         case = bound.subject.typical
@@ -181,6 +181,7 @@ def unchecked(criterion: Criterion, case: Case | None, message: str, affects: tu
     return UNCHECKED_CRITERION.finding(
         host=case.host if case else None,
         target=case.target if case else None,
+        network=case.network if case else None,
         stage=criterion.stage,
         test=case.test if case else criterion.test,
         affects=affects,

@@ -14,13 +14,20 @@ from .apart import check_apart
 from .matrix import Culprit, Link, culprits
 from .peers import against_peers, compare, ratio, weigh
 from .speeds import fills_a_port, is_loopback, link_speed
-from .subjects import Subject
+from .subjects import Subject, by_network
 from .suspects import Bound, CheckResult, Suspect
 
 WITNESSES = 2  # Links that are measured again to confirm that a host is slow.
 
 
 def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
+    checked = CheckResult()
+    for network, own in by_network(subjects).items():
+        checked += _check_network({name: host.on(network) for name, host in hosts.items()}, own)
+    return checked
+
+
+def _check_network(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> CheckResult:
     checked = CheckResult()
     compared = (subject for subject in subjects if subject.typical.peer and subject.typical.definition.is_compared)
     for links in grouped(compared, lambda subject: (subject.typical.stage, subject.typical.test)).values():
@@ -33,6 +40,14 @@ def check_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Check
 
 def link_of(subject: Subject) -> Link:
     return subject.typical.host or "", subject.typical.peer or ""
+
+
+def culprit_told(culprit: Culprit, shown: Subject) -> str:
+    return culprit.on(shown.typical.network) + extent(len(culprit.links), shown)
+
+
+def extent(links: int, shown: Subject) -> str:
+    return "" if links == 1 else f" on {links} links, such as {' -> '.join(link_of(shown))}"
 
 
 def suspect_of(
@@ -57,6 +72,7 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], checked: Check
     for subject in links:
         speed = link_speed(hosts, subject.typical)
         subject.like = f"links of {human.bit_rate(speed) if speed else 'unknown speed'}"
+        subject.like = human.on_network(subject.like, subject.typical.network)
     comparison = compare(hosts, links, _healthy_median)
     slow = [one for one in comparison.short if not fills_a_port(hosts, one.subject.typical, one.subject.median)]
     short = {link_of(bound.subject): bound for bound in reversed(slow)}
@@ -69,8 +85,9 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], checked: Check
         beyond_noise = comparison.together_beyond_noise(bounds)
         checked.suspects.append(suspect_of(culprit, bounds, cleared, beyond_noise=beyond_noise))
         shown = next((bound for bound in bounds if bound.confirmed), bounds[0])
-        extent = "" if len(bounds) == 1 else f" on {len(bounds)} links, such as {human.subject(shown.subject.typical)}"
-        message = f"Slow network: {culprit}{extent}: {against_peers(shown.subject)}.{shown.readings()}"
+        message = (
+            f"Slow network: {culprit_told(culprit, shown.subject)}: {against_peers(shown.subject)}.{shown.readings()}"
+        )
         kind, named = SLOW_LINK if culprit.peer else SLOW_NIC, {"host": culprit.host, "peer": culprit.peer}
         checked.findings.append(weigh(hosts, shown, kind, message, beyond_noise=beyond_noise, **named))
 

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -35,9 +35,9 @@ class Shift(NamedTuple):
     loosens: bool
 
 
-def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iterator[Shift]:
-    """`nic_speed` is what the host's NIC reports, which stands wherever no speed is declared."""
-    yield from _criteria(before.criteria, after.criteria, after.link_speed)
+def shifts(before: HostRules, after: HostRules, reported: Mapping[str | None, float]) -> Iterator[Shift]:
+    """`reported` is the speed of the host's NIC on each network, which stands wherever none is declared."""
+    yield from _criteria(before.criteria, after.criteria, max([after.link_speed or 0, *after.speeds.values()]))
     yield from _waivers(before.waivers, after.waivers)
     if (old := before.peer_tolerance) != (new := after.peer_tolerance):
         yield Shift("peer_tolerance", _moved("Peer tolerance", old, new, human.percent), new > old)
@@ -45,7 +45,12 @@ def shifts(before: HostRules, after: HostRules, nic_speed: float | None) -> Iter
     yield from _workload(before.workload, after.workload)
     if before.link_speed != after.link_speed:
         message = _moved("Declared link speed", before.link_speed, after.link_speed, human.bit_rate)
-        yield Shift("link_speed", message, (after.link_speed or 0) < (before.link_speed or nic_speed or 0))
+        fastest = max((speed for network, speed in reported.items() if network not in after.speeds), default=0)
+        yield Shift("link_speed", message, (after.link_speed or 0) < (before.link_speed or fastest))
+    for network in before.speeds | after.speeds:
+        if (was := before.speeds.get(network)) != (now := after.speeds.get(network)):
+            message = _moved(human.on_network("Declared link speed", network), was, now, human.bit_rate)
+            yield Shift("link_speed", message, (now or 0) < (was or before.link_speed or reported.get(network, 0)))
     yield from _targets(before, after)
     for group in sorted({*before.groups} ^ {*after.groups}):
         has_left = group in before.groups
@@ -89,6 +94,7 @@ def _is_implied(old: Criterion, criteria: Sequence[Criterion]) -> bool:
         one
         for one in criteria
         if (one.stage, one.metric, one.where) == (old.stage, old.metric, old.where)
+        and one.network in (None, old.network)
         and all(getattr(one, name) in (None, getattr(old, name)) for name in ("test", "class_", "group"))
     ]
     keeps_lower = not old.lower or any(_is_at_least(one.lower, old.lower) for one in covering)

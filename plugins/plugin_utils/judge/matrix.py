@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from ..model import human
+
 Link = tuple[str, str]
 SENDING, RECEIVING, BOTH = "sending", "receiving", "sending and receiving"
 MOST = 0.7  # The share of a host's links that must be bad for the host to be.
@@ -22,9 +24,14 @@ class Culprit:
     side: str = BOTH
 
     def __str__(self) -> str:
+        return self.on(None)
+
+    def on(self, network: str | None) -> str:
         if self.peer:
-            return f"the path {self.host} {'<->' if len(self.links) > 1 else '->'} {self.peer}"
-        return f"{self.host}, when {self.side}"
+            return human.on_network(
+                f"the path {self.host} {'<->' if len(self.links) > 1 else '->'} {self.peer}", network
+            )
+        return f"{human.on_network(self.host, network)}, when {self.side}"
 
 
 def culprits(bad: Mapping[Link, float], good: Iterable[Link]) -> list[Culprit]:

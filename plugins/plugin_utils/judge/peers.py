@@ -111,11 +111,11 @@ def weigh(
 
 def uncompared(subjects: Sequence[Subject]) -> Iterator[Finding]:
     """Say which hardware had too few of its like."""
-    compared = {(one.typical.host, one.typical.target, one.typical.peer) for one in subjects if one.peers}
+    compared = {one.typical.place for one in subjects if one.peers}
     alone: dict[str, dict[str, None]] = {}
     for subject in subjects:
         case = subject.typical
-        if subject.like and not subject.distrusted and (case.host, case.target, case.peer) not in compared:
+        if subject.like and not subject.distrusted and case.place not in compared:
             alone.setdefault(subject.like, {})[human.subject(case)] = None
     limited = {human.subject(one.typical) for one in subjects if one.required and one.like in alone}
     for like, parts in alone.items():

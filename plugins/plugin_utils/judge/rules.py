@@ -21,6 +21,7 @@ from ..model.rules import (
     WorkloadInForce,
 )
 from ..model.run import Run
+from ..settings.networks import declared_speeds
 from ..settings.rules import Criterion
 from ..settings.schema import Settings
 from .loosening import shifts
@@ -52,7 +53,11 @@ def in_force(run: Run, checked: Mapping[Criterion, Sized]) -> RulesInForce:
             WorkloadInForce(workload=one, hosts=hosts) for one, hosts in holders(lambda own: [own.workload])
         ),
         order=tuple(OrderInForce(order=one, hosts=hosts) for one, hosts in holders(lambda own: [own.order])),
-        link_speed=tuple(ValueInForce(value=one, hosts=hosts) for one, hosts in holders(lambda own: [own.link_speed])),
+        link_speed=tuple(ValueInForce(value=one, hosts=hosts) for one, hosts in holders(lambda own: [own.link_speed]))
+        + tuple(
+            ValueInForce(value=speed, hosts=hosts, network=network)
+            for (network, speed), hosts in holders(lambda own: declared_speeds(own.networks).items())
+        ),
         targets=tuple(
             TargetInForce(path=path, class_=class_, cache=cache, hosts=hosts)
             for (path, class_, cache), hosts in declared
@@ -62,12 +67,12 @@ def in_force(run: Run, checked: Mapping[Criterion, Sized]) -> RulesInForce:
 
 
 def described(revision: Revision, hosts: Mapping[str, Host]) -> Change:
-    reported = {name: host.facts.nic.speed for name, host in hosts.items() if host.facts.nic}
+    reported = {name: _nic_speeds(host) for name, host in hosts.items()}
     pairs = (
         (shift, name)
         for edit in revision.edits
         for name in edit.hosts
-        for shift in shifts(edit.before, edit.after, reported.get(name))
+        for shift in shifts(edit.before, edit.after, reported.get(name, {}))
     )
     loosened: list[Difference] = []
     other: list[Difference] = []
@@ -80,6 +85,11 @@ def described(revision: Revision, hosts: Mapping[str, Host]) -> Change:
         loosened=tuple(loosened),
         other=tuple(other),
     )
+
+
+def _nic_speeds(host: Host) -> dict[str | None, float]:
+    nics = {network: host.on(network).facts.nic for network in (None, *(host.settings.networks or ()))}
+    return {network: nic.speed for network, nic in nics.items() if nic and nic.speed}
 
 
 def _with_hosts(pairs: Iterable[tuple[_Rule, str]], everyone: Sized) -> Iterator[tuple[_Rule, tuple[str, ...]]]:

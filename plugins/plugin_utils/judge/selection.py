@@ -71,6 +71,8 @@ def label(criterion: Criterion) -> str:
 def _fits(criterion: Criterion, host: Host, case: Case) -> bool:
     if case.params.get("cached") or (criterion.group and criterion.group not in (*host.groups, "all")):
         return False
+    if criterion.network not in (None, case.network):
+        return False
     if criterion.class_:
         targets = [target for target in host.settings.targets if case.target in (None, target.path)]
         classes = {target.class_ for target in targets}

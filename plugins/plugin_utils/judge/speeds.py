@@ -10,7 +10,7 @@ from ..model.measurement import Case
 
 LEAST_SHARE = 0.7  # Of a declared speed, what a link must reach.
 _VIRTUAL_DRIVERS = {"veth", "virtio_net", "vmxnet3", "hv_netvsc", "vif", "tun", "bridge"}
-_FULL_PORT = 0.85
+FULL_PORT = 0.85  # A link that reaches this share of its speed is full.
 _Speed = Callable[[Host], float | None]
 
 
@@ -26,9 +26,18 @@ def has_virtual_nic(host: Host) -> bool:
     return host.facts.nic is not None and host.facts.nic.driver in _VIRTUAL_DRIVERS
 
 
+def has_several_ports(host: Host) -> bool:
+    return host.facts.nic is not None and _ports(host.facts.nic) > 1
+
+
 def has_nominal_speed(host: Host) -> bool:
     """A virtual NIC reports a speed that does not limit it."""
     return has_virtual_nic(host) and not host.settings.link_speed
+
+
+def ends(hosts: Mapping[str, Host], case: Case) -> list[Host]:
+    """A case's hosts, as they are on its network."""
+    return [hosts[name].on(case.network) for name in case.hosts]
 
 
 def top_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
@@ -45,24 +54,26 @@ def link_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
 
 def declared_speed(hosts: Mapping[str, Host], case: Case) -> float | None:
     """What shakedown_link_speed promises for a case. Of a bond, one port: the switch too chooses the ports."""
-    if any(has_nominal_speed(hosts[name]) for name in case.hosts):
+    if any(map(has_nominal_speed, ends(hosts, case))):
         return None
     speed = _slower_end(hosts, case, _port_speed, _port_speed)
-    promised = [_port_speed(hosts[name]) or 0 for name in case.hosts if hosts[name].settings.link_speed]
+    promised = [_port_speed(host) or 0 for host in ends(hosts, case) if host.settings.link_speed]
     return speed if speed and promised and min(promised) <= speed else None
 
 
 def fills_a_port(hosts: Mapping[str, Host], case: Case, rate: float) -> bool:
     """Whether a bonded link does all that it is sure to: the switch may put every stream on one port."""
-    is_bonded = any((nic := hosts[name].facts.nic) and _ports(nic) > 1 for name in case.hosts)
+    is_bonded = any(map(has_several_ports, ends(hosts, case)))
     port = _slower_end(hosts, case, _port_speed, _port_speed) if is_bonded else None
-    return port is not None and rate >= _FULL_PORT * port
+    return port is not None and rate >= FULL_PORT * port
 
 
 def _slower_end(hosts: Mapping[str, Host], case: Case, sending: _Speed, receiving: _Speed) -> float | None:
-    speeds = [sending(hosts[name]) for name in case.members or (case.host,) if name]
-    ends = [sum(filter(None, speeds)) if all(speeds) else None, *([receiving(hosts[case.peer])] if case.peer else [])]
-    return min(filter(None, ends)) if all(ends) else None
+    network = case.network
+    speeds = [sending(hosts[name].on(network)) for name in case.members or (case.host,) if name]
+    both = [sum(filter(None, speeds)) if all(speeds) else None]
+    both += [receiving(hosts[case.peer].on(network))] if case.peer else []
+    return min(filter(None, both)) if all(both) else None
 
 
 def _pair_speed(host: Host) -> float | None:
@@ -81,5 +92,4 @@ def _port_speed(host: Host) -> float | None:
 
 def _ports(nic: Nic) -> int:
     """Runs of release 1.0.0 name a bond's members, and do not count them."""
-    mode, _, members = (nic.bond or "").partition(": ")
-    return max(nic.ports, len(members.split(", ")) if mode.startswith(("802.3ad", "balance-")) else 1)
+    return max(nic.ports, len(nic.members) if (nic.bond or "").startswith(("802.3ad", "balance-")) else 1)

@@ -11,6 +11,7 @@ from typing import Any
 from ..model import human
 from ..model.definition import Direction, PartKind
 from ..model.finding_kind import FindingKind
+from ..model.grouping import grouped
 from ..model.host import Host
 from ..model.measurement import Case, Measurement
 from ..model.report import Figure, Finding
@@ -18,7 +19,7 @@ from ..model.states import Cause, Status
 from ..stages.registry import STAGES
 from .counters import MOST_OTHER_LOAD, is_cached, other_load, unverified
 from .identity import identity, nic_identity
-from .speeds import has_nominal_speed, top_speed
+from .speeds import ends, has_nominal_speed, top_speed
 
 SETTLED = 0.1  # How far a repeat may be from the median.
 MOST_OF_LINK = 1.05  # Leaves room for a shaper's burst and for timing.
@@ -34,7 +35,7 @@ class Subject:
     median: float
     readings: list[float]  # Of every attempt.
     method: Hashable  # Equal for parts that were tested alike.
-    distrusted: str | None  # cached, above_link, other_load or resync
+    distrusted: str | None  # cached, above_link, other_load, other_interface or resync
     unverified: str | None = None  # The cure, if it may be a cache's figure and there are no counters to tell.
     # What the checks learn about it:
     like: str | None = None  # The hardware that it is compared with.
@@ -113,16 +114,18 @@ class Subject:
         fields |= {"test": case.test, "metric": self.metric, "measured": self.median, "peer_median": self.peer_median}
         fields |= {"command": case.command, "raw": case.raw} | given
         if host := hosts.get(fields["host"] or ""):
-            fields.setdefault("part", nic_identity(host) if case.peer else identity(host, fields["target"]))
-        return kind.finding(**fields)
+            fields.setdefault(
+                "part", nic_identity(host.on(case.network)) if case.peer else identity(host, fields["target"])
+            )
+        return kind.finding(network=case.network, **fields)
 
 
 def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> list[Subject]:
-    grouped: dict[Hashable, list[tuple[int, Measurement]]] = {}
+    indexed: dict[Hashable, list[tuple[int, Measurement]]] = {}
     for index, measurement in enumerate(measurements):
         if measurement.status == Status.OK and measurement.metrics:
-            grouped.setdefault(measurement.subject, []).append((index, measurement))
-    subjects = [_subject(hosts, repeats) for repeats in grouped.values()]
+            indexed.setdefault(measurement.subject, []).append((index, measurement))
+    subjects = [_subject(hosts, repeats) for repeats in indexed.values()]
     # A read test is of the data that the write test left.
     compressible = {(one.target_id, one.typical.stage) for one in subjects if COMPRESSIBLE & set(one.typical.marks)}
     for subject in subjects:
@@ -131,6 +134,11 @@ def gather(hosts: Mapping[str, Host], measurements: Iterable[Measurement]) -> li
             is_compressible = (subject.target_id, case.stage) in compressible
             subject.unverified = unverified(hosts[case.host], case, is_compressible=is_compressible)
     return subjects
+
+
+def by_network(subjects: Iterable[Subject]) -> dict[str | None, list[Subject]]:
+    """Each network is judged by itself."""
+    return grouped(subjects, lambda subject: subject.typical.network)
 
 
 def attendance(cases: Iterable[Case]) -> dict[tuple[str, str], None]:
@@ -179,7 +187,7 @@ def _distrust(hosts: Mapping[str, Host], repeats: Sequence[Measurement], typical
     if "bytes_per_s" in typical.metrics and STAGES[typical.stage].crosses_link(hosts, typical):
         # A mixed test sends and receives at once.
         speed = (top_speed(hosts, typical) or 0) * (2 if typical.definition.direction is Direction.BOTH else 1)
-        is_nominal = any(has_nominal_speed(hosts[name]) for name in typical.hosts)
+        is_nominal = any(map(has_nominal_speed, ends(hosts, typical)))
         if speed and not is_nominal and typical.metrics["bytes_per_s"] > MOST_OF_LINK * speed:
             return "above_link"
     elif any(is_cached(hosts, repeat) for repeat in repeats):

@@ -17,8 +17,9 @@ from ..model.findings import (
     SMALL_WORKING_SET,
 )
 from ..model.host import Host
-from ..model.measurement import Measurement
+from ..model.measurement import Load, Measurement
 from ..model.report import Finding
+from ..settings.networks import speed_setting
 from ..tools.base import LinkTool
 from ..tools.registry import TOOLS
 from .counters import CACHE_TIMES, CACHED_BELOW, device_share, is_cached
@@ -28,6 +29,7 @@ from .subjects import COMPRESSIBLE, MOST_OF_LINK, Subject
 CHECK = "figures can be trusted"
 ZEROS_FASTER = 1.5  # Zeros over incompressible data.
 BUSY = 0.9  # Of all cores, or of the one that a single-threaded tool has.
+SOME_OF_A_CORE = 0.2  # A test that used less was not waiting for one, however busy the host was.
 
 
 def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
@@ -69,10 +71,11 @@ def _cached(hosts: Mapping[str, Host], subject: Subject) -> Finding:
 def _above_link(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding]:
     case = subject.typical
     for name in filter(None, (case.host, case.peer)):
-        if (speed := nic_speed(hosts[name])) and subject.median > MOST_OF_LINK * speed:
+        if (speed := nic_speed(hosts[name].on(case.network))) and subject.median > MOST_OF_LINK * speed:
+            settings = speed_setting(case.network) if case.network else "shakedown_address and shakedown_link_speed"
             message = (
                 f"{name}: {subject.test} at {human.bit_rate(subject.median)} is more than its link of "
-                f"{human.bit_rate(speed)} can carry. Check shakedown_address and shakedown_link_speed."
+                f"{human.bit_rate(speed)} can carry. Check {settings}."
             )
             found = {"host": name, "peer": None, "check": CHECK, "message": message}
             yield subject.finding(hosts, ABOVE_LINK, **found)
@@ -103,10 +106,12 @@ def _out_of_cpu(hosts: Mapping[str, Host], subject: Subject) -> Iterator[Finding
 
 def own_limit(host: Host, case: Measurement) -> str | None:
     """How the test itself ran out of CPU on one of its hosts, if it did."""
-    load = case.load[host.name]
+    return out_of_cpu(case.load[host.name], _usable_cores(host, case))
+
+
+def out_of_cpu(load: Load, cores: int | None) -> str | None:
     if (load.cpu or 0) >= BUSY:
         return f"kept the CPUs {human.percent(load.cpu or 0)} busy"
-    cores = _usable_cores(host, case)
     if cores and (load.cores or 0) >= BUSY * cores:
         return f"used all of the {'one core' if cores == 1 else f'{cores} cores'} that it can use"
     return None

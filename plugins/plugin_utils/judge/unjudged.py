@@ -19,6 +19,7 @@ _DISTRUSTED = {
     "cached": ("The figures went through a cache.", "Turn caching off, or raise the size."),
     "above_link": ("The figures are above the link's speed.", "Check shakedown_address and shakedown_link_speed."),
     "other_load": ("There was other load.", "Stop that, and test again."),
+    "other_interface": ("The traffic went by another interface.", "Correct the routes, and test again."),
     "resync": ("Its array was busy with a resync or a scrub.", "Let that end, and test again."),
 }
 

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
@@ -37,7 +37,10 @@ class FindingKind:
     def finding(self, *, effect: Effect | None = None, **fields: Any) -> Finding:
         """Give an `effect` only where the help says that it varies."""
         effect = effect or self.effect
-        return Finding(kind=self.name, severity=effect.severity, inconclusive=effect is Effect.INCOMPLETE, **fields)
+        found = Finding(kind=self.name, severity=effect.severity, inconclusive=effect is Effect.INCOMPLETE, **fields)
+        if found.network and f"({found.network} network)" not in found.message:
+            return replace(found, message=f"On the {found.network} network: {found.message}")
+        return found
 
     def notice(self, **fields: Any) -> Notice:
         """For the journal, where the report cannot work it out afterwards."""

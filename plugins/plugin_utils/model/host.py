@@ -3,9 +3,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from ..settings.networks import declared_speeds
 from ..settings.schema import Settings, Target
+from .grouping import grouped
 from .hardware import Hardware
 
 
@@ -59,6 +62,17 @@ class Nic:
     driver: str | None = None
     errors: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def members(self) -> list[str]:
+        """All of a bond's or team's, whether they carry traffic or not."""
+        return [name for name in (self.bond or "").partition(": ")[2].split(", ") if name]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Address:
+    address: str
+    nic: Nic
+
 
 @dataclass(frozen=True)
 class Program:
@@ -101,6 +115,7 @@ class Facts:
     notes: dict[str, str] = field(default_factory=dict)
     address: str | None = None
     nic: Nic | None = None
+    addresses: tuple[Address, ...] = ()  # All that lie in the subnets of `shakedown_networks`.
     programs: dict[str, Program] = field(default_factory=dict)
     volumes: tuple[Volume, ...] = ()
     hardware: Hardware | None = None
@@ -130,6 +145,28 @@ class Host:
     @property
     def link_speed(self) -> float | None:
         return self.settings.link_speed or (self.facts.nic.speed if self.facts.nic else None)
+
+    def addresses_on(self, network: str) -> list[Address]:
+        """The one that `shakedown_address` picks, or else the first of each interface. Only one can be tested."""
+        wanted = (self.settings.networks or {}).get(network)
+        found = [one for one in self.facts.addresses if wanted and wanted.holds(one.address)]
+        picked = [one for one in found if self.settings.address and one.address == self.facts.address]
+        return picked or [same[0] for same in grouped(found, lambda one: one.nic.name).values()]
+
+    def on(self, network: str | None) -> Host:
+        """The host with its address, NIC and declared speed on one of `shakedown_networks`."""
+        if network and network not in self._views:
+            own, declared = next(iter(self.addresses_on(network)), None), declared_speeds(self.settings.networks)
+            self._views[network] = replace(
+                self,
+                facts=replace(self.facts, address=own.address if own else None, nic=own.nic if own else None),
+                settings=replace(self.settings, link_speed=declared.get(network, self.settings.link_speed)),
+            )
+        return self._views[network] if network else self
+
+    @cached_property
+    def _views(self) -> dict[str, Host]:
+        return {}
 
     def target(self, path: str | None) -> Target | None:
         return next((target for target in self.settings.targets if target.path == path), None)

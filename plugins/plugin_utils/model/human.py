@@ -79,10 +79,14 @@ def params(values: Params) -> str:
     return ", ".join(_param(name, value) for name, value in values.items() if value is not False)
 
 
+def on_network(name: str, network: str | None) -> str:
+    return f"{name} ({network} network)" if network else name
+
+
 def subject(case: Case) -> str:
     source = case.host or plural(len(case.members), "host")
     if case.peer:
-        return f"{source} -> {case.peer}"
+        return on_network(f"{source} -> {case.peer}", case.network)
     return f"{source} {case.target}" if case.target else source
 
 

@@ -11,6 +11,7 @@ from .definition import Test, definition_of
 from .states import Cause, Fault, Status
 
 Params = dict[str, Any]
+NETWORK = "network"  # The parameter that names one of `shakedown_networks`.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -30,6 +31,15 @@ class Case:
     @property
     def definition(self) -> Test:
         return definition_of(self.stage, self.test)
+
+    @property
+    def network(self) -> str | None:
+        return self.params.get(NETWORK)
+
+    @property
+    def place(self) -> tuple[str | None, ...]:
+        """Equal for all tests of one part."""
+        return self.host, self.target, self.peer, self.network
 
     @property
     def settings_stage(self) -> str:
@@ -100,6 +110,7 @@ class Measurement(Case):
     claimed_bytes: float | None = None
     claimed_read_bytes: float | None = None  # The reads among them, where the same command ran write tests too.
     load: dict[str, Load] = field(default_factory=dict)
+    bond_shares: dict[str, float] | None = None  # Of what the receiver got from several senders, by member.
     series: tuple[float, ...] = ()  # Bytes per second by the host's counters, in equal slices from start to end.
     pauses: tuple[Pause, ...] | None = None  # None if the disks were not watched.
     command: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from .definition import PartKind, Test, definition_of
 from .host import Facts
 from .job import Receipt
-from .measurement import Measurement, Params
+from .measurement import NETWORK, Measurement, Params
 from .rules import RulesInForce
 from .sizing import Sizing
 from .states import Severity, Verdict
@@ -37,12 +37,18 @@ class Figure:
     peers: int = 0
     peer_median: float | None = None
     required: float | None = None  # The highest minimum that a criterion sets for the headline.
-    distrusted: str | None = None  # cached, above_link, other_load or resync: it is not what the part can do.
+    distrusted: str | None = (
+        None  # cached, above_link, other_load, other_interface or resync: it is not what the part can do.
+    )
     unverified: bool = False  # No device counters vouch for it, and a cache or compression may have flattered it.
 
     @property
     def definition(self) -> Test:
         return definition_of(self.stage, self.test)
+
+    @property
+    def network(self) -> str | None:
+        return self.params.get(NETWORK)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +58,7 @@ class Finding:
     host: str | None = None
     target: str | None = None
     peer: str | None = None
+    network: str | None = None
     message: str
     stage: str | None = None
     test: str | None = None
@@ -92,6 +99,7 @@ class Unjudged:
     name: str
     host: str | None = None
     target: str | None = None
+    network: str | None = None
     affects: tuple[str, ...] = ()  # The hosts whose pass does not cover it.
     reason: str
     cure: str

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from ..settings.networks import declared_speeds
 from ..settings.order import Order
 from ..settings.rules import Criterion, Waiver, Workload
 from ..settings.schema import Rules
@@ -20,6 +21,7 @@ class HostRules(Rules):
 
     classes: dict[str, str] = field(default_factory=dict)  # By target.
     caches: dict[str, int] = field(default_factory=dict)
+    speeds: dict[str, float] = field(default_factory=dict)  # By network.
     groups: tuple[str, ...] = ()
     overrides: tuple[str, ...] = field(default=(), compare=False)  # As in `Host`.
 
@@ -71,6 +73,7 @@ class OrderInForce:
 class ValueInForce:
     value: float
     hosts: tuple[str, ...]
+    network: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +118,7 @@ def rules_of(host: Host) -> HostRules:
         **{name: getattr(host.settings, name) for name in Rules.__dataclass_fields__},
         classes={target.path: target.class_ for target in targets if target.class_},
         caches={target.path: target.cache for target in targets if target.cache},
+        speeds=declared_speeds(host.settings.networks),
         groups=tuple(sorted(host.groups)),
         overrides=host.overrides,
     )
@@ -127,4 +131,6 @@ def with_rules(host: Host, rules: HostRules) -> Host:
         for target in host.settings.targets
     )
     settings = {name: getattr(rules, name) for name in Rules.__dataclass_fields__}
+    if networks := host.settings.networks:
+        settings["networks"] = {name: replace(one, link_speed=rules.speeds.get(name)) for name, one in networks.items()}
     return replace(host, settings=replace(host.settings, targets=targets, **settings), overrides=rules.overrides)

@@ -31,6 +31,7 @@ class Fault(StrEnum):
     NO_DIRECT_IO = auto()
     BLOCKED_PORT = auto()
     PORT_TAKEN = auto()
+    OTHER_INTERFACE = auto()  # Its bytes did not go by the NIC under test.
     TARGET_LOST = auto()
     IO_ERROR = auto()
     CORRUPTION = auto()

@@ -81,7 +81,8 @@ def _parts(host: Host, case: Case) -> list[str]:
         return [_folder(host, path) for path in ([case.target] if case.target else paths(host))]
     if case.definition.part is PartKind.HOST:
         return [f"the {STAGES[case.stage].title.lower()}"]
-    address, nic = host.facts.address, host.facts.nic
+    facts = host.on(case.network).facts
+    address, nic = facts.address, facts.nic
     if not address:
         return ["the link"]
     # Loopback is no hardware, so its addresses stand for separate hosts in a trial on one machine.

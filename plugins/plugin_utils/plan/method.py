@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from ..model.measurement import Case, Params
+from ..model.measurement import NETWORK, Case, Params
 from ..model.report import Method
 from ..model.run import Run
 from ..model.states import Status
@@ -28,8 +28,9 @@ def method_of(run: Run) -> Method:
     used = _tools_by_stage(run)
     cases = _distinct(run.cases.values())
     stages = _stages(cases)
+    more = {name: stage.more_method(run) for name, stage in STAGES.items()}
     by_host = {
-        name: _variables(host.settings, stages[name], used) for name, host in run.hosts.items() if name in stages
+        name: _variables(host.settings, stages[name], used, more) for name, host in run.hosts.items() if name in stages
     }
     keys = dict.fromkeys(key for variables in by_host.values() for key in variables)
     common = {key: _commonest(own[key] for own in by_host.values() if key in own) for key in keys}
@@ -71,7 +72,9 @@ def _tools_by_stage(run: Run) -> dict[str, set[str]]:
     return tools
 
 
-def _variables(settings: Settings, stages: set[str], used: dict[str, set[str]]) -> Variables:
+def _variables(
+    settings: Settings, stages: set[str], used: dict[str, set[str]], more: dict[str, Variables]
+) -> Variables:
     variables: Variables = {"shakedown_profile": settings.profile, "shakedown_repeats": settings.repeats}
     for stage in STAGES:
         if stage in stages and (names := STAGES[stage].portable_settings):
@@ -79,7 +82,7 @@ def _variables(settings: Settings, stages: set[str], used: dict[str, set[str]]) 
             # Where `auto` chose several, as with Linux beside Windows, no one name would run on every host.
             if values.get("tool") == "auto" and len(used[stage]) == 1:
                 (values["tool"],) = used[stage]
-            variables[f"shakedown_{stage}"] = {name: _as_typed(name, values[name]) for name in names}
+            variables[f"shakedown_{stage}"] = {name: _as_typed(name, values[name]) for name in names} | more[stage]
     return variables
 
 
@@ -115,12 +118,16 @@ def _fingerprint(
     """Of sets, so that neither the names nor the number of hosts count."""
     settings = {json.dumps(item) for own in variables for item in own.items() if item[0] != "shakedown_profile"}
     tests = {
-        (case.stage, case.test, case.tool, *sorted(method_params(case.params).items(), key=str))
+        (case.stage, case.test, case.tool, *sorted(_without_site(case.params), key=str))
         for case in cases
         if not _chosen_while_running(run, case)
     }
     text = json.dumps([sorted(settings), sorted(map(json.dumps, tests)), tools])
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _without_site(params: Params) -> list[tuple[str, object]]:
+    return [item for item in method_params(params).items() if item[0] != NETWORK]
 
 
 def _chosen_while_running(run: Run, case: Case) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..model.grouping import grouped
 from ..model.host import Host
@@ -39,6 +39,16 @@ class Place:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Link:
+    """What a link test's result is read against."""
+
+    speed: float | None = None  # What it should carry.
+    processes: int = 1  # For each sender.
+    single_threaded: tuple[str, ...] = ()  # The hosts on which a process can use only one core.
+    members: dict[str, StepGroup] = field(default_factory=dict)  # Steps that watch the receiver's bond, by member.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Trial:
     cases: tuple[Case, ...]
     measuring: tuple[StepGroup, ...]  # A group for each host that makes load.
@@ -49,10 +59,12 @@ class Trial:
     guards: tuple[StepGroup, ...] = ()  # Steps on other hosts, whose targets must have lasted.
     port: int | None = None
     places: tuple[Place, ...] = ()  # In the order of the work's folders.
+    link: Link | None = None
 
     @property
     def groups(self) -> tuple[StepGroup, ...]:
-        return (*self.measuring, *self.depends_on, *self.observers, *self.guards)
+        members = self.link.members.values() if self.link else ()
+        return (*self.measuring, *self.depends_on, *self.observers, *self.guards, *members)
 
     @property
     def hosts(self) -> set[str]:

@@ -30,6 +30,8 @@ def questions(host: Host, stages: Sequence[str]) -> dict[str, object]:
         more |= stage.survey_questions(host)
         for name in stage.helper_programs if stage.server_group in host.groups else ():
             programs[name] = {"candidates": [named.get(name, name)], "probes": []}
+    if networks := host.settings.networks:
+        more["subnets"] = [network.subnet for network in networks.values()]
     return more | {
         "targets": paths(host),
         "address": host.settings.address,

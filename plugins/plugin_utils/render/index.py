@@ -105,7 +105,7 @@ def is_low(figure: Figure) -> bool:
 
 
 def _covers(finding: Finding, figure: Figure) -> bool:
-    if finding.inconclusive or finding.metric != figure.metric:
+    if finding.inconclusive or finding.metric != figure.metric or finding.network != figure.network:
         return False
     if figure.peer:
         return finding.stage == figure.stage and not finding.target and finding.peer in (None, figure.peer, figure.host)

@@ -54,7 +54,7 @@ def frozen(params: Params, *without: str) -> tuple[tuple[str, Hashable], ...]:
 
 
 def name_of(figure: Figure) -> str:
-    return part_name(figure.host, figure.target, figure.peer)
+    return part_name(figure.host, figure.target, figure.peer, figure.network)
 
 
 def merit(figure: Figure) -> float:
@@ -80,7 +80,7 @@ def headlines(every: list[FleetResult]) -> list[tuple[FleetResult, str]]:
         variants = [result for result in variants if result.is_total] or variants
         covered: set[Hashable] = set()
         for result in sorted(variants, key=_standing, reverse=True):
-            parts = {(figure.host, figure.target, figure.peer) for figure in result.figures}
+            parts = {(figure.host, figure.target, figure.peer, figure.network) for figure in result.figures}
             if not parts <= covered:
                 covered |= parts
                 chosen.append((result, varied(result.worst.params, [other.worst.params for other in variants])))

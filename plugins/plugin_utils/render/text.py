@@ -34,6 +34,7 @@ DOUBTS = {
     "cached": "cached",
     "above_link": "above link speed",
     "other_load": "under other load",
+    "other_interface": "by another interface",
     "resync": "during a resync",
 }
 CAUSES = {
@@ -71,10 +72,10 @@ def moment(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(seconds))
 
 
-def part_name(host: str | None, target: str | None = None, peer: str | None = None) -> str:
+def part_name(host: str | None, target: str | None = None, peer: str | None = None, network: str | None = None) -> str:
     if peer:
-        return f"{host or 'all senders'} → {peer}"
-    return " ".join(filter(None, (host, target))) or "all hosts"
+        return human.on_network(f"{host or 'all senders'} → {peer}", network)
+    return human.on_network(" ".join(filter(None, (host, target))) or "all hosts", network)
 
 
 def state_of(finding: Finding) -> str:

@@ -16,6 +16,7 @@ from ..errors import SettingsError
 from ..stages.registry import STAGES
 from .compare import CompareSettings
 from .kinds import fields_by_key, section, suggest
+from .networks import Network
 from .profiles import REPEATS, profile_variables
 from .schema import CleanupSettings, DownloadsSettings, Rules, Settings, Target
 
@@ -37,6 +38,8 @@ def load_settings(variables: Mapping[str, object]) -> Settings:
     for key, base in profile_variables(profile if profile in REPEATS else "quick").items():
         value = given.setdefault(key, base)
         if isinstance(base, dict) and isinstance(value, Mapping):
+            if value.get("tests") is not None:  # Then exactly those run.
+                base = {name: item for name, item in base.items() if name not in STAGES[key].adds_tests}
             given[key] = {**value, **{name: item for name, item in base.items() if value.get(name) is None}}
     return _read(Settings.complete(), given, problems)
 
@@ -58,6 +61,10 @@ def load_rule_changes(variables: Mapping[str, object]) -> dict[str, Any]:
 
 def load_targets(variables: Mapping[str, object]) -> tuple[Target, ...]:
     return load_settings({"targets": variables.get("targets")}).targets
+
+
+def load_networks(variables: Mapping[str, object]) -> dict[str, Network] | None:
+    return load_settings({"networks": variables.get("networks")}).networks
 
 
 def load_secrets(variables: Mapping[str, object]) -> dict[str, str]:

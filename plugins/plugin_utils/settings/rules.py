@@ -54,6 +54,7 @@ class Criterion:
     class_: str | None = setting(TEXT, "Only targets of this class.", None, key="class")
     group: str | None = setting(TEXT, "Only hosts of this inventory group.", None)
     where: str | None = setting(TEXT, "Only measurements for which this JMESPath expression is true.", None)
+    network: str | None = setting(TEXT, "Only links on this one of `shakedown_networks`.", None)
 
     def __post_init__(self) -> None:
         if self.test and not STAGES[self.stage].users_name_tests:
@@ -95,13 +96,14 @@ class Waiver:
     target: str | None = setting(TEXT, "The finding's target.", None)
     peer: str | None = setting(TEXT, "The other end of the finding's link.", None)
     part: str | None = setting(TEXT, "The serial or slot of the component that the finding names.", None)
+    network: str | None = setting(TEXT, "The one of `shakedown_networks` that the finding names.", None)
 
     @staticmethod
     def check_scope(
-        host: str | None, kind: str | None, stage: str | None, target: str | None, part: str | None
+        host: str | None, kind: str | None, stage: str | None, target: str | None, part: str | None, network: str | None
     ) -> None:
-        if not (host or kind or stage or target or part):
-            raise ValueError("this would waive everything: name a host, kind, stage, target or part")
+        if not (host or kind or stage or target or part or network):
+            raise ValueError("this would waive everything: name a host, kind, stage, target, part or network")
 
 
 @dataclass(frozen=True, kw_only=True)

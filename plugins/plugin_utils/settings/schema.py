@@ -26,6 +26,7 @@ from .kinds import (
     setting,
     text,
 )
+from .networks import NETWORKS, Network
 from .order import Order
 from .profiles import REPEATS
 from .rules import Criterion, Waiver, Workload
@@ -104,6 +105,12 @@ class Settings(Rules, RunSettings):
     )
     address: str | None = setting(
         scalar("address", places.address), "The address to test. Default: the one Ansible connects to.", None
+    )
+    networks: dict[str, Network] | None = setting(
+        NETWORKS,
+        "Test the links between hosts on each of these networks, by name: a subnet, or a mapping with a `subnet`. "
+        "Other stages keep to `shakedown_address`.",
+        None,
     )
 
     @staticmethod

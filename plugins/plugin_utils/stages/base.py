@@ -77,10 +77,15 @@ class Stage:
     profiles: ClassVar[Mapping[str, Mapping[str, object]]] = {}  # That variable in each profile, as a user types it.
     portable_settings: ClassVar[tuple[str, ...]] = ()  # These go into method.yml. All others stay at the site.
     free_settings: ClassVar[tuple[str, ...]] = ()  # These change no figure, so a resume may change them.
+    adds_tests: ClassVar[tuple[str, ...]] = ()  # A profile sets these only where the user lists no `tests`.
     users_name_tests: ClassVar[bool] = False
 
     def settings(self, host: Host) -> Any:
         return getattr(host.settings, self.name)
+
+    def more_method(self, run: Run) -> dict[str, object]:
+        """Settings for method.yml, beside the portable ones, that this run needs to be repeated."""
+        return {}
 
     def secrets(self, given: Mapping[str, object]) -> dict[str, str]:
         """Those in its settings as they were typed, by the names that steps ask for."""

@@ -42,7 +42,8 @@ def test_reads_back_to_the_same_settings_with_the_tools_that_ran(variables):
     settings = run.hosts["repo01"].settings
     assert (again.profile, again.repeats) == (settings.profile, 2)
     for stage, tool in TOOLS.items():
-        assert getattr(again, stage) == replace(getattr(settings, stage), tool=tool)
+        unused = {"bonds": False} if stage == "network" else {}  # This run had no bond.
+        assert getattr(again, stage) == replace(getattr(settings, stage), tool=tool, **unused)
 
 
 def test_holds_nothing_of_the_site():

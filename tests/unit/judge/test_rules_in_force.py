@@ -36,7 +36,11 @@ EASIER = [  # The reverse of each loosens nothing.
 
 
 def loosens(rule, before, after, nic_speed=None):
-    found = list(shifts(*(HostRules(**given_by({rule: value})) for value in (before, after)), nic_speed))
+    found = list(
+        shifts(
+            *(HostRules(**given_by({rule: value})) for value in (before, after)), {None: nic_speed} if nic_speed else {}
+        )
+    )
     assert found
     return any(shift.loosens for shift in found)
 
@@ -87,11 +91,11 @@ def test_a_large_fleet_names_hosts_only_where_they_differ():
 @pytest.mark.parametrize(("least", "expected"), [("1%", True), ("1Gbit/s", True), ("90%", False)])
 def test_a_new_criterion_loosens_if_it_undercuts_the_declared_speed(least, expected):
     before, after = ({"link_speed": "10Gbit", "criteria": criteria} for criteria in ([], [LINK | {"min": least}]))
-    (shift,) = shifts(HostRules(**given_by(before)), HostRules(**given_by(after)), None)
+    (shift,) = shifts(HostRules(**given_by(before)), HostRules(**given_by(after)), {})
     assert shift.loosens == expected
 
 
 @pytest.mark.parametrize(("group", "expected"), [("monitoring", True), ("network_hosts", False)])
 def test_joining_a_group_of_the_users_own_loosens(group, expected):
-    (shift,) = shifts(HostRules(), HostRules(groups=(group,)), None)
+    (shift,) = shifts(HostRules(), HostRules(groups=(group,)), {})
     assert shift.loosens == expected

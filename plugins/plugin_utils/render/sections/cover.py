@@ -154,10 +154,9 @@ def _key_figures(index: ReportIndex) -> dict[str, Cell]:
     labels = {(stage.name, test): label for stage in STAGES.values() for test, label in stage.key_figures.items()}
     labels |= {(stage.name, test): label for stage in STAGES.values() for test, label in stage.spare_figures.items()}
     for key, label in labels.items():
-        if key in best and len(cells) < 5:
-            result, varied = best[key][0]
-            note = ", ".join(
-                filter(None, (_scope(result), result.worst.tool, varied, doubts(index.report, result.figures)))
-            )
-            cells[label] = Cell(result.say(result.median), note, "#results")
+        for network, ((result, varied), *_) in grouped(best.get(key, ()), lambda entry: entry[0].worst.network).items():
+            if len(cells) < 5:
+                said = (_scope(result), result.worst.tool, not network and varied, doubts(index.report, result.figures))
+                name = f"{label}: {network}" if network else label
+                cells[name] = Cell(result.say(result.median), ", ".join(text for text in said if text), "#results")
     return cells

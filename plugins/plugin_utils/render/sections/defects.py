@@ -55,7 +55,7 @@ def sheet_links(report: Report) -> dict[int, str]:
 
 def _failed_parts(report: Report) -> list[list[Finding]]:
     failures = (finding for finding in report.findings if state_of(finding) == "fail" and finding.host)
-    return list(grouped(failures, lambda one: (one.host, one.target or one.slot, one.peer)).values())
+    return list(grouped(failures, lambda one: (one.host, one.target or one.slot, one.peer, one.network)).values())
 
 
 def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
@@ -66,12 +66,13 @@ def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
         facts["Host"] = ", ".join(filter(None, (first.host, system(host.facts))))
         facts["File system"] = file_system(volume) if volume else ""
         is_of_link = any(finding.stage and STAGES[finding.stage].part is PartKind.LINK for finding in findings)
-        facts["Network card"] = nic(host.facts) if is_of_link else ""
+        # On a named network, the part is that network's card.
+        facts["Network card"] = nic(host.facts.nic) if is_of_link and not first.network else ""
     facts["Test run"] = f"{report.run}, {moment(report.started)}, {report.profile} profile"
     facts["Method"] = f"{report.method.fingerprint}, shakedown.fleet {report.version}"
     return Sheet(
         f"defect-{number}",
-        part_name(first.host, first.target or first.slot, first.peer),
+        part_name(first.host, first.target or first.slot, first.peer, first.network),
         {label: value for label, value in facts.items() if value},
         [_claim(index, finding) for finding in findings[:_CLAIMS]],
         rest(len(findings), _CLAIMS),

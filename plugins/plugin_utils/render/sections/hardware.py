@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ...model import human
 from ...model.grouping import grouped
-from ...model.host import Facts, Volume
+from ...model.host import Facts, Nic, Volume
 from ..blocks import Cell, Fold, Section, table
 from ..index import ReportIndex
 from ..text import listing, spaced
@@ -56,8 +56,8 @@ def system(facts: Facts) -> str:
     return _joined(facts.os, facts.kernel, facts.arch)
 
 
-def nic(facts: Facts) -> str:
-    if not (card := facts.nic):
+def nic(card: Nic | None) -> str:
+    if not card:
         return ""
     speed = card.speed and human.bit_rate(card.speed)
     return _joined(card.name, card.driver, speed, card.mtu and f"MTU {card.mtu}", card.bond and f"bond {card.bond}")
@@ -72,7 +72,7 @@ def _build(facts: Facts) -> tuple[Cell | str, ...]:
         Cell(facts.os or "not known", _joined(facts.kernel, facts.arch)),
         Cell(facts.cpu_model or "", human.plural(facts.cpus, "thread") if facts.cpus else ""),
         f"{human.number(facts.memory / 2**30)} GiB" if facts.memory else "",
-        nic(facts),
+        "; ".join(dict.fromkeys(filter(None, map(nic, (facts.nic, *(one.nic for one in facts.addresses)))))),
     )
 
 

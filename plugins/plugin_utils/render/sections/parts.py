@@ -30,7 +30,9 @@ def over_time(index: ReportIndex) -> Section:
     slowest = [result.worst for result, _ in headlines(index.results)]
     figures = [figure for figure in (*named, *slowest) if len(index.typical(figure).series) > 2]
     figures.sort(key=lambda figure: not _fell(index.typical(figure).series))
-    distinct = [alike[0] for alike in grouped(figures, lambda f: (f.stage, f.peer or f.host, f.target)).values()]
+    distinct = [
+        alike[0] for alike in grouped(figures, lambda f: (f.stage, f.peer or f.host, f.target, f.network)).values()
+    ]
     lead = "By the hosts' own counters: rates that fell, parts that findings name, and the slowest of each stage."
     return Section("time", "Rate over time", lead, [Group("", [_timeline(index, f) for f in distinct[:_TIMELINES]])])
 

@@ -182,7 +182,7 @@ def _source(index: ReportIndex, figure: Figure) -> Source:
 
 def _lost(items: list[Measurement]) -> tuple[Cell | str, ...]:
     first = items[0]
-    parts = list(dict.fromkeys(part_name(item.host, item.target, item.peer) for item in items))
+    parts = list(dict.fromkeys(part_name(*item.place) for item in items))
     return (
         Cell(first.status, state="info" if first.fault == Fault.UNSUPPORTED else "incomplete"),
         Cell(first.stage, listing(list(dict.fromkeys(spaced(item.test) for item in items)))),
@@ -195,7 +195,7 @@ def _lost(items: list[Measurement]) -> tuple[Cell | str, ...]:
 def _again(item: Measurement) -> tuple[Cell | str, ...]:
     test = f"{item.stage} {spaced(item.test)}, repeat {item.repeat}"
     return (
-        Cell(part_name(item.host, item.target, item.peer), test),
+        Cell(part_name(*item.place), test),
         CAUSES.get(item.cause or "", item.cause or ""),
         Cell("; ".join(shorten(reading(attempt), 200) for attempt in item.earlier), href=raw_link(item.earlier[0].raw)),
         Cell(reading(item) if item.status == Status.OK else item.status, href=raw_link(item.raw)),

@@ -114,7 +114,10 @@ def _loosened(change: Change) -> str:
 def _others(held: RulesInForce) -> Iterator[tuple[str, str, Sequence[str]]]:
     yield from (("Peer tolerance", human.percent(one.value), one.hosts) for one in held.peer_tolerance)
     yield from (("Waiver", shorten(waiver_label(one.waiver), _TEXT), one.hosts) for one in held.waivers)
-    yield from (("Declared link speed", human.bit_rate(one.value), one.hosts) for one in held.link_speed)
+    yield from (
+        (human.on_network("Declared link speed", one.network), human.bit_rate(one.value), one.hosts)
+        for one in held.link_speed
+    )
     yield from (("Order", _order(one.order), one.hosts) for one in held.order)
     yield from (("Workload", _workload(one.workload), one.hosts) for one in held.workload)
     for one in held.targets:

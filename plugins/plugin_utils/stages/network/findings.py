@@ -23,6 +23,11 @@ PATH_MTU = FindingKind(
 )
 MTU_MISMATCH = FindingKind("mtu_mismatch", Effect.WARNING, "Two ends differ in MTU.")
 PACKET_LOSS = FindingKind("packet_loss", Effect.WARNING, "Over 1% of probes are lost.")
-NOT_TESTED = FindingKind("not_tested", Effect.WARNING, "The group has only one host, so there is no link to test.")
+NOT_TESTED = FindingKind(
+    "not_tested",
+    Effect.WARNING,
+    "The group has only one host, so there is no link to test, or `shakedown_address` is in none of "
+    "`shakedown_networks`.",
+)
 
 KINDS = declared_in(globals())

@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...judge.links import link_of, suspect_of
+from ...judge.links import culprit_told, link_of, suspect_of
 from ...judge.matrix import culprits
-from ...judge.speeds import LEAST_SHARE, declared_speed, has_nominal_speed, link_speed
-from ...judge.subjects import Subject
+from ...judge.speeds import LEAST_SHARE, declared_speed, ends, has_nominal_speed, link_speed
+from ...judge.subjects import Subject, by_network
 from ...judge.suspects import Bound, CheckResult, Suspect
-from ...judge.trust import own_limit
+from ...judge.trust import SOME_OF_A_CORE, own_limit
 from ...model import human
 from ...model.finding_kind import Effect
 from ...model.host import Host
@@ -20,14 +20,21 @@ from .definitions import THROUGHPUT
 from .findings import UNDER_LINK_SPEED
 
 CHECK = "links reach their declared speed"
-_SOME_OF_A_CORE = 0.2
 WELL_UNDER = 0.8  # Of any link's speed. TCP reaches about 0.94.
 
 
-def check_link_speeds(
+def check_link_speeds(hosts: Mapping[str, Host], subjects: Sequence[Subject], by_peers: CheckResult) -> CheckResult:
+    """This comes after the criteria, which overrule it, and after the peers, whose culprits it leaves alone."""
+    outcome = CheckResult()
+    for network, own in by_network(subjects).items():
+        blamed = CheckResult([finding for finding in by_peers.findings if finding.network == network]).blamed()
+        outcome += _check_network(hosts, own, blamed)
+    return outcome
+
+
+def _check_network(
     hosts: Mapping[str, Host], subjects: Sequence[Subject], blamed: set[tuple[str | None, str | None]]
 ) -> CheckResult:
-    """This comes after the criteria, which overrule it, and after the peers, whose culprits are `blamed`."""
     links = [one for one in subjects if one.typical.peer and one.metric == "bytes_per_s" and not one.distrusted]
     allowed = _allowed_by_criteria(hosts, links)
     outcome = CheckResult()
@@ -81,8 +88,8 @@ def _blame(hosts: Mapping[str, Host], bounds: Sequence[Bound]) -> CheckResult:
         own = [links[link] for link in culprit.links]
         outcome.suspects.append(suspect_of(culprit, own, cleared))
         shown = next((bound for bound in own if not _own_limit(hosts, bound)), own[0])
-        extent = "" if len(own) == 1 else f" on {len(own)} links, such as {human.subject(shown.subject.typical)}"
-        outcome.findings.append(_too_slow(hosts, shown, f"{culprit}{extent}", host=culprit.host, peer=culprit.peer))
+        who = culprit_told(culprit, shown.subject)
+        outcome.findings.append(_too_slow(hosts, shown, who, host=culprit.host, peer=culprit.peer))
     for bound in (bound for bound in short if not bound.subject.typical.host):
         case = bound.subject.typical
         outcome.suspects.append(Suspect([bound]))
@@ -96,9 +103,9 @@ def _level(bound: Bound) -> float:
 
 def _own_limit(hosts: Mapping[str, Host], bound: Bound) -> str | None:
     case = bound.subject.typical
-    # A test that hardly used a core was not waiting for one, however busy the host was.
-    working = (name for name, load in case.load.items() if load.cores is None or load.cores >= _SOME_OF_A_CORE)
-    return next((f"on {name} it {spent}" for name in working if (spent := own_limit(hosts[name], case))), None)
+    working = (name for name, load in case.load.items() if load.cores is None or load.cores >= SOME_OF_A_CORE)
+    limits = (f"on {name} it {spent}" for name in working if (spent := own_limit(hosts[name], case)))
+    return next(limits, "it ran out of CPU" if "at_least" in case.marks else None)
 
 
 def _too_slow(hosts: Mapping[str, Host], bound: Bound, who: str, **named: Any) -> Finding:
@@ -120,7 +127,8 @@ def _well_under(hosts: Mapping[str, Host], links: Sequence[Subject]) -> Iterator
     groups: dict[float, list[Subject]] = {}
     for subject in links:
         speed = link_speed(hosts, subject.typical)
-        if speed and not any(has_nominal_speed(hosts[name]) for name in link_of(subject)):
+        is_nominal = any(map(has_nominal_speed, ends(hosts, subject.typical)))
+        if speed and not is_nominal and "at_least" not in subject.typical.marks:
             groups.setdefault(speed, []).append(subject)
     for speed, group in groups.items():
         slowest = min(group, key=lambda subject: subject.median)

@@ -9,12 +9,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
+from ...judge.speeds import ends, has_nominal_speed, is_loopback, link_speed
 from ...model.grouping import grouped
 from ...model.host import Host
 from ...model.job import Step
 from ...model.measurement import Case
 from ...plan.fleet import Fleet, nics
-from ...plan.phase import Phase, PhaseBuilder, StepGroup, Trial, start_tolerance
+from ...plan.phase import Link, Phase, PhaseBuilder, StepGroup, Trial, start_tolerance
 from ...plan.rounds import into_rounds
 from ...tools import echo, scripts
 from ...tools.base import LinkTool, LinkWork
@@ -23,6 +24,7 @@ from .definitions import LATENCY
 from .settings import network_settings
 
 _RATE_PER_PROCESS = 10e9 / 8  # What one core can be trusted to push.
+_MOST_BY_GUESS = 4  # Processes for a link whose speed is not known.
 _SLACK = 10
 _OVERRUN = 1.02  # Tools run a little longer than they were asked to.
 _PORTS_PER_WAVE = 7  # Any small number will do, if it seldom divides the count of ports.
@@ -35,13 +37,13 @@ def phases(fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
     # Programs take longer to start on Windows.
     warm_up, gap = (3.0, 1.5) if any(host.facts.system == "windows" for host in hosts) else (0.6, 0.15)
     at = warm_up
-    for same in grouped(wanted, lambda case: (case.repeat, case.test)).values():
+    for same in grouped(wanted, lambda case: (case.network, case.repeat, case.test)).values():
         for round_ in into_rounds(same, _claims):
             for case in round_:
                 _add(builder, fleet, case, ports[str(case.peer)], at, warm_up)
             at += max(map(_duration, round_)) * _OVERRUN + gap
     phase = builder.build(ends_at=at - gap)
-    return [*_firewalls(fleet, hosts, phase.seconds), phase]
+    return [*_firewalls(fleet, wanted, phase.seconds), phase]
 
 
 def free_ports(host: Host) -> list[int]:
@@ -53,12 +55,26 @@ def processes(fleet: Fleet, case: Case) -> int:
     """How many processes share each sender's streams."""
     if case.definition is LATENCY:
         return 1
-    tool, ends = cast(LinkTool, TOOLS[case.tool]), [fleet.hosts[name] for name in case.hosts]
-    wanted = network_settings(ends[0]).processes
-    if not wanted and any(tool.is_single_threaded(host) for host in ends):
-        speed = fleet.hosts[str(case.peer)].link_speed or 0
-        wanted = math.ceil(speed / len(case.members or [case.host]) / _RATE_PER_PROCESS)
+    wanted = network_settings(fleet.hosts[case.hosts[0]]).processes
+    if not wanted and _single_threaded(fleet, case):
+        wanted = math.ceil(_cores_to_fill(fleet, case) / len(case.members or [case.host]))
     return int(max(1, min(wanted or 1, case.params["streams"])))
+
+
+def _single_threaded(fleet: Fleet, case: Case) -> tuple[str, ...]:
+    tool = TOOLS[case.tool]
+    return tuple(
+        name for name in case.hosts if isinstance(tool, LinkTool) and tool.is_single_threaded(fleet.hosts[name])
+    )
+
+
+def _cores_to_fill(fleet: Fleet, case: Case) -> float:
+    """The receiver's link. A virtual NIC may be far faster than it says, so that gets half of the cores too."""
+    receiver = fleet.hosts[str(case.peer)].on(case.network)
+    by_speed = (receiver.link_speed or 0) / _RATE_PER_PROCESS
+    if (by_speed and not has_nominal_speed(receiver)) or is_loopback(receiver.facts.address):
+        return by_speed
+    return max(by_speed, min(_MOST_BY_GUESS, *((fleet.hosts[name].facts.cpus or 0) // 2 for name in case.hosts)))
 
 
 def _rotation(host: Host, wave: int) -> Iterator[int]:
@@ -83,11 +99,11 @@ def _duration(case: Case) -> int:
 
 
 def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], at: float, warm_up: float) -> None:
-    tool, receiver = cast(LinkTool, TOOLS[case.tool]), fleet.hosts[str(case.peer)]
+    tool, receiver = cast(LinkTool, TOOLS[case.tool]), fleet.hosts[str(case.peer)].on(case.network)
     duration, count, streams = _duration(case), processes(fleet, case), case.params.get("streams", 1)
     clients: list[StepGroup] = []
     served: list[LinkWork] = []
-    for sender in (fleet.hosts[name] for name in case.members or [str(case.host)]):
+    for sender in (fleet.hosts[name].on(case.network) for name in case.members or [str(case.host)]):
         works = [
             LinkWork(sender=sender, receiver=receiver, port=next(ports), streams=share, duration=duration)
             for share in _split_evenly(streams, count)
@@ -101,29 +117,40 @@ def _add(builder: PhaseBuilder, fleet: Fleet, case: Case, ports: Iterator[int], 
         served += works
     steps = [Step(argv=tool.server(work), deadline=warm_up + duration * 1.1 + _SLACK, wait=False) for work in served]
     server = builder.add_steps(receiver, "server", steps, at=at - warm_up, tolerance=warm_up, nics=nics(receiver))
-    builder.trials.append(Trial(cases=(case,), measuring=tuple(clients), observers=(server,), port=served[0].port))
+    watch = Step(argv=(), deadline=warm_up + duration, wait=False, at=at - warm_up)
+    bonded = receiver.facts.nic.members if receiver.facts.nic and len(case.members) > 1 else []
+    link = Link(
+        speed=None if any(map(has_nominal_speed, ends(fleet.hosts, case))) else link_speed(fleet.hosts, case),
+        processes=count,
+        single_threaded=_single_threaded(fleet, case),
+        members={name: builder.add_steps(receiver, "member", [watch], nics=(name,)) for name in bonded},
+    )
+    builder.trials.append(
+        Trial(cases=(case,), measuring=tuple(clients), observers=(server,), port=served[0].port, link=link)
+    )
 
 
-def _firewalls(fleet: Fleet, hosts: Sequence[Host], seconds: float) -> list[Phase]:
+def _firewalls(fleet: Fleet, wanted: Sequence[Case], seconds: float) -> list[Phase]:
     """A phase that opens the ports to the other hosts, and closes them again when it is stopped or its time is up."""
     builder, lifetime = PhaseBuilder(), math.ceil(seconds * 1.2 + 600)
-    for host in hosts:
-        if not (network_settings(host).open_firewall and host.facts.firewall):
-            continue
-        low, high = network_settings(host).ports
-        sources = dict.fromkeys(other.facts.address for other in hosts if other is not host)
-        rule = (
-            host.facts.firewall,
-            f"shakedown-{fleet.run.header.id}",
-            low,
-            high,
-            host.facts.address,
-            lifetime,
-            *sources,
-        )
-        step = Step(argv=scripts.command(host, "firewall", "open", *rule), deadline=60 + 2 * len(sources))
-        opened = builder.add_steps(host, "firewall", [step])
-        closing = replace(step, argv=scripts.command(host, "firewall", "close", *rule))
-        builder.undo(host, replace(closing, label=f"{host.facts.firewall} rules for ports {low}-{high}"), opened)
-        builder.preparations.append(opened)
+    for number, (network, cases) in enumerate(grouped(wanted, lambda case: case.network).items(), 1):
+        hosts = [fleet.hosts[name].on(network) for name in dict.fromkeys(name for case in cases for name in case.hosts)]
+        tag = f"shakedown-{fleet.run.header.id}" + (f"-{number}" if network else "")  # Rules are removed by their tag.
+        for host in hosts:
+            if network_settings(host).open_firewall and host.facts.firewall:
+                sources = dict.fromkeys(other.facts.address for other in hosts if other is not host)
+                _open_ports(builder, host, tag, lifetime, list(sources))
     return [builder.build(linger=lifetime)] if builder.preparations else []
+
+
+def _open_ports(builder: PhaseBuilder, host: Host, tag: str, lifetime: int, sources: Sequence[str | None]) -> None:
+    low, high = network_settings(host).ports
+    rule = (host.facts.firewall, tag, low, high, host.facts.address, lifetime, *sources)
+    step = Step(argv=scripts.command(host, "firewall", "open", *rule), deadline=60 + 2 * len(sources))
+    opened = builder.add_steps(host, "firewall", [step])
+    closing = replace(step, argv=scripts.command(host, "firewall", "close", *rule))
+    label = f"{host.facts.firewall} rules for ports {low}-{high}"
+    builder.undo(
+        host, replace(closing, label=f"{label} on {host.facts.address}" if host.settings.networks else label), opened
+    )
+    builder.preparations.append(opened)

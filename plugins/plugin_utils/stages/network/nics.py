@@ -11,42 +11,48 @@ from ...judge.speeds import has_virtual_nic, nic_speed
 from ...model import human
 from ...model.definition import PartKind
 from ...model.findings import FAR_APART
+from ...model.grouping import grouped
 from ...model.host import Host
 from ...model.report import Finding
 from ...model.run import Run
+from ...settings.networks import declared_speeds, speed_setting
 from .findings import NIC_SPEED
 
 
 def check_nics(run: Run) -> Iterator[Finding]:
     on_links = (case for case in run.cases.values() if case.definition.part in (PartKind.LINK, PartKind.STORE))
-    networked = {name for case in on_links for name in case.hosts}
-    for family in families(run.hosts):
-        members = [host for host in family if host.name in networked]
-        yield from _negotiated(members)
-        yield from _far_apart(members)
+    for network, cases in grouped(on_links, lambda case: case.network).items():
+        networked = {name for case in cases for name in case.hosts}
+        for family in families(run.hosts):
+            members = [host.on(network) for host in family if host.name in networked]
+            yield from _negotiated(members, network)
+            yield from _far_apart(members, network)
 
 
-def _negotiated(members: Sequence[Host]) -> Iterator[Finding]:
+def _negotiated(members: Sequence[Host], network: str | None) -> Iterator[Finding]:
     usual = majority([speed for host in members if (speed := nic_speed(host))])
     for host in members:
         speed, declared = host.facts.nic.speed if host.facts.nic else None, host.settings.link_speed
         wanted = declared or usual
         if speed and isinstance(wanted, int | float) and speed < wanted and not has_virtual_nic(host):
-            against = "shakedown_link_speed says" if declared else "most of its group have"
+            setting = speed_setting(network if network in declared_speeds(host.settings.networks) else None)
+            against = f"{setting} says" if declared else "most of its group have"
             yield NIC_SPEED.finding(
                 host=host.name,
+                network=network,
                 stage="network",
                 metric="bytes_per_s",
                 measured=speed,
                 required=wanted,
                 part=nic_identity(host),
                 check=SOUND,
-                message=f"{host.name}: its NIC negotiated {human.bit_rate(speed)}, and {against} "
-                f"{human.bit_rate(wanted)}. Check the cable and the port, or set shakedown_link_speed to match.",
+                message=f"{human.on_network(host.name, network)}: its NIC negotiated {human.bit_rate(speed)}, and {against} "
+                f"{human.bit_rate(wanted)}. Check the cable and the port, or set "
+                f"{speed_setting(network)} to match.",
             )
 
 
-def _far_apart(members: Sequence[Host]) -> Iterator[Finding]:
+def _far_apart(members: Sequence[Host], network: str | None) -> Iterator[Finding]:
     """Cards of one kind at different speeds, where no majority has the highest."""
     by_driver: dict[str | None, dict[str, float]] = {}
     for host in members:
@@ -60,10 +66,11 @@ def _far_apart(members: Sequence[Host]) -> Iterator[Finding]:
             fast = [name for name in speeds if name not in slow]
             message = (
                 f"Like NICs have different speeds: {human.bit_rate(min(speeds.values()))} on {some(slow)} against "
-                f"{human.bit_rate(highest)} on {some(fast)}. Check cables and ports, or set shakedown_link_speed."
+                f"{human.bit_rate(highest)} on {some(fast)}. Check cables and ports, or set {speed_setting(network)}."
             )
             yield FAR_APART.finding(
                 stage="network",
+                network=network,
                 affects=tuple(speeds),
                 check=SOUND,
                 message=message,

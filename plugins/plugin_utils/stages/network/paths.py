@@ -8,7 +8,7 @@ from statistics import median
 
 from ...judge.links import link_of
 from ...judge.matrix import Culprit, Link, both_ways, culprits
-from ...judge.subjects import Subject
+from ...judge.subjects import Subject, by_network
 from ...model import human
 from ...model.host import Host
 from ...model.report import Finding
@@ -21,7 +21,13 @@ _JUMBO = 9000  # Loopback's MTU is more than a datagram can fill.
 
 
 def check_paths(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
-    probes = {link_of(one): one for one in subjects if one.typical.definition is LATENCY}
+    sound = (one for one in subjects if one.typical.definition is LATENCY and not one.distrusted)
+    for network, own in by_network(sound).items():
+        yield from _check_network({name: host.on(network) for name, host in hosts.items()}, own)
+
+
+def _check_network(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
+    probes = {link_of(one): one for one in subjects}
     for probe in probes.values():
         probe.checks += (CHECK,) if "path_mtu" in probe.typical.metrics else ()
     narrow = {link: passed for link, probe in probes.items() if (passed := _narrowed_to(probe))}

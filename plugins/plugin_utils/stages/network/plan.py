@@ -3,15 +3,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from ...judge.speeds import has_several_ports
 from ...model.host import Host
-from ...model.measurement import Case, Params
+from ...model.measurement import NETWORK, Case, Params
 from ...model.run import Run
 from ...plan import tool_choice
 from ...plan.fleet import Fleet, repeats
 from ...plan.rounds import across, mesh
 from .definitions import FAN_IN, LATENCY, THROUGHPUT
+from .networks import members
 from .settings import NetworkSettings, network_settings
 
 MOST_SENDERS = 16  # Enough to fill any receiver's link, and few enough for its ports.
@@ -21,25 +23,44 @@ def cases(fleet: Fleet) -> list[Case]:
     hosts = fleet.group("network_hosts")
     if len(hosts) < 2:
         return []
-    settings, tool = network_settings(hosts[0]), tool_choice.choose(hosts, "network").name
-    links = _links(hosts, settings)
-    params = link_params(settings)
+    tool = tool_choice.choose(hosts, "network").name
+    may_add = not fleet.run.header.version.startswith("1.0.")  # A resumed run keeps to the tests that it began with.
+    return [
+        case
+        for network, own in members(hosts).items()
+        if len(own) > 1
+        for case in _cases_on(network, own, tool, may_add=may_add)
+    ]
+
+
+def _cases_on(network: str | None, hosts: Sequence[Host], tool: str, *, may_add: bool) -> list[Case]:
+    settings = network_settings(hosts[0])
+    links, by_name = _links(hosts, settings), {host.name: host for host in hosts}
+    where: Params = {NETWORK: network} if network else {}
+    params = link_params(settings) | where
     once: list[tuple[str, str, str | None, str, Params, tuple[str, ...]]] = []
     if "throughput" in settings.tests:
         duplex = {"duplex": True} if settings.duplex else {}
         once += [("throughput", tool, sender, receiver, params | duplex, ()) for sender, receiver in links]
     if "latency" in settings.tests:
-        once += [("latency", "echo", sender, receiver, {}, ()) for sender, receiver in _one_way(fleet, links)]
+        once += [("latency", "echo", sender, receiver, where, ()) for sender, receiver in _one_way(by_name, links)]
     if "fan_in" in settings.tests:
         once += [("fan_in", tool, None, receiver, params, senders) for receiver, senders in _fans(hosts, settings)]
+    elif bonded := {host.name for host in hosts if may_add and _wants_fan_in(host)}:
+        fans = (fan for fan in _fans(hosts, settings) if fan[0] in bonded and len(fan[1]) > 1)
+        once += [("fan_in", tool, None, receiver, params, senders) for receiver, senders in fans]
     return [
-        Case(stage="network", test=test, tool=tool, host=host, peer=peer, params=params, members=members, repeat=repeat)
+        Case(stage="network", test=test, tool=tool, host=host, peer=peer, params=params, members=senders, repeat=repeat)
         for repeat in repeats(hosts[0])
-        for test, tool, host, peer, params, members in once
+        for test, tool, host, peer, params, senders in once
     ]
 
 
 def count_cases(hosts: Sequence[Host]) -> int:
+    return sum(map(_count_on, members(hosts).values()))
+
+
+def _count_on(hosts: Sequence[Host]) -> int:
     settings = network_settings(hosts[0])
     if settings.clients:
         clients, servers = (len(_names(hosts, group)) for group in (settings.clients, settings.servers))
@@ -48,13 +69,27 @@ def count_cases(hosts: Sequence[Host]) -> int:
     else:
         links = len(hosts) * min(settings.rounds or len(hosts), len(hosts) - 1)
     per_test = {THROUGHPUT.name: links, LATENCY.name: links // 2, FAN_IN.name: len(hosts)}
-    return hosts[0].settings.repeats * sum(per_test[test] for test in settings.tests)
+    added = 0 if FAN_IN.name in settings.tests else sum(map(_wants_fan_in, hosts))
+    return hosts[0].settings.repeats * (added + sum(per_test[test] for test in settings.tests))
 
 
 def is_sampled(run: Run) -> bool:
-    meshed = [host for host in run.hosts.values() if "network_hosts" in host.groups]
+    meshes = members(host for host in run.hosts.values() if "network_hosts" in host.groups).values()
     is_planned = any(case.stage == "network" for case in run.cases.values())
-    return is_planned and any((network_settings(host).rounds or len(meshed)) < len(meshed) - 1 for host in meshed)
+    return is_planned and any(
+        (network_settings(host).rounds or len(own)) < len(own) - 1 for own in meshes for host in own
+    )
+
+
+def added_fan_ins(run: Run) -> bool:
+    """Whether `bonds` brought in tests that `tests` does not name."""
+    fans = (case for case in run.cases.values() if case.stage == "network" and case.test == FAN_IN.name)
+    return any(FAN_IN.name not in network_settings(run.hosts[str(case.peer)]).tests for case in fans)
+
+
+def _wants_fan_in(host: Host) -> bool:
+    """One partner seldom fills more than one of a bond's ports."""
+    return network_settings(host).bonds and has_several_ports(host)
 
 
 def link_params(settings: NetworkSettings) -> Params:
@@ -74,11 +109,11 @@ def _links(hosts: Sequence[Host], settings: NetworkSettings) -> list[tuple[str, 
     return between + (mesh(servers, settings.rounds) if len(servers) > 1 else [])
 
 
-def _one_way(fleet: Fleet, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+def _one_way(hosts: Mapping[str, Host], links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """Each pair once. The end with the larger MTU sends, because only its packets can be too big."""
 
     def mtu(name: str) -> int:
-        nic = fleet.hosts[name].facts.nic
+        nic = hosts[name].facts.nic
         return (nic and nic.mtu) or 0
 
     pairs: dict[frozenset[str], tuple[str, str]] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...model import human
 from ...model.grouping import grouped
 from ...model.host import Host
 from ...model.measurement import Case
@@ -23,22 +24,26 @@ def group_problems(host: Host, inventory: Inventory) -> Iterator[str]:
 
 
 def link_problems(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
-    hosts = [fleet.hosts[name] for name in sorted({name for case in cases for name in case.hosts})]
     ports = _ports_needed(fleet, cases)
-    for host in (host for host in hosts if not host.unreachable):
-        yield from (f"{host.name}: {problem}" for problem in address_problems(host, ports.get(host.name, 1)))
-    yield from _shared_addresses(hosts)
+    problems: list[str] = []
+    for network, own in grouped(cases, lambda case: case.network).items():
+        hosts = [fleet.hosts[name].on(network) for name in sorted({name for case in own for name in case.hosts})]
+        for host in (host for host in hosts if not host.unreachable):
+            problems += (f"{host.name}: {problem}" for problem in address_problems(host, ports.get(host.name, 1)))
+        problems += _shared_addresses(hosts, network)
+    yield from dict.fromkeys(problems)
 
 
 def listeners(fleet: Fleet, cases: Sequence[Case]) -> Iterator[str]:
-    for name in dict.fromkeys(case.peer for case in cases if case.peer and not fleet.hosts[case.peer].unreachable):
-        host = fleet.hosts[name]
+    receivers = ((case.peer, case.network) for case in cases if case.peer and not fleet.hosts[case.peer].unreachable)
+    for name, network in dict.fromkeys(receivers):
+        host = fleet.hosts[name].on(network)
         low, high = network_settings(host).ports
         firewall = ""
         if host.facts.firewall:
             opened = "opened for the test" if network_settings(host).open_firewall else "left alone"
             firewall = f" Its firewall ({host.facts.firewall}) will be {opened}."
-        yield f"{name} listens on {host.facts.address}, ports {low}-{high}.{firewall}"
+        yield f"{human.on_network(name, network)} listens on {host.facts.address}, ports {low}-{high}.{firewall}"
 
 
 def address_problems(host: Host, ports: int) -> Iterator[str]:
@@ -58,9 +63,10 @@ def _ports_needed(fleet: Fleet, cases: Sequence[Case]) -> dict[str, int]:
     }
 
 
-def _shared_addresses(hosts: Sequence[Host]) -> Iterator[str]:
+def _shared_addresses(hosts: Sequence[Host], network: str | None) -> Iterator[str]:
     """A link between a host and itself would measure its memory."""
     for address, same in grouped(hosts, lambda host: host.facts.address).items():
         if address and len(same) > 1:
             names = " and ".join(host.name for host in same)
-            yield f"{names} have the same address, {address}: give each its own shakedown_address"
+            own = f"address in shakedown_networks.{network}" if network else "shakedown_address"
+            yield f"{names} have the same address, {address}: give each its own {own}"

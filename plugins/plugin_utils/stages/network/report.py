@@ -6,24 +6,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...model import human
+from ...model.grouping import grouped
 from ...model.report import Figure
 from ...render import charts
 from ...render.blocks import Block, Cell, Group, Section, Table, rest, table
 from ...render.index import LOW, ReportIndex, is_low
 from ...render.results import FleetResult, name_of
-from ...render.sections.parts import MOST_CHARTS, MOST_OUTLIERS, method, quantities, ranking, shares
+from ...render.sections.parts import MOST_OUTLIERS, method, quantities, ranking, shares
+from ...settings.networks import MOST_NETWORKS
 
 _HEAT_HOSTS = 16
+_FAN_INS = 4  # For each network.
+_BONDS = 32
 
 
 def network_section(index: ReportIndex) -> Section:
-    links = index.stage("network", "throughput")[:MOST_CHARTS]
+    links = index.stage("network", "throughput")[:MOST_NETWORKS]
     pictures: list[Block] = [ranking(index, result) for result in links]
     fan_ins = [figure for result in index.stage("network", "fan_in") for figure in result.figures]
-    pictures += [shares(index, figure, f"Fan-in to {figure.peer}") for figure in fan_ins[:4]]
+    shown = [figure for own in grouped(fan_ins, lambda figure: figure.network).values() for figure in own[:_FAN_INS]]
+    pictures += [shares(index, one, human.on_network(f"Fan-in to {one.peer}", one.network)) for one in shown]
     maps = [_heat_map(index, result) for result in links]
+    group = Group("", pictures, rest(len(fan_ins), len(shown)))
     lead = "Rates are what the application received, which is at best about 94 to 99% of a link's speed."
-    return Section("network", "Network", lead, [*maps, Group("", pictures, rest(len(fan_ins), 4)), _latency(index)])
+    return Section("network", "Network", lead, [*maps, group, _bonds(index, fan_ins), _latency(index)])
 
 
 def _ends(links: Sequence[Figure]) -> list[str]:
@@ -52,7 +58,26 @@ def _heat_map(index: ReportIndex, result: FleetResult) -> charts.Heat:
     if len(hosts) > len(names):
         note += f" Of {len(hosts):,} hosts, these {len(names)} are on or near the slowest links."
     rows = [(sender, [cell(sender, receiver) for receiver in names]) for sender in names]
-    return charts.Heat(f"Links, in {unit}", f"From row to column. {method(result.worst)}", names, rows, note)
+    title = f"Links on the {result.worst.network} network" if result.worst.network else "Links"
+    return charts.Heat(f"{title}, in {unit}", f"From row to column. {method(result.worst)}", names, rows, note)
+
+
+def _bonds(index: ReportIndex, fan_ins: Sequence[Figure]) -> Table:
+    def split(figure: Figure) -> dict[str, float]:
+        return index.typical(figure).bond_shares or {}
+
+    def row(figure: Figure) -> list[Cell | str]:
+        each = ", ".join(f"{name} {share:.0%}" for name, share in split(figure).items())
+        senders = len(index.typical(figure).members)
+        return [human.on_network(str(figure.peer), figure.network), each, f"{senders}", index.cell(figure)]
+
+    bonds = sorted(filter(split, fan_ins), key=lambda figure: min(split(figure).values()))
+    note = (
+        "By the members' own counters. The switch chooses a member for each sender or stream, so with few senders an "
+        "uneven split may be chance. A standby member carries nothing."
+    )
+    head = ("Receiver", "Each member's share", ">Senders", ">Together")
+    return table("Bonds under fan-in, the least even first", head, bonds, row, limit=_BONDS, note=note)
 
 
 def _latency(index: ReportIndex) -> Table:

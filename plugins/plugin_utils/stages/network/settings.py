@@ -32,6 +32,11 @@ class NetworkSettings:
         None,
     )
     duplex: bool = setting(FLAG, "Let a host send while it receives: half the time, but up to 8% lower figures.", False)
+    bonds: bool = setting(
+        FLAG,
+        "Add `fan_in` for each host whose link is a bond. The quick profile does, unless you list `tests`.",
+        False,
+    )
     clients: str | None = setting(TEXT, "With `servers`: test between these two groups instead of the mesh.", None)
     servers: str | None = setting(TEXT, "The group that `clients` are tested against, and that `fan_in` aims at.", None)
     ports: tuple[int, int] = setting(
@@ -56,6 +61,6 @@ def network_settings(host: Host) -> NetworkSettings:
 
 PROFILES: dict[str, dict[str, object]] = {
     "smoke": {"tests": ["throughput"], "duration": "2s", "streams": 2},
-    "quick": {"tests": ["throughput", "latency"], "duration": "10s", "streams": 8},
+    "quick": {"tests": ["throughput", "latency"], "duration": "10s", "streams": 8, "bonds": True},
     "acceptance": {"tests": ["throughput", "latency", "fan_in"], "duration": "30s", "streams": 20},
 }

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from ...judge.peers import some
 from ...judge.review import Review
+from ...judge.subjects import Subject
 from ...judge.suspects import CheckResult
 from ...model.definition import PartKind
 from ...model.host import Host
@@ -21,7 +23,7 @@ from ...render.blocks import Section
 from ...render.index import ReportIndex
 from ...tools.base import LinkTool, Tool
 from ..base import Inventory, Stage
-from . import links, plan
+from . import links, networks, plan
 from .definitions import TESTS
 from .findings import KINDS, NOT_TESTED
 from .link_speed import check_link_speeds
@@ -45,8 +47,12 @@ class NetworkStage(Stage):
     variables = NetworkVariables
     profiles = PROFILES
     portable_settings = ("tool", "tests", "duration", "streams", "processes", "rounds", "duplex")
-    free_settings = ("ports", "open_firewall")
+    free_settings = ("ports", "open_firewall", "bonds")
+    adds_tests = ("bonds",)
     key_figures: ClassVar = {"throughput": "Network link"}
+
+    def more_method(self, run: Run) -> dict[str, object]:
+        return {"bonds": True} if plan.added_fan_ins(run) else {}
 
     def can_use(self, tool: Tool) -> bool:
         return isinstance(tool, LinkTool)
@@ -65,8 +71,11 @@ class NetworkStage(Stage):
     def fleet_problems(self, fleet: Fleet, inventory: Inventory) -> Iterator[str]:
         hosts = fleet.group(self.group)
         yield from disagreement(
-            hosts, self.name, lambda host: replace(network_settings(host), ports=(0, 0), open_firewall=False)
+            hosts,
+            self.name,
+            lambda host: replace(network_settings(host), ports=(0, 0), open_firewall=False, bonds=False),
         )
+        yield from networks.network_problems(hosts, is_limited=bool(fleet.run.invocations[-1].left_out))
         if self.count_cases(fleet) > MOST_CASES:
             yield f"the mesh of {len(hosts)} hosts has too many links: sample it with shakedown_network.rounds"
 
@@ -83,6 +92,15 @@ class NetworkStage(Stage):
             )
             yield NOT_TESTED.notice(message=message)
 
+        elif self.name in fleet.run.invocations[-1].stages and (
+            names := networks.addresses_outside(fleet.group(self.group))
+        ):
+            message = (
+                f"{some(names)}: shakedown_address is in none of shakedown_networks, so the network stage does not "
+                "test it. To test it too, add its subnet."
+            )
+            yield NOT_TESTED.notice(message=message)
+
     def count_cases(self, fleet: Fleet) -> int:
         hosts = fleet.group(self.group)
         return plan.count_cases(hosts) if hosts else 0
@@ -93,8 +111,11 @@ class NetworkStage(Stage):
     def phases(self, fleet: Fleet, wanted: Sequence[Case]) -> list[Phase]:
         return links.phases(fleet, wanted)
 
+    def distrust(self, run: Run, subjects: Sequence[Subject]) -> None:
+        networks.distrust_strays(run, subjects)
+
     def check(self, review: Review) -> CheckResult:
-        return check_link_speeds(review.hosts, review.subjects, review.of_links.blamed())
+        return check_link_speeds(review.hosts, review.subjects, review.of_links)
 
     def conclude(self, review: Review) -> Iterator[Finding]:
         yield from check_paths(review.hosts, review.subjects)
@@ -104,10 +125,12 @@ class NetworkStage(Stage):
         return unjudged_links(review.hosts, review.subjects)
 
     def not_tested(self, run: Run) -> list[str]:
-        return ["Some links: shakedown_network.rounds samples the mesh."] if plan.is_sampled(run) else []
+        sampled = ["Some links: shakedown_network.rounds samples the mesh."] if plan.is_sampled(run) else []
+        return [*sampled, *networks.left_out(run), *networks.unverified(run)]
 
     def unfit_because(self, run: Run) -> list[str]:
-        return ["shakedown_network.rounds leaves out some links."] if plan.is_sampled(run) else []
+        sampled = ["shakedown_network.rounds leaves out some links."] if plan.is_sampled(run) else []
+        return sampled + (["Some hosts were not tested on all their networks."] if any(networks.left_out(run)) else [])
 
     def sections(self, index: ReportIndex) -> Iterator[Section]:
         yield network_section(index)

@@ -6,17 +6,22 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...judge.speeds import LEAST_SHARE, has_nominal_speed, link_speed
-from ...judge.subjects import Subject
+from ...judge.speeds import LEAST_SHARE, ends, has_nominal_speed, link_speed
+from ...judge.subjects import Subject, by_network
 from ...judge.unjudged import reason_and_cure
 from ...model import human
 from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.report import Unjudged
+from ...settings.networks import speed_setting
 
 
 def unjudged_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Unjudged]:
-    links = [subject for subject in subjects if subject.typical.peer]
+    for network, links in by_network(subject for subject in subjects if subject.typical.peer).items():
+        yield from _unjudged_on(network, hosts, links)
+
+
+def _unjudged_on(network: str | None, hosts: Mapping[str, Host], links: Sequence[Subject]) -> Iterator[Unjudged]:
     links = [subject for subject in links if subject.metric == "bytes_per_s"] or links
     by_host: dict[str, list[Subject]] = {}
     for subject in links:
@@ -35,12 +40,17 @@ def unjudged_links(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> It
             reason = f"All like links reach under {human.percent(LEAST_SHARE)} of what their NICs report."
         else:
             continue
-        cure = "Set shakedown_link_speed, or add a min for stage network to shakedown_criteria."
+        cure = f"Set {speed_setting(network)}, or add a min for stage network to shakedown_criteria."
         yield Unjudged(
-            part=PartKind.LINK, name=f"{name}'s link", host=name, affects=(name,), **reason_and_cure(own, reason, cure)
+            part=PartKind.LINK,
+            name=human.on_network(f"{name}'s link", network),
+            host=name,
+            network=network,
+            affects=(name,),
+            **reason_and_cure(own, reason, cure),
         )
 
 
 def _is_far_under_its_nic(hosts: Mapping[str, Host], subject: Subject) -> bool:
-    is_nominal = any(has_nominal_speed(hosts[name]) for name in subject.typical.hosts)
+    is_nominal = any(map(has_nominal_speed, ends(hosts, subject.typical)))
     return not is_nominal and (subject.peer_median or 0) < LEAST_SHARE * (link_speed(hosts, subject.typical) or 0)
