@@ -64,7 +64,8 @@ def load_targets(variables: Mapping[str, object]) -> tuple[Target, ...]:
 
 
 def load_networks(variables: Mapping[str, object]) -> dict[str, Network] | None:
-    return load_settings({"networks": variables.get("networks")}).networks
+    given = variables.get("networks")
+    return load_settings({"networks": given}).networks if given else None
 
 
 def load_secrets(variables: Mapping[str, object]) -> dict[str, str]:
