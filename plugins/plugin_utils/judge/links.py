@@ -72,7 +72,7 @@ def _compare(hosts: Mapping[str, Host], links: Sequence[Subject], checked: Check
     for subject in links:
         speed = link_speed(hosts, subject.typical)
         subject.like = f"links of {human.bit_rate(speed) if speed else 'unknown speed'}"
-        subject.like = human.on_network(subject.like, subject.typical.network)
+        subject.like += f" on {network}" if (network := subject.typical.network) else ""
     comparison = compare(hosts, links, _healthy_median)
     slow = [one for one in comparison.short if not fills_a_port(hosts, one.subject.typical, one.subject.median)]
     short = {link_of(bound.subject): bound for bound in reversed(slow)}

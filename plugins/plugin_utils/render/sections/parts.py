@@ -15,7 +15,7 @@ from .. import charts
 from ..blocks import Cell, Group, Section, rest
 from ..index import LOW, ReportIndex, is_low
 from ..results import FleetResult, caveats, headlines, name_of
-from ..text import spaced
+from ..text import part_name, spaced
 
 _BARS = 16
 MOST_OUTLIERS = 8
@@ -66,9 +66,10 @@ def ranking(index: ReportIndex, result: FleetResult) -> charts.Bars:
         note = f"The median of all {len(figures):,} is {result.say(result.median)}. Bars: the outliers."
         figures = sorted(urgent[:MOST_OUTLIERS], key=lambda figure: figure.median)
     mixed = len({figure.like for figure in figures} - {None}) > 1
-    rows = [_bar(index, f, Cell(name_of(f), (f.like or "") if mixed else "")) for f in figures]
+    rows = [_bar(index, f, Cell(part_name(f.host, f.target, f.peer), (f.like or "") if mixed else "")) for f in figures]
     note = f"{note} {caveats(index.report, figures)}".strip()
-    return charts.bars(result.name.capitalize(), method(result.worst), rows, among=among, say=result.say, note=note)
+    title = human.on_network(result.name.capitalize(), result.worst.network)
+    return charts.bars(title, method(result.worst), rows, among=among, say=result.say, note=note)
 
 
 def shares(index: ReportIndex, total: Figure, title: str) -> charts.Bars:
