@@ -46,8 +46,8 @@ def _negotiated(members: Sequence[Host], network: str | None) -> Iterator[Findin
                 required=wanted,
                 part=nic_identity(host),
                 check=SOUND,
-                message=f"{human.on_network(host.name, network)}: its NIC negotiated {human.bit_rate(speed)}, and {against} "
-                f"{human.bit_rate(wanted)}. Check the cable and the port, or set "
+                message=f"{human.on_network(host.name, network)}: its NIC negotiated {human.bit_rate(speed)}, and "
+                f"{against} {human.bit_rate(wanted)}. Check the cable and the port, or set "
                 f"{speed_setting(network)} to match.",
             )
 
