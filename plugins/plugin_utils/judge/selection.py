@@ -73,6 +73,8 @@ def _fits(criterion: Criterion, host: Host, case: Case) -> bool:
         return False
     if case.definition.is_extra and not criterion.test:
         return False
+    if criterion.network not in (None, case.network):
+        return False
     if criterion.class_:
         targets = [target for target in host.settings.targets if case.target in (None, target.path)]
         classes = {target.class_ for target in targets}

@@ -33,7 +33,8 @@ def options(pool: FileSet, test: Test, block: int) -> list[str]:
 
 def with_sweep(case: Case, result: Result, tries: Sequence[Try]) -> Result:
     """`result` is that of the last try."""
-    points = tuple(curve_point(one.depth, readings(one.report)[0].metrics) for one in tries[:-1])
+    rising = [one for at, one in enumerate(tries[:-1]) if all(one.depth > other.depth for other in tries[:at])]
+    points = tuple(curve_point(one.depth, readings(one.report)[0].metrics) for one in rising)
     last, deepest = tries[-1], max(tries, key=lambda one: one.depth)
     metrics = result.metrics | shape(case, last.depth, result.metrics)
     if (reached := queue_at_device(last.report)) is not None:

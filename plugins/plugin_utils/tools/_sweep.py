@@ -16,7 +16,7 @@ from .base import Action, DeviceWork, patience
 _MOST_DEPTH = 1024
 _MOST_IN_FLIGHT = 2**30  # Bytes.
 _LARGEST_BLOCK = 64 * 2**20
-_USUAL_TRIES = 6
+_USUAL_TRIES = 7
 _HEADING = re.compile(r"(?m)^== depth (\d+), workers (\d+)\r?$")
 
 
@@ -52,7 +52,7 @@ class Search:
         return self.work.depth or "auto", self.most_depth, self.try_seconds, self.work.duration
 
     def action(self, argv: tuple[str, ...], env: Mapping[str, str] | None = None) -> Action:
-        in_flight, longest = (self.work.depth or self.most_depth) * self.block, self.most_depth.bit_length()
+        in_flight, longest = (self.work.depth or self.most_depth) * self.block, 2 * self.most_depth.bit_length()
         deadline = self.work.duration + longest * (self.try_seconds + 10) + 3 * patience(in_flight)
         tries = 1 if self.work.depth else _USUAL_TRIES
         return Action(

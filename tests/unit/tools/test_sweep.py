@@ -32,11 +32,11 @@ class Device:
 @pytest.mark.parametrize(
     ("device", "depth", "best", "tried"),
     [
-        (Device(1), None, (1, 1), [1, 2, 4]),
-        (Device(16), None, (1, 16), [1, 2, 4, 8, 16, 32, 64]),
-        (Device(10**6), None, (1, 128), [1, 2, 4, 8, 16, 32, 64, 128]),
-        (Device(16, per_worker=500), None, (4, 16), [1, 2, 4, 8, 16, 32, 64]),
-        (Device(16), 6, (1, 6), [6]),
+        (Device(1), None, (1, 1), [1, 2, 4, 2]),
+        (Device(16), None, (1, 16), [1, 2, 4, 8, 16, 32, 64, 32]),
+        (Device(10**6), None, (1, 128), [1, 2, 4, 8, 16, 32, 64, 128, 128]),
+        (Device(16, per_worker=500), None, (4, 16), [1, 2, 4, 8, 16, 32, 64, 32]),
+        (Device(16), 6, (1, 6), [6, 6]),
         (Device(16, per_worker=300), 6, (2, 6), [6, 6]),
     ],
 )

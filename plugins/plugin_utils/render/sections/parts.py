@@ -15,7 +15,7 @@ from .. import charts
 from ..blocks import Cell, Group, Section, rest
 from ..index import LOW, ReportIndex, is_low
 from ..results import FleetResult, caveats, headlines, name_of
-from ..text import spaced
+from ..text import part_name, spaced
 
 _BARS = 16
 MOST_OUTLIERS = 8
@@ -30,7 +30,9 @@ def over_time(index: ReportIndex) -> Section:
     slowest = [result.worst for result, _ in headlines(index.results)]
     figures = [figure for figure in (*named, *slowest) if len(index.typical(figure).series) > 2]
     figures.sort(key=lambda figure: not _fell(index.typical(figure).series))
-    distinct = [alike[0] for alike in grouped(figures, lambda f: (f.stage, f.peer or f.host, f.target)).values()]
+    distinct = [
+        alike[0] for alike in grouped(figures, lambda f: (f.stage, f.peer or f.host, f.target, f.network)).values()
+    ]
     lead = "By the hosts' own counters: rates that fell, parts that findings name, and the slowest of each stage."
     return Section("time", "Rate over time", lead, [Group("", [_timeline(index, f) for f in distinct[:_TIMELINES]])])
 
@@ -64,9 +66,10 @@ def ranking(index: ReportIndex, result: FleetResult) -> charts.Bars:
         note = f"The median of all {len(figures):,} is {result.say(result.median)}. Bars: the outliers."
         figures = sorted(urgent[:MOST_OUTLIERS], key=lambda figure: figure.median)
     mixed = len({figure.like for figure in figures} - {None}) > 1
-    rows = [_bar(index, f, Cell(name_of(f), (f.like or "") if mixed else "")) for f in figures]
+    rows = [_bar(index, f, Cell(part_name(f.host, f.target, f.peer), (f.like or "") if mixed else "")) for f in figures]
     note = f"{note} {caveats(index.report, figures)}".strip()
-    return charts.bars(result.name.capitalize(), method(result.worst), rows, among=among, say=result.say, note=note)
+    title = human.on_network(result.name.capitalize(), result.worst.network)
+    return charts.bars(title, method(result.worst), rows, among=among, say=result.say, note=note)
 
 
 def shares(index: ReportIndex, total: Figure, title: str) -> charts.Bars:

@@ -72,7 +72,7 @@ class MeasuredRates:
         return (host.name, (volume and volume.device_id) or sweep.target)
 
     def _add_link(self, figure: Figure) -> None:
-        if not figure.peer:
+        if not figure.peer or figure.network:  # Backups use the address under test.
             return
         if figure.stage == "backup" and figure.test in _SOURCE_LINKS:
             self.links[figure.host, figure.peer] = figure.median

@@ -69,6 +69,12 @@ def search(fio: Fio, depth: int | None, most: int, seconds: int) -> Load:
         if following == load:
             break
         load = following
+    # The kernel may spend a worker's core in threads of its own, so that the worker never looks busy.
+    while best.workers < min(4 * cores, most):
+        load = Load(2 * best.workers, depth or min(2 * best.depth, most))
+        if load.depth % load.workers or (rate := fio.run(load, seconds, "--output-format=json")[0]) < GAIN * best_rate:
+            break
+        best, best_rate = load, rate
     return best
 
 
