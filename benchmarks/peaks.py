@@ -7,7 +7,7 @@ import json
 from tests.support import campaign
 from tests.support.labs import lab_of, results
 
-SIZE, SECONDS = 2**30, 5
+SIZE, SECONDS = 2**30, 10
 PATTERNS = {
     "peak_write": ("write", "1M"),
     "peak_read": ("read", "1M"),
@@ -47,9 +47,8 @@ def main():
             )
         print(f"One core makes data at {fio(lab, 2, 'write', '1M', 'null', 1, 1) / 1e9:.1f} GB/s")
     one = ours["write"]["metrics"]
-    print(
-        f"One request at a time writes {one['bytes_per_s'] / 1e6:,.0f} MB/s, and makes data {one['generator_share']:.0%} of the time"
-    )
+    rate, share = one["bytes_per_s"] / 1e6, one["generator_share"]
+    print(f"One request at a time writes {rate:,.0f} MB/s, and makes data {share:.0%} of the time")
     return int(min(shares) < 0.9)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from ..judge.trust import BUSY, SOME_OF_A_CORE
 from ..model import human
 from ..model.job import Outcome
 from ..model.measurement import Case, Load, Measurement
@@ -72,7 +73,14 @@ def _measurement(case: Case, trial: Trial, delivered: StepOutcomes) -> Measureme
         pauses=pauses(case, trial, own[0].outcomes[0], result),
         **source,
     )
+    if result.curve and "at_least" not in result.marks and any(map(_has_spent_the_cpus, measurement.load.values())):
+        return replace(measurement, marks=(*result.marks, "at_least"))
     return checked_link(measurement, trial, delivered)
+
+
+def _has_spent_the_cpus(load: Load) -> bool:
+    """The kernel does much of a test's work in threads that are not the tool's."""
+    return (load.cpu or 0) >= BUSY and (load.cores or 0) >= SOME_OF_A_CORE
 
 
 def _ran(group: StepGroup, delivered: StepOutcomes) -> dict[str, float]:

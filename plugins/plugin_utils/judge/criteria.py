@@ -35,7 +35,8 @@ def unmatched(run: Run, cases: Iterable[Case]) -> list[str]:
                 if is_of_link(criterion) and not link_speed(run.hosts, case):
                     unknown = [host.name for host in ends(run.hosts, case) if not nic_speed(host)]
                     no_speed.setdefault((criterion, case.network), {}).update(dict.fromkeys(unknown))
-    problems = [problem for _, problem in _idle(run.hosts, planned, matched)]
+    idle = _idle(run.hosts, planned, matched)
+    problems = [problem for criterion, problem in idle if not _waits_for_a_full_run(run, criterion)]
     return problems + [
         without_speed(criterion, list(names), network) for (criterion, network), names in no_speed.items()
     ]
@@ -50,10 +51,9 @@ def idle_criteria(run: Run, measurements: Sequence[Measurement], matched: set[Cr
         for criterion in criteria_for(run.hosts, case)
         if _may_match(criterion, run.hosts, case)
     }
-    effect = Effect.WARNING if _is_limited(run) else Effect.INCOMPLETE
     for criterion, problem in _idle(run.hosts, measurements, matched | excused):
         yield UNMATCHED_CRITERION.finding(
-            effect=effect,
+            effect=Effect.WARNING if _is_limited(run) or _waits_for_a_full_run(run, criterion) else None,
             stage=criterion.stage,
             test=criterion.test,
             check=label(criterion),
@@ -66,6 +66,14 @@ def without_speed(criterion: Criterion, names: Sequence[str], network: str | Non
         f"{some(names)}: shakedown_criteria: {label(criterion)} is a share of the link's speed, which is not known: "
         f"set {speed_setting(network)}, or give the limit as a rate"
     )
+
+
+def _waits_for_a_full_run(run: Run, criterion: Criterion) -> bool:
+    """A trial run, which nobody can sign, may leave out an extra test that a criterion names."""
+    is_extra = any(test.is_extra and test.name == criterion.test for test in STAGES[criterion.stage].tests)
+    if not is_extra or any(case.test == criterion.test for case in run.cases.values()):
+        return False
+    return all(host.settings.profile != "acceptance" for host in run.hosts.values())
 
 
 def _is_limited(run: Run) -> bool:

@@ -136,7 +136,7 @@ def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
         case = subject.typical
         test = case.definition
         is_plain_write = test.part.is_storage and test.direction is Direction.WRITE and not test.is_random
-        if is_plain_write and not COMPRESSIBLE.intersection(case.marks):
+        if is_plain_write and not test.is_extra and not COMPRESSIBLE.intersection(case.marks):
             honest[case.host, case.target] = max(honest.get((case.host, case.target), 0), subject.median)
     for subject in (subject for subject in subjects if "zeros" in subject.typical.marks):
         case = subject.typical

@@ -43,7 +43,9 @@ def test_a_run_that_began_with_the_released_defaults_resumes_with_them(tmp_path)
 @pytest.mark.parametrize(("criterion", "verdict"), [({}, "pass"), ({"test": "peak_read"}, "incomplete")])
 def test_a_host_that_has_only_dd(tmp_path, criterion, verdict):
     criteria = [{"stage": "disk", "min": "50MB/s"} | criterion]
-    fleet = hosts(1, "disk_hosts", profile="acceptance", programs={"fio": None}, criteria=criteria)
+    fleet = hosts(
+        1, "disk_hosts", profile="acceptance", programs={"fio": None}, criteria=criteria, volume={"counter": "sda"}
+    )
     report = Invocations(tmp_path, fleet, ["disk"]).sit()
     assert report.verdict == verdict
     assert sum("fio is not installed" in line for line in report.not_tested) == len(NEW)
@@ -59,8 +61,16 @@ def test_a_criterion_covers_them_only_by_name():
     assert {case.test for case in opening.cases if criteria_for(opening.fleet.hosts, case)} == {"write", "read"}
 
 
+def test_a_trial_run_may_leave_out_one_that_a_criterion_names(tmp_path):
+    options = {"criteria": [{"stage": "disk", "test": "peak_read", "min": "1GB/s"}], "disk": {"tests": ["write"]}}
+    report = Invocations(tmp_path, hosts(1, "disk_hosts", **options), ["disk"]).sit()
+    assert (report.verdict, "unmatched_criterion" in {one.kind for one in report.findings}) == ("pass", True)
+    with pytest.raises(SettingsError, match="peak_read"):
+        plan(hosts(1, "disk_hosts", profile="acceptance", **options), ["disk"])
+
+
 def test_iops_that_would_be_read_as_bytes_are_refused():
-    criteria = [{"stage": "disk", "test": "iops_read", "min": 900_000}]
+    criteria = [{"stage": "disk", "test": "iops_read", "min": 1_200_000}]
     with pytest.raises(SettingsError, match="iops_read"):
         plan([host(1, "disk_hosts", profile="quick", criteria=criteria)], ["disk"])
 

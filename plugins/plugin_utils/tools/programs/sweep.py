@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 GAIN = 1.05  # Two steps in a row that gain less end the search.
 BETTER = 1.02  # A deeper queue must gain this to be chosen.
+NO_WORSE = 0.9
 BUSY = 60  # Percent of its core, above which a worker gets help.
 
 
@@ -60,9 +61,11 @@ def search(fio: Fio, depth: int | None, most: int, seconds: int) -> Load:
     cores = len(os.sched_getaffinity(0))
     while misses < 2 and load.depth <= (depth or most):
         rate, busy = fio.run(load, seconds, "--output-format=json")
-        misses = 0 if rate > GAIN * best_rate else misses + 1
-        if rate > BETTER * best_rate:
-            best, best_rate = load, rate
+        # Where the CPU counts, short tries scatter by more than a step gains, and a deeper queue saves it work.
+        is_cpu_bound = busy * load.workers > BUSY
+        misses = 0 if rate > GAIN * best_rate or is_cpu_bound else misses + 1
+        if rate > (NO_WORSE if is_cpu_bound else BETTER) * best_rate:
+            best, best_rate = load, max(rate, best_rate)
         following = Load(load.workers, depth or 2 * load.depth)
         if busy > BUSY and 2 * load.workers <= min(cores, most) and not following.depth % (2 * load.workers):
             following = Load(2 * load.workers, following.depth)
