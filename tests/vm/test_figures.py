@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Storage that a lab host cannot have: a share, a Btrfs mirror, and NVMe with two paths. Each does 30 MB/s."""
+"""Storage that a lab host cannot have: a share, Btrfs and ZFS mirrors, and NVMe with two paths. Each does 30 MB/s."""
 
 import pytest
 
-from tests.lab.vm.hardware import DISK_SPEED
+from tests.lab.vm.hardware import BLANK, DISK_SPEED, ODD
 from tests.support import campaign
 
 SHARE = """
@@ -52,3 +52,23 @@ def test_a_share_is_counted_on_the_wire_and_its_servers_cache_is_named(done):
     assert (peak["distrusted"], read["unverified"]) == (None, True)
     (measured,) = done.measurements(target="/mnt/nfs", test="write")
     assert measured["load"]["vm1"]["disk_write_bytes"] == pytest.approx(measured["claimed_bytes"], rel=0.05)
+
+
+def test_a_zfs_mirror_gives_its_true_speed_and_names_a_member_that_goes(guest, tmp_path):
+    first, second = (guest.kernel_name(disk.serial) for disk in (BLANK, ODD))
+    (tmp_path / "groups.ini").write_text("[disk_hosts]\nvm1\n")
+    arguments = ("-i", tmp_path / "groups.ini", "--tags", "disk")
+    guest.run(f"modprobe zfs && zpool create -f -O primarycache=metadata -m /mnt/zfs tank mirror {first} {second}")
+    try:
+        variables = {"profile": "smoke", "targets": ["/mnt/zfs"], "disk": {"size": "128MiB", "duration": "10s"}}
+        done = campaign.run(guest.inventory, tmp_path / "run", *arguments, **variables)
+        guest.run(f"zpool offline -f tank {second}")
+        later = campaign.run(guest.inventory, tmp_path / "later", playbook="shakedown.fleet.inspect")
+    finally:
+        guest.run("zpool destroy tank")
+    write, read = figure(done, "zfs", "write"), figure(done, "zfs", "read")
+    print("zfs", write["median"], read["median"])
+    assert [(one["tool"], one["distrusted"], one["unverified"]) for one in (write, read)] == [("fio", None, False)] * 2
+    assert write["median"] == pytest.approx(DISK_SPEED, rel=0.15)
+    assert 0.85 * DISK_SPEED < read["median"] < 2.2 * DISK_SPEED  # Both halves can serve reads.
+    assert [(one["kind"], one["serial"]) for one in later.findings(severity="fail")] == [("degraded", ODD.serial)]

@@ -76,7 +76,7 @@ class Test:
 
     @property
     def label(self) -> str:
-        return self.name if self.is_named_by_user else self.name.replace("_", " ")
+        return self.name if self.is_named_by_user else self.name.replace("_", " ").replace("iops", "IOPS")
 
     @property
     def loads_storage(self) -> bool:

@@ -45,6 +45,10 @@ class FleetResult:
         test = self.worst.definition.label
         return f"{test}, total" if self.is_total else test
 
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
+
     def say(self, value: float) -> str:
         return human.in_stage(self.worst.stage, self.worst.metric, value)
 

@@ -61,12 +61,15 @@ def cpu_shares(output: str) -> tuple[float, float]:
 
 
 def queue_at_device(output: str) -> float | None:
-    """The requests in flight on average, by the kernel's count. None where fio finds no device for the file."""
+    """The requests in flight on average, by the kernel's times. None where fio finds no device for the file."""
     document = _document(output)[0]
-    waited = [device.get("in_queue", 0) for device in document.get("disk_util", [])]
-    milliseconds = max(document["jobs"][0][way]["runtime"] for way in ("read", "write"))
-    # The first may be an array, and count nothing itself.
-    return max(waited[0], sum(waited[1:])) / milliseconds if any(waited) else None
+    way = max(("read", "write"), key=lambda way: document["jobs"][0][way]["io_bytes"])
+    # The first may be an array, and count no time itself.
+    device = next((one for one in document.get("disk_util", []) if one.get("in_queue") and one.get(f"{way}_ios")), None)
+    # The kernel splits and merges requests, so go by the time that each spent there.
+    return (
+        float(document["jobs"][0][way]["iops"] * device["in_queue"] / device[f"{way}_ios"] / 1000) if device else None
+    )
 
 
 def latencies(traffic: Sequence[Traffic]) -> dict[str, float]:

@@ -23,6 +23,7 @@ _PACKAGES = """
     btrfs-progs dbus dmidecode dmsetup e2fsprogs ethtool fio initramfs-tools iozone3 iperf3 ipmitool iproute2
     iputils-ping kmod libpam-systemd linux-image-amd64 lvm2 mdadm nfs-kernel-server nvme-cli openssh-server parted
     pciutils procps python3 smartmontools stress-ng sudo systemd-sysv udev xfsprogs zstd
+    linux-headers-amd64 zfs-dkms zfsutils-linux
 """
 
 _LEFT_OUT = [
@@ -75,7 +76,7 @@ _OPTIONS = [
     "--mode=root",
     "--variant=minbase",
     "--architectures=amd64",
-    "--components=main,non-free",
+    "--components=main,contrib,non-free",
     f"--include={','.join(_PACKAGES.split())}",
     "--dpkgopt=force-unsafe-io",
     *(f"--dpkgopt=path-exclude={pattern}" for pattern in _LEFT_OUT),

@@ -58,7 +58,10 @@ def swept(tries, cpu=10, test="peak_read"):
     for depth, rate, queue in tries:
         report = json.loads(fio_report(test, 10, read=rate))
         report["jobs"][0] |= {"usr_cpu": cpu, "sys_cpu": 0}
-        report["disk_util"] = [{"name": "md0", "in_queue": 0}, {"name": "sda", "in_queue": queue * 10_000}]
+        report["disk_util"] = [
+            {"name": "md0", "in_queue": 0},
+            {"name": "sda", "in_queue": 2 * queue * 10_000, "read_ios": 2 * 10 * rate / MIB},
+        ]
         reports.append(f"== depth {depth}, workers 1\n{json.dumps(report)}\n")
     case = Case(stage="disk", test=test, tool="fio", host="h1", params={"size": 2**30, "block": MIB, "duration": 10})
     return TOOLS["fio"].measure(case, [Outcome(id="1", end="exited", exit_code=0, ended=100, stdout="".join(reports))])

@@ -68,7 +68,7 @@ def ranking(index: ReportIndex, result: FleetResult) -> charts.Bars:
     mixed = len({figure.like for figure in figures} - {None}) > 1
     rows = [_bar(index, f, Cell(part_name(f.host, f.target, f.peer), (f.like or "") if mixed else "")) for f in figures]
     note = f"{note} {caveats(index.report, figures)}".strip()
-    title = human.on_network(result.name.capitalize(), result.worst.network)
+    title = human.on_network(result.title, result.worst.network)
     return charts.bars(title, method(result.worst), rows, among=among, say=result.say, note=note)
 
 

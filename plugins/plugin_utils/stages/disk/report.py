@@ -63,6 +63,4 @@ def _curves(index: ReportIndex, result: FleetResult) -> charts.Lines | None:
     if not lines:
         return None
     subtitle = "median latency; from point to point, the requests in flight double"
-    return charts.scatter(
-        result.name.capitalize(), subtitle, lines, axis="load", say_x=result.say, say_y=human.duration
-    )
+    return charts.scatter(result.title, subtitle, lines, axis="load", say_x=result.say, say_y=human.duration)
