@@ -29,7 +29,8 @@ DOCUMENTATION:
       description: The name that Ansible connects to, used without O(address).
       type: str
     subnets:
-      description: Subnets such as V(192.0.2.0/24). The reply lists the host's addresses in them, each with its interface.
+      description: Subnets such as V(192.0.2.0/24). The reply lists the host's addresses in them, each with its
+        interface.
       type: list
       elements: str
       default: []

@@ -52,7 +52,8 @@
         cmd: service-off.sh {{ _installer_service | quote }}
         executable: /bin/sh
       changed_when: true
-      ignore_errors: "{{ _installer_optional }}"
+      register: _installer_service_off
+      failed_when: _installer_service_off.rc != 0 and not _installer_optional
       when: not _installer_missing and _installer_own_service.rc | default(0) != 0
 
     - name: Go on without {{ _installer_tool.name }}
