@@ -16,7 +16,10 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.version import VER
 from tests.support.installed import PROJECT, User, build
 
 CHECKERS = PROJECT / ".tools/package/bin"
-SHIPPED = "CHANGELOG.md CONTRIBUTING.md COPYING FILES.json MANIFEST.json README.md docs inventories meta playbooks plugins roles"
+SHIPPED = """
+    CHANGELOG.md CONTRIBUTING.md COPYING FILES.json MANIFEST.json README.md
+    docs inventories meta playbooks plugins roles
+"""
 # The others download their own tools first. The workflow in .github runs them all.
 OFFLINE_SANITY = """
     action-plugin-docs compile empty-init ignores line-endings no-assert no-get-exception no-illegal-filenames

@@ -64,21 +64,15 @@ def _kinds(subjects: Iterable[Subject]) -> dict[object, list[list[Subject]]]:
     by_like: dict[tuple[object, object], list[Subject]] = {}
     by_role: dict[tuple[object, object], list[Subject]] = {}
     for subject in subjects:
-        if not subject.distrusted and min(subject.readings) > 0:
+        if not subject.distrusted and not subject.held_under and min(subject.readings) > 0:
             by_like.setdefault((subject.like, subject.method), []).append(subject)
             if subject.role:
                 by_role.setdefault((subject.role, subject.method), []).append(subject)
-    by_like, by_role = ({key: _without_our_limit(group) for key, group in one.items()} for one in (by_like, by_role))
     mixed = {key: group for key, group in by_role.items() if len({subject.like for subject in group}) > 1}
     kinds: dict[object, list[list[Subject]]] = {}
     for (kind, _), group in (by_like | mixed).items():
         kinds.setdefault(kind, []).append(group)
     return kinds
-
-
-def _without_our_limit(group: list[Subject]) -> list[Subject]:
-    best = max(group, key=lambda subject: subject.median)
-    return [subject for subject in group if subject is best or not subject.may_reach(best.median)]
 
 
 def _splits(

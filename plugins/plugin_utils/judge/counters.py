@@ -77,7 +77,7 @@ def other_load(hosts: Mapping[str, Host], measurement: Measurement) -> tuple[flo
     if measurement.peer:
         return _other_traffic(hosts, measurement)
     share = device_share(hosts, measurement)
-    if not share or share <= 1:
+    if not share or share <= 1 or (measurement.definition.block and any(map(_amplifies, _volumes(hosts, measurement)))):
         return 0.0, None
     return max(share / (2 if _may_write_twice(hosts, measurement) else 1) - 1, 0), measurement.host
 
@@ -87,11 +87,13 @@ def _may_write_twice(hosts: Mapping[str, Host], measurement: Measurement) -> boo
     load = measurement.load[str(measurement.host)]
     if (load.disk_write_bytes or 0) < 0.1 * (load.disk_read_bytes or 0):
         return False
-    volumes = _volumes(hosts, measurement)
-    has_parity = any(one.copies % 1 for one in volumes)
-    return has_parity or any(
-        one.fs_type in ("zfs", "btrfs") or "data=journal" in (one.options or "") for one in volumes
-    )
+    return any(map(_amplifies, _volumes(hosts, measurement)))
+
+
+def _amplifies(volume: Volume) -> bool:
+    """Whether it moves a whole record, stripe or log entry for a small request."""
+    has_parity = volume.copies % 1 or (volume.copies > 1 and volume.stripe)
+    return bool(has_parity or volume.fs_type in ("zfs", "btrfs") or "data=journal" in (volume.options or ""))
 
 
 def _volumes(hosts: Mapping[str, Host], measurement: Measurement) -> list[Volume]:

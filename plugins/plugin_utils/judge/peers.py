@@ -73,6 +73,7 @@ def compare(hosts: Mapping[str, Host], subjects: Iterable[Subject], reference: R
         for subject, usual, tolerance in zip(group, reference(group, median(tolerances)), tolerances, strict=True):
             bound = Bound(subject, subject.metric, usual * (1 - tolerance))
             if bound.breaks(subject.median) and subject.may_reach(bound.limit):
+                subject.held_under = usual
                 continue  # It is neither blamed nor cleared.
             subject.peers, subject.peer_median = len(group) - 1, usual
             (short if bound.breaks(subject.median) else kept).append(bound)

@@ -54,7 +54,7 @@ def _stalls(hosts: Mapping[str, Host], attempt: Measurement) -> list[_Stall]:
         found = [_Stall(attempt, pause.target, pause.seconds, pause.at) for pause in waited]
     found = list(filter(_is_too_long, found))
     # One of many requests can wait long on a disk that the counters show at work.
-    if not found and longest and (attempt.pauses is None or _workers(attempt) == 1):
+    if not found and longest and (attempt.pauses is None or (_workers(attempt) == 1 and _depth(attempt) <= 2)):
         found = list(filter(_is_too_long, [_Stall(attempt, attempt.target, longest, None)]))
     # The page cache leaves a disk idle, and holds writers up, as it sees fit.
     return [] if found and is_cached(hosts, attempt) else found
@@ -79,14 +79,20 @@ def _workers(attempt: Measurement) -> int:
     return int(attempt.params.get("threads") or attempt.params.get("streams") or 1)
 
 
+def _depth(attempt: Measurement) -> float:
+    """Of each worker. Where it was searched for, the result has it."""
+    return float(attempt.metrics.get("depth") or attempt.params.get("depth", 1))
+
+
 def _is_too_long(stall: _Stall) -> bool:
     if stall.seconds < SHORTEST_S:
         return False
     attempt, params = stall.attempt, stall.attempt.params
     mean = attempt.metrics.get("raw_bytes_per_s", attempt.metrics["bytes_per_s"]) / params.get("targets", 1)
     rate = attempt.parts.get(stall.target or "") or min(filter(None, attempt.parts.values()), default=mean)
-    requests = _workers(attempt) * params.get("depth", 1) * attempt.definition.ios_per_block
-    return bool(stall.seconds * rate >= QUEUE_TIMES * max(requests * params.get("block", 0), _LEAST_QUEUE))
+    requests = _workers(attempt) * _depth(attempt) * attempt.definition.ios_per_block
+    block = attempt.metrics.get("block_bytes") or params.get("block", 0)
+    return bool(stall.seconds * rate >= QUEUE_TIMES * max(requests * block, _LEAST_QUEUE))
 
 
 def _finding(hosts: Mapping[str, Host], subject: Subject, stalls: Sequence[_Stall]) -> Finding:

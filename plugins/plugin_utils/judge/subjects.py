@@ -42,6 +42,7 @@ class Subject:
     hardware: str | None = None  # What it is itself.
     role: Hashable = None  # Equal for parts that are there for the same purpose.
     has_limit: bool = False  # To a speed, by a criterion or by what was declared.
+    held_under: float | None = None  # What its peers reach, where our own load may have kept it from that.
     keeps_up: bool | None = None  # Whether all of a host's disks together do about what they add up to.
     checks: tuple[str, ...] = ()  # The names of the stages' own checks that were made on it.
     peers: int = 0

@@ -14,6 +14,7 @@ from ..model.findings import (
     COMPRESSES,
     NO_COUNTERS,
     OUT_OF_CPU,
+    OWN_LIMIT,
     SMALL_WORKING_SET,
 )
 from ..model.host import Host
@@ -41,6 +42,13 @@ def check_trust(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
             yield _cached(hosts, subject)
         if subject.distrusted == "above_link":
             yield from _above_link(hosts, subject)
+        if subject.held_under:
+            message = (
+                f"{human.subject(case)}: {subject.test} is at least {subject.say(subject.median)}, and its peers reach "
+                f"{subject.say(subject.held_under)}. Our own load was the limit, so no part is blamed. Check the "
+                "host's CPU, its power settings and the target's file system, and test it again."
+            )
+            yield subject.finding(hosts, OWN_LIMIT, check=CHECK, peer_median=subject.held_under, message=message)
         if subject.unverified:
             message = (
                 f"{human.subject(case)}: the host has no counters of the device, so {subject.test} at "

@@ -62,6 +62,12 @@ OTHER_LOAD = FindingKind(
     "also when measured again, or enough more to explain a shortfall.",
     can_be_waived=True,
 )
+OWN_LIMIT = FindingKind(
+    "own_limit",
+    Effect.INCOMPLETE,
+    "A figure is below its peers, but our own load may be why. No part is blamed.",
+    can_be_waived=True,
+)
 ABOVE_LINK = FindingKind(
     "above_link",
     Effect.INCOMPLETE,

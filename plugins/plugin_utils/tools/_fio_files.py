@@ -31,7 +31,8 @@ class FileSet:
         ]
 
 
-IN_ORDER = "--file_service_type=sequential"  # By default, fio changes file with every request.
+FILE_ORDER = "--file_service_type="
+IN_ORDER = f"{FILE_ORDER}sequential"  # By default, fio changes file with every request.
 IN_TURN = "--stonewall"
 
 
@@ -76,20 +77,20 @@ def checksummed(pool: FileSet, pattern: str, *, in_turn: bool = True) -> list[st
 def streams(pool: FileSet, test: Test, params: Params, *, in_order: bool) -> list[str]:
     """Each stream works on its own files."""
     options, count = [], params.get("streams", 1)
-    order = [IN_ORDER] if in_order else []
+    order, any_order = ([IN_ORDER], [f"{FILE_ORDER}roundrobin"]) if in_order else ([], [])
     for stream in range(count):
         files = pool.names[stream::count]
         if "read_share" in params:  # A mode of the user's own.
-            pattern = ["--rw=randrw"] if params["pattern"] == "random" else ["--rw=rw", *order]
+            pattern = ["--rw=randrw", *any_order] if params["pattern"] == "random" else ["--rw=rw", *order]
             options += pool.section(f"s{stream}", files, *pattern, _reads(params["read_share"]))
         elif test.legs and not params.get("paced", True):
-            options += pool.section(f"s{stream}", files, "--rw=randrw", _reads(1 / len(test.legs)))
+            options += pool.section(f"s{stream}", files, "--rw=randrw", _reads(1 / len(test.legs)), *any_order)
         else:
             # `flow` keeps the legs in step, so that each block read is matched by its writes, in the right files.
             pace = ["--flow=1", "--flow_sleep=100", f"--flow_id={stream + 1}"] if test.legs else []
             for number, leg in enumerate(test.legs or [Leg(test.direction)]):
                 own = files if leg.half is None else files[leg.half :: 2]
-                pattern = [_pattern(leg.direction, leg.is_random), *([] if leg.is_random else order)]
+                pattern = [_pattern(leg.direction, leg.is_random), *(any_order if leg.is_random else order)]
                 options += pool.section(f"s{stream}.{number}", own, *pattern, *pace)
     return options
 

@@ -106,8 +106,8 @@ class Fio(DiskTool, DeviceTool, S3Tool):
         # Windows sleeps too coarsely for `flow`, which meant something else before 3.23.
         return not test.legs or (host.facts.system == "linux" and self.is_at_least(host, 3, 23))
 
-    def lay_out(self, host: Host, pool: FileSet, block: int) -> Action:
-        options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "write")
+    def lay_out(self, host: Host, pool: FileSet, block: int, *, in_order: bool = True) -> Action:
+        options = _fio_files.common(host, block) + _fio_files.checksummed(pool, "write", in_turn=in_order)
         return self._action(host, [pool], options, None, None)
 
     def read_back(self, host: Host, pool: FileSet, block: int, test: Test, *, in_order: bool = True) -> Action:

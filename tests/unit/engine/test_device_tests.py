@@ -93,7 +93,7 @@ def test_backup_modes_go_on_as_the_run_began(version, is_new):
         not is_new,
     )
     assert ("--file_service_type=sequential" in steps["restore"]) == is_new
-    assert "--stonewall" in steps["prepare"]
+    assert ("--stonewall" in steps["prepare"]) == is_new
 
 
 def test_a_figure_of_the_released_method_is_not_ranked_against_a_new_one():

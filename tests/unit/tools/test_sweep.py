@@ -3,6 +3,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.job import Outcome
@@ -84,8 +86,19 @@ def test_a_depth_that_never_reached_the_device_or_a_busy_core_gives_a_lower_boun
     assert swept([(8, 3e9, 2), (8, 3e9, 2)], cpu=97).marks == ("at_least",)
 
 
-def test_a_host_with_no_engine_goes_without():
-    outcome = Outcome(id="1", end="exited", exit_code=1, stderr="fio can use neither io_uring nor libaio here")
+def test_a_host_with_no_engine_goes_without(tmp_path):
+    report = json.loads(fio_report("peak_read", 1, read=1e6))
+    report["jobs"][0] |= {"usr_cpu": 1, "sys_cpu": 1}
+    fio = tmp_path / "fio"
+    fio.write_text(f"#!/bin/sh\ncase \"$*\" in *ioengine=[!p]*) exit 1;; esac\necho '{json.dumps(report)}'\n")
+    fio.chmod(0o755)
+    done = subprocess.run(
+        [sys.executable, sweep.__file__, *["auto", "8", "1", "1", "8192", "4096"], fio],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    outcome = Outcome(id="1", end="exited", exit_code=done.returncode, stdout=done.stdout, stderr=done.stderr)
     with pytest.raises(RefusalError) as refusal:
         TOOLS["fio"].measure(Case(stage="disk", test="peak_read", tool="fio", host="h1"), [outcome])
     assert refusal.value.fault == "unsupported"

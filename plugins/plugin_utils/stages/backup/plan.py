@@ -162,7 +162,10 @@ class _RepositoryJob:
             self._pools[case.target] = (
                 pool,
                 self._builder.add_action(
-                    self._host, _FIO.lay_out(self._host, pool, self._block), "fio", targets=(case.target,)
+                    self._host,
+                    _FIO.lay_out(self._host, pool, self._block, in_order=self._in_order),
+                    "fio",
+                    targets=(case.target,),
                 ),
             )
         return self._pools[case.target]

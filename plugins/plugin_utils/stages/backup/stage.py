@@ -16,7 +16,7 @@ from ...plan.fleet import Fleet, paths
 from ...plan.phase import Phase
 from ...render.blocks import Cell, Section
 from ...render.index import ReportIndex
-from ...tools._fio_files import IN_ORDER
+from ...tools._fio_files import FILE_ORDER
 from ...tools.base import Tool
 from ...tools.clone import Clone
 from ...tools.fio import Fio
@@ -56,8 +56,8 @@ class BackupStage(Stage):
     caveat = EMULATION
     is_priced = True
     method_changes: ClassVar = {
-        "in_order": "One of the runs is of release 1.0.0, whose sequential requests changed file every time and whose "
-        "active full wrote over its own files. That gives other figures on a disk that seeks: measure it again."
+        "in_order": "One of the runs is of release 1.0.0, whose files were interleaved, changed with every request and "
+        "written over. That gives other figures on a disk that seeks: measure it again."
     }
 
     def test(self, name: str) -> Test:
@@ -128,7 +128,8 @@ class BackupStage(Stage):
 
     def hidden_method(self, settings: Mapping[str, Any], same_test: Sequence[Measurement]) -> dict[str, object]:
         own = next((dict(mode) for mode in settings.get("modes", ()) if mode["name"] == same_test[0].test), {})
-        return own | {"in_order": any(IN_ORDER in one.command for one in same_test)}
+        command = next((one.command for one in same_test if one.command), ())
+        return own | {"in_order": any(word.startswith(FILE_ORDER) for word in command)}
 
 
 def _count_on(host: Host) -> int:

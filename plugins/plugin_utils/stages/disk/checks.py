@@ -9,6 +9,7 @@ from statistics import median
 from ...judge.subjects import Subject
 from ...model import human
 from ...model.finding_kind import Effect
+from ...model.findings import RATE_FELL
 from ...model.grouping import grouped
 from ...model.host import Host, Volume
 from ...model.report import Finding
@@ -16,6 +17,7 @@ from .definitions import PEAK_READ, PEAK_WRITE, READ, SYNC_WRITE, WRITE
 from .findings import ONE_REQUEST, WIRE_LIMIT, WRITE_CACHE
 
 FAR_UNDER_PEAK = 0.7
+COLLAPSED = 0.4  # Of the best short try. A hard disk keeps more on its inner tracks.
 FILLS_LINK = 0.85
 # Half a turn at 15,000 rpm takes 2 ms, and programming a page of flash a fifth of one.
 FASTEST_PLATTER, FASTEST_FLASH = 0.001, 0.0001
@@ -28,6 +30,8 @@ def explain(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[
         for single, peak in ((WRITE, PEAK_WRITE), (READ, PEAK_READ)):
             if single in by_test and peak in by_test:
                 yield from _one_request(hosts, by_test[single], by_test[peak])
+        if PEAK_WRITE in by_test:
+            yield from _fell_before_the_run(hosts, by_test[PEAK_WRITE])
         if volume and SYNC_WRITE in by_test:
             yield from _write_cache(hosts, by_test[SYNC_WRITE], volume)
         if volume and volume.is_share:
@@ -42,6 +46,17 @@ def _one_request(hosts: Mapping[str, Host], single: Subject, peak: Subject) -> I
             f"request at a time. That is no fault: with {depth:.0f} in flight, it does {peak.say(peak.median)}."
         )
         yield single.finding(hosts, ONE_REQUEST, message=message)
+
+
+def _fell_before_the_run(hosts: Mapping[str, Host], peak: Subject) -> Iterator[Finding]:
+    """A cache may fill during the short tries, so that the run which counts is steady and slow."""
+    burst = max((point.bytes_per_s for point in peak.typical.curve), default=0)
+    if peak.median < COLLAPSED * burst:
+        message = (
+            f"{human.subject(peak.typical)}: during {peak.test} the rate fell from a burst of {peak.say(burst)} to a "
+            f"sustained {peak.say(peak.median)}. A write cache has filled. Plan with the sustained figure."
+        )
+        yield peak.finding(hosts, RATE_FELL, peer_median=None, message=message)
 
 
 def _write_cache(hosts: Mapping[str, Host], subject: Subject, volume: Volume) -> Iterator[Finding]:

@@ -28,8 +28,8 @@ class Fio:
         self._command, self._size, self._block = command, size, block
         self._engine = next((engine for engine in ("io_uring", "libaio") if self._works(engine)), None)
         if not self._engine:
-            # This shows what is wrong, if it is not the engine.
-            self.run(Load(1, 1), 1, "--ioengine=psync", "--output-format=json")
+            self._engine = "psync"  # This shows what is wrong, if it is not the engine.
+            self.run(Load(1, 1), 1, "--output-format=json")
             sys.exit("fio can use neither io_uring nor libaio here")
 
     def _works(self, engine: str) -> bool:
@@ -61,8 +61,8 @@ def search(fio: Fio, depth: int | None, most: int, seconds: int) -> Load:
     cores = len(os.sched_getaffinity(0))
     while misses < 2 and load.depth <= (depth or most):
         rate, busy = fio.run(load, seconds, "--output-format=json")
-        # Where the CPU counts, short tries scatter by more than a step gains, and a deeper queue saves it work.
-        is_cpu_bound = busy * load.workers > BUSY
+        # Where the host's CPUs count, short tries scatter by more than a step gains, and a deep queue saves work.
+        is_cpu_bound = busy * load.workers > BUSY * cores / 2
         misses = 0 if rate > GAIN * best_rate or is_cpu_bound else misses + 1
         if rate > (NO_WORSE if is_cpu_bound else BETTER) * best_rate:
             best, best_rate = load, max(rate, best_rate)
