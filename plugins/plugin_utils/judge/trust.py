@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..model import human
 from ..model.definition import Direction, PartKind
@@ -138,16 +138,26 @@ def _usable_cores(host: Host, case: Measurement) -> int | None:
     return case.params.get("streams") if case.peer else None
 
 
-def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
-    honest: dict[tuple[str | None, str | None], float] = {}
+def _incompressible_rates(subjects: Iterable[Subject]) -> dict[tuple[str | None, str | None], float]:
+    """The best sequential write of incompressible data, by host and target."""
+    rates: dict[tuple[str | None, str | None], float] = {}
     for subject in subjects:
         case = subject.typical
         test = case.definition
         is_plain_write = test.part.is_storage and test.direction is Direction.WRITE and not test.is_random
-        if is_plain_write and not test.is_extra and not COMPRESSIBLE.intersection(case.marks):
-            honest[case.host, case.target] = max(honest.get((case.host, case.target), 0), subject.median)
+        if is_plain_write and not COMPRESSIBLE.intersection(case.marks):
+            rates[case.host, case.target] = max(rates.get((case.host, case.target), 0), subject.median)
+    return rates
+
+
+def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
+    honest = _incompressible_rates(subject for subject in subjects if not subject.typical.definition.is_extra)
+    peaks = _incompressible_rates(subject for subject in subjects if subject.typical.definition.is_extra)
     for subject in (subject for subject in subjects if "zeros" in subject.typical.marks):
         case = subject.typical
+        # On a wide array, dd can lead only because its requests are larger. The peak shows that real data goes as fast.
+        if subject.median <= peaks.get((case.host, case.target), 0):
+            continue
         # Without a test of this target alone, all of the host's targets together are more than fair to it.
         rate = honest.get((case.host, case.target)) or honest.get((case.host, None))
         if rate and subject.median > ZEROS_FASTER * rate:

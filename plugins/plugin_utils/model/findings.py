@@ -99,7 +99,11 @@ BUFFERED = FindingKind(
     "buffered", Effect.WARNING, "The test went through the page cache, but the device moved the data."
 )
 SMALL_WORKING_SET = FindingKind("small_working_set", Effect.WARNING, "The size is under twice the target's `cache`.")
-COMPRESSES = FindingKind("compresses", Effect.WARNING, "Zeros are written 1.5 times as fast as incompressible data.")
+COMPRESSES = FindingKind(
+    "compresses",
+    Effect.WARNING,
+    "Zeros are written 1.5 times as fast as incompressible data, and faster than its peak.",
+)
 OUT_OF_CPU = FindingKind(
     "out_of_cpu", Effect.WARNING, "All CPUs, or the one core of a single-threaded test, are 90% busy."
 )

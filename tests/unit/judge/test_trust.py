@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import apply
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Load
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case, Load
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import Status
 
 from tests.support.judging import DISK1, DISK2, doctor, fleet, judged, named, only, refit, scale
 from tests.support.simulate import LINK, Fault
@@ -43,6 +44,17 @@ def test_a_working_set_under_twice_the_cache():
 def test_zeros_that_are_far_faster_than_random_data():
     run = scale(fleet("disk backup", hosts=1), 3, **FIRST_WRITE)
     assert named(judged(run), "warn") == [("compresses", "repo01", DISK1)]
+
+
+@pytest.mark.parametrize(("peak", "warnings"), [(8, []), (0.5, [("compresses", "repo01", DISK1)])])
+def test_zeros_are_not_suspect_where_the_peak_takes_random_data_as_fast(peak, warnings):
+    run = scale(fleet("disk backup", hosts=1), 3, **FIRST_WRITE)
+    zeros = max(figure.median for figure in judged(run).figures if figure.test == "write")
+    params = {"size": 2**30, "block": 2**20, "depth": "auto"}
+    case = Case(stage="disk", test="peak_write", tool="fio", host="repo01", target=DISK1, params=params)
+    apply(run, case)
+    apply(run, case.ended_as(status=Status.OK, metrics={"bytes_per_s": peak * zeros, "iops": 400, "depth": 8}))
+    assert named(judged(run), "warn") == warnings
 
 
 @pytest.mark.parametrize(
