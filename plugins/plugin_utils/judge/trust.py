@@ -151,7 +151,9 @@ def _incompressible_rates(subjects: Iterable[Subject]) -> dict[tuple[str | None,
 
 
 def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Iterator[Finding]:
-    honest = _incompressible_rates(subject for subject in subjects if not subject.typical.definition.is_extra)
+    # A figure that our own load held back says nothing of how slowly the storage takes real data.
+    exact = [subject for subject in subjects if "at_least" not in subject.typical.marks]
+    honest = _incompressible_rates(subject for subject in exact if not subject.typical.definition.is_extra)
     peaks = _incompressible_rates(subject for subject in subjects if subject.typical.definition.is_extra)
     for subject in (subject for subject in subjects if "zeros" in subject.typical.marks):
         case = subject.typical

@@ -46,6 +46,12 @@ def test_zeros_that_are_far_faster_than_random_data():
     assert named(judged(run), "warn") == [("compresses", "repo01", DISK1)]
 
 
+def test_zeros_are_not_suspect_beside_a_lower_bound():
+    run = scale(fleet("disk backup", hosts=1), 3, **FIRST_WRITE)
+    doctor(run, {"target": DISK1, "test": "active_full"}, marks=("at_least",))
+    assert named(judged(run), "warn") == []
+
+
 @pytest.mark.parametrize(("peak", "warnings"), [(8, []), (0.5, [("compresses", "repo01", DISK1)])])
 def test_zeros_are_not_suspect_where_the_peak_takes_random_data_as_fast(peak, warnings):
     run = scale(fleet("disk backup", hosts=1), 3, **FIRST_WRITE)
