@@ -5,8 +5,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import apply
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure import to_remeasure
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import Status
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.load import load_rule_changes
 
 from tests.support.simulate import simulate
@@ -37,6 +40,20 @@ def only(report, kind):
 
 def not_passed(report):
     return {name: host.verdict for name, host in report.hosts.items() if host.verdict != "pass"}
+
+
+def add_device_test(run, test, metrics, **ending):
+    """Add a finished fio test of repo01's first disk."""
+    case = Case(
+        stage="disk",
+        test=test,
+        tool="fio",
+        host="repo01",
+        target=DISK1,
+        params={"size": 2**30, "block": 4096, "depth": 1 if test == "sync_write" else "auto"},
+    )
+    apply(run, case)
+    apply(run, case.ended_as(status=Status.OK, metrics=metrics, **ending))
 
 
 def doctor(run, which, **changes):

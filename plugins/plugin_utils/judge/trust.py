@@ -138,15 +138,15 @@ def _usable_cores(host: Host, case: Measurement) -> int | None:
     return case.params.get("streams") if case.peer else None
 
 
-def _incompressible_rates(subjects: Iterable[Subject]) -> dict[tuple[str | None, str | None], float]:
+def _incompressible_rates(subjects: Iterable[Subject]) -> dict[tuple[str, str], float]:
     """The best sequential write of incompressible data, by host and target."""
-    rates: dict[tuple[str | None, str | None], float] = {}
+    rates: dict[tuple[str, str], float] = {}
     for subject in subjects:
         case = subject.typical
         test = case.definition
         is_plain_write = test.part.is_storage and test.direction is Direction.WRITE and not test.is_random
         if is_plain_write and not COMPRESSIBLE.intersection(case.marks):
-            rates[case.host, case.target] = max(rates.get((case.host, case.target), 0), subject.median)
+            rates[subject.target_id] = max(rates.get(subject.target_id, 0), subject.median)
     return rates
 
 
@@ -158,10 +158,11 @@ def _compressed(hosts: Mapping[str, Host], subjects: Sequence[Subject]) -> Itera
     for subject in (subject for subject in subjects if "zeros" in subject.typical.marks):
         case = subject.typical
         # On a wide array, dd can lead only because its requests are larger. The peak shows that real data goes as fast.
-        if subject.median <= peaks.get((case.host, case.target), 0):
+        if subject.median <= peaks.get(subject.target_id, 0):
             continue
         # Without a test of this target alone, all of the host's targets together are more than fair to it.
-        rate = honest.get((case.host, case.target)) or honest.get((case.host, None))
+        host, _ = subject.target_id
+        rate = honest.get(subject.target_id) or honest.get((host, ""))
         if rate and subject.median > ZEROS_FASTER * rate:
             message = (
                 f"{human.subject(case)} takes zeros at {human.rate(subject.median)} but incompressible data at "

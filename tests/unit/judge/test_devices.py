@@ -4,12 +4,10 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import apply
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case, CurvePoint, Load, Pause
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import Status
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import CurvePoint, Load, Pause
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
 
-from tests.support.judging import DISK1, doctor, fleet, judged, named, only, refit, scale
+from tests.support.judging import DISK1, add_device_test, doctor, fleet, judged, named, only, refit, scale
 
 SLOW = {"host": "repo02", "target": DISK1, "test": "write"}
 
@@ -55,16 +53,7 @@ def with_test(test, *, volume=None, ending=None, **metrics):
     run = fleet("disk", hosts=1)
     first, second = run.hosts["repo01"].facts.volumes
     refit(run, "repo01", facts={"volumes": (replace(first, **volume or {}), second)})
-    case = Case(
-        stage="disk",
-        test=test,
-        tool="fio",
-        host="repo01",
-        target=DISK1,
-        params={"size": 2**30, "block": 4096, "depth": 1 if test == "sync_write" else "auto"},
-    )
-    apply(run, case)
-    apply(run, case.ended_as(status=Status.OK, metrics=metrics, **ending or {}))
+    add_device_test(run, test, metrics, **ending or {})
     return judged(run)
 
 

@@ -7,10 +7,9 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.journal.records import apply
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Case, Load
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import Status
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.measurement import Load
 
-from tests.support.judging import DISK1, DISK2, doctor, fleet, judged, named, only, refit, scale
+from tests.support.judging import DISK1, DISK2, add_device_test, doctor, fleet, judged, named, only, refit, scale
 from tests.support.simulate import LINK, Fault
 
 FIRST_WRITE = {"host": "repo01", "target": DISK1, "stage": "disk", "test": "write"}
@@ -56,10 +55,7 @@ def test_zeros_are_not_suspect_beside_a_lower_bound():
 def test_zeros_are_not_suspect_where_the_peak_takes_random_data_as_fast(peak, warnings):
     run = scale(fleet("disk backup", hosts=1), 3, **FIRST_WRITE)
     zeros = max(figure.median for figure in judged(run).figures if figure.test == "write")
-    params = {"size": 2**30, "block": 2**20, "depth": "auto"}
-    case = Case(stage="disk", test="peak_write", tool="fio", host="repo01", target=DISK1, params=params)
-    apply(run, case)
-    apply(run, case.ended_as(status=Status.OK, metrics={"bytes_per_s": peak * zeros, "iops": 400, "depth": 8}))
+    add_device_test(run, "peak_write", {"bytes_per_s": peak * zeros, "iops": 400, "depth": 8})
     assert named(judged(run), "warn") == warnings
 
 
