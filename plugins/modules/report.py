@@ -11,8 +11,8 @@ version_added: 1.0.0
 description:
   - Reads the run C(shakedown_run) in C(shakedown_results_dir) on the controller. It contacts no host.
   - C(shakedown_criteria), C(shakedown_waivers), C(shakedown_peer_tolerance), C(shakedown_workload),
-    C(shakedown_link_speed) and a target's C(class) and C(cache), where set, replace those that the run has. The change
-    goes into the run's journal, and holds from then on.
+    C(shakedown_source_size), C(shakedown_order), C(shakedown_link_speed) and a target's C(class) and C(cache), where
+    set, replace those that the run has. The change goes into the run's journal, and holds from then on.
   - The task succeeds whatever the verdict. The playbook C(shakedown.fleet.report) calls it, and fails unless the
     verdict is pass and, with C(shakedown_require_sign_off), the run is fit for sign-off.
 author: The shakedown.fleet contributors (!UNKNOWN)

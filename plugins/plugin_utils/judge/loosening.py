@@ -43,6 +43,9 @@ def shifts(before: HostRules, after: HostRules, reported: Mapping[str | None, fl
         yield Shift("peer_tolerance", _moved("Peer tolerance", old, new, human.percent), new > old)
     yield from _order(before.order, after.order)
     yield from _workload(before.workload, after.workload)
+    if before.source_size != after.source_size:  # Data that leaves one source comes to another, which may be faster.
+        message = _moved("Source size", before.source_size, after.source_size, human.size)
+        yield Shift("source_size", message, before.source_size is not None)
     if before.link_speed != after.link_speed:
         message = _moved("Declared link speed", before.link_speed, after.link_speed, human.bit_rate)
         fastest = max((speed for network, speed in reported.items() if network not in after.speeds), default=0)

@@ -52,6 +52,9 @@ def in_force(run: Run, checked: Mapping[Criterion, Sized]) -> RulesInForce:
         workload=tuple(
             WorkloadInForce(workload=one, hosts=hosts) for one, hosts in holders(lambda own: [own.workload])
         ),
+        source_size=tuple(
+            ValueInForce(value=one, hosts=hosts) for one, hosts in holders(lambda own: [own.source_size])
+        ),
         order=tuple(OrderInForce(order=one, hosts=hosts) for one, hosts in holders(lambda own: [own.order])),
         link_speed=tuple(ValueInForce(value=one, hosts=hosts) for one, hosts in holders(lambda own: [own.link_speed]))
         + tuple(

@@ -58,6 +58,20 @@ class Volume:
         """Its counters are the client's, which cannot see the server's cache."""
         return (self.counter or "").startswith("share-")
 
+    @property
+    def is_remote(self) -> bool:
+        """Other hosts may have the same one, by the same `source`."""
+        source = self.source or ""
+        return self.is_share or ":/" in source or source.startswith(("//", "\\\\"))
+
+    def space(self, host: str) -> tuple[str, str]:
+        """Equal for volumes that draw on the same free space."""
+        if self.is_remote:
+            return "", self.source or self.path
+        if self.fs_type in ("zfs", "btrfs") and self.source:  # Each dataset or subvolume has a number of its own.
+            return host, self.source.partition("/")[0] or self.source
+        return host, self.device_id or self.path
+
 
 @dataclass(frozen=True, kw_only=True)
 class Nic:

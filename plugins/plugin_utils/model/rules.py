@@ -86,7 +86,7 @@ class TargetInForce:
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    rule: str  # criteria, waivers, peer_tolerance, order, workload, link_speed, class, cache or groups
+    rule: str  # criteria, waivers, peer_tolerance, order, workload, source_size, link_speed, class, cache or groups
     message: str
     hosts: tuple[str, ...]
 
@@ -106,6 +106,7 @@ class RulesInForce:
     waivers: tuple[WaiverInForce, ...] = ()
     peer_tolerance: tuple[ValueInForce, ...] = ()
     workload: tuple[WorkloadInForce, ...] = ()
+    source_size: tuple[ValueInForce, ...] = ()
     order: tuple[OrderInForce, ...] = ()
     link_speed: tuple[ValueInForce, ...] = ()
     targets: tuple[TargetInForce, ...] = ()

@@ -70,6 +70,37 @@ class Window:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Estate:
+    """What the workload takes on all sources and repositories together, in one way of working."""
+
+    mode: str
+    block: int | None
+    size: float  # All the data to protect.
+    sources: dict[str, float]  # Each one's part of it.
+    repositories: tuple[str, ...]  # Those that have a figure for this mode.
+    first_full_s: float | None
+    nightly_s: float | None
+    merge_s: float | None
+    weekly_s: float | None
+    restore_s: float | None
+    peak_bytes: float
+    free_bytes: float | None
+    window_s: float | None
+    restore_target_s: float | None
+    fits_window: bool | None
+    fits_restore: bool | None
+    fits_space: bool | None
+    fits: bool | None  # All three at once, with the data in one place. None: there is no window, or a time is unknown.
+    limited_by: str | None  # What sets the night's time: source, network or target.
+    limit: str | None  # Those parts in words.
+    limiting_hosts: tuple[str, ...]
+    change: str | None  # The smallest that would make it fit.
+    unmeasured: tuple[str, ...]  # As in a window.
+    assumptions: tuple[str, ...]
+    reading: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class JobPoint:
     """The real backup product, in one variant at one count of tasks."""
 
@@ -95,3 +126,4 @@ class Sizing:
     chains: tuple[Chain, ...] = ()
     windows: tuple[Window, ...] = ()
     jobs: tuple[JobPoint, ...] = ()
+    estate: tuple[Estate, ...] = ()

@@ -99,7 +99,10 @@ class Rules:
     )
     peer_tolerance: float = setting(SHARE, "How far below the median of like hardware a part may be.", 0.1)
     order: Order | None = setting(section(Order), "What was bought.", None)
-    workload: Workload | None = setting(section(Workload), "The backups that a repository must take.", None)
+    workload: Workload | None = setting(section(Workload), "The backups that the repositories must take.", None)
+    source_size: int | None = setting(
+        SIZE, "A backup source's part of the workload. Default: an equal part of what the others leave.", None
+    )
     link_speed: float | None = setting(
         LINK_SPEED,
         "The speed of the link under test. Default: what the NIC reports. For a bond or team, give the sum of its "

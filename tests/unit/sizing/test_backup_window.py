@@ -53,7 +53,8 @@ def test_what_does_not_fit_is_a_warning(example):
         ("restore_too_slow", "fast_clone"),
     }
     assert warnings["window_missed", "reverse_incremental"].message == (
-        "repo /backup, reverse incremental at 512 KiB: a night's run takes 9.3 h, but only 8.0 h is allowed."
+        "repo /backup, reverse incremental at 512 KiB, with the whole workload: "
+        "a night's run takes 9.3 h, but only 8.0 h is allowed."
     )
     assert "needs a longer window" in example.windows()["active_full"].reading
 

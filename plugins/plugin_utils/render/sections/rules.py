@@ -120,6 +120,7 @@ def _others(held: RulesInForce) -> Iterator[tuple[str, str, Sequence[str]]]:
     )
     yield from (("Order", _order(one.order), one.hosts) for one in held.order)
     yield from (("Workload", _workload(one.workload), one.hosts) for one in held.workload)
+    yield from (("Source size", human.size(one.value), one.hosts) for one in held.source_size)
     for one in held.targets:
         said = (one.class_ and f"class {one.class_}", one.cache and f"cache {human.size(one.cache)}")
         yield f"Target {one.path}", ", ".join(text for text in said if text), one.hosts

@@ -14,7 +14,7 @@ from ...settings.rules import Workload
 from .chains import LOCAL_MODES, unmeasured_links
 
 _WEEK = 7
-_WEEKLY_FULLS = ("active_full", "synthetic_full", "fast_clone")
+WEEKLY_FULLS = ("active_full", "synthetic_full", "fast_clone")
 
 
 def window_of(chain: Chain, siblings: Mapping[str, Chain], host: Host, workload: Workload) -> Window:
@@ -30,7 +30,7 @@ def window_of(chain: Chain, siblings: Mapping[str, Chain], host: Host, workload:
     merge = seconds(mode, changed) if mode == "forever_forward" else None
     if nightly is not None and merge is not None:
         nightly += merge
-    restore = seconds(_restore_test(mode), workload.size)
+    restore = seconds(restore_test(mode), workload.size)
     volume = host.volume(chain.target)
     free = volume.free if volume else None
     peak = peak_bytes(mode, workload)
@@ -42,15 +42,15 @@ def window_of(chain: Chain, siblings: Mapping[str, Chain], host: Host, workload:
         first_full_s=seconds("active_full", workload.size),
         nightly_s=nightly,
         merge_s=merge,
-        weekly_s=seconds(mode, workload.size) if mode in _WEEKLY_FULLS else None,
+        weekly_s=seconds(mode, workload.size) if mode in WEEKLY_FULLS else None,
         restore_s=restore,
         peak_bytes=peak,
         free_bytes=free,
         window_s=workload.window,
         restore_target_s=workload.restore_time,
-        fits_window=_fits(nightly, workload.window),
-        fits_restore=_fits(restore, workload.restore_time),
-        fits_space=_fits(peak, free),
+        fits_window=fits(nightly, workload.window),
+        fits_restore=fits(restore, workload.restore_time),
+        fits_space=fits(peak, free),
         unmeasured=unmeasured_links(siblings.get(ingest, chain)),
         reading="",
     )
@@ -61,7 +61,7 @@ def peak_bytes(mode: str, workload: Workload) -> float:
     """The most that is on disk: the moment after a backup, before retention deletes anything."""
     full = workload.size / workload.reduction
     increment = full * workload.change_rate
-    if mode not in _WEEKLY_FULLS:
+    if mode not in WEEKLY_FULLS:
         return full + workload.retention * increment
     points = workload.retention + _WEEK  # A week can only go once none of its points is needed.
     fulls = 1 if mode == "fast_clone" else math.ceil(points / _WEEK)
@@ -69,22 +69,22 @@ def peak_bytes(mode: str, workload: Workload) -> float:
     return fulls * full + (points - fulls + being_merged) * increment
 
 
-def _restore_test(mode: str) -> str:
+def restore_test(mode: str) -> str:
     return "fast_clone_restore" if mode == "fast_clone" else "restore"
 
 
-def _fits(needed: float | None, allowed: float | None) -> bool | None:
+def fits(needed: float | None, allowed: float | None) -> bool | None:
     return None if needed is None or allowed is None else needed <= allowed
 
 
 def _reading(window: Window) -> str:
     sentences = [
-        _timed("A night's run", window.nightly_s, window.window_s, "active_full"),
-        _timed("A full restore", window.restore_s, window.restore_target_s, _restore_test(window.test)),
+        timed("A night's run", window.nightly_s, window.window_s, "active_full"),
+        timed("A full restore", window.restore_s, window.restore_target_s, restore_test(window.test)),
         f"It needs {human.size(window.peak_bytes)} at the peak"
         + ("." if window.free_bytes is None else f", and {human.size(window.free_bytes)} is free."),
     ]
-    if window.weekly_s is not None and _fits(window.weekly_s, window.window_s) is False:
+    if window.weekly_s is not None and fits(window.weekly_s, window.window_s) is False:
         sentences.insert(1, f"The weekly full takes {human.duration(window.weekly_s)}, so it needs a longer window.")
     if len(window.unmeasured) == 2:
         sentences.append("Only the target is known, so these times are best cases.")
@@ -93,7 +93,7 @@ def _reading(window: Window) -> str:
     return " ".join(sentences)
 
 
-def _timed(what: str, seconds: float | None, allowed: float | None, test: str) -> str:
+def timed(what: str, seconds: float | None, allowed: float | None, test: str) -> str:
     if seconds is None:
         return f"{what} cannot be timed without an uncached {test} test."
     if allowed is None:

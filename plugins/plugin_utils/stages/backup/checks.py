@@ -7,15 +7,22 @@ from collections.abc import Iterable, Iterator
 
 from ...model import human
 from ...model.report import Finding
-from ...model.sizing import Chain, Sizing, Window
-from .findings import CHAIN_LIMIT, RESTORE_TOO_SLOW, SPACE_SHORT, WINDOW_MISSED
+from ...model.sizing import Chain, Estate, Sizing, Window
+from .findings import CHAIN_LIMIT, ESTATE_MISFIT, RESTORE_TOO_SLOW, SPACE_SHORT, WINDOW_MISSED
 
 
 def sizing_findings(sizing: Sizing) -> list[Finding]:
+    is_one_chain = len({(one.host, one.target) for one in sizing.windows}) == 1
     return [
+        *(_misfit(one) for one in sizing.estate if one.fits is False and not (is_one_chain and len(one.sources) < 2)),
         *(finding for window in sizing.windows for finding in _misfits(window)),
         *_limits(sizing.chains),
     ]
+
+
+def _misfit(estate: Estate) -> Finding:
+    message = f"The whole estate, {estate.mode.replace('_', ' ')}: {estate.reading}"
+    return ESTATE_MISFIT.finding(stage="backup", test=estate.mode, message=message)
 
 
 def _misfits(window: Window) -> Iterator[Finding]:
@@ -27,7 +34,7 @@ def _misfits(window: Window) -> Iterator[Finding]:
     for kind, metric, fits, limit, needs, available in checks:
         if fits is False and limit is not None:
             needed = getattr(window, metric)
-            message = f"{_place(window)}: {needs} {human.quantity(metric, needed)}"
+            message = f"{_place(window)}, with the whole workload: {needs} {human.quantity(metric, needed)}"
             message += f", but only {human.quantity(metric, limit)} is {available}."
             yield kind.finding(
                 host=window.host,

@@ -14,7 +14,7 @@ from ...model.findings import CRITERION
 from ...model.host import Host
 from ...model.measurement import Case
 from ...model.report import Finding
-from ...model.sizing import Window
+from ...model.sizing import Estate, Window
 from ...settings.rules import Criterion
 
 WINDOW_METRICS = ("first_full_s", "nightly_s", "weekly_s", "restore_s", "peak_bytes")
@@ -41,7 +41,18 @@ def check_windows(
                         applied.findings.append(unchecked(criterion, case, f"{message}{why_doubted(source)}"))
 
 
-def _window_findings(host: Host, case: Case, criterion: Criterion, value: float) -> Iterator[Finding]:
+def check_estates(hosts: Mapping[str, Host], estates: Iterable[Estate], applied: Applied) -> None:
+    """Only where the user has said how the data lies, and for criteria that pick no part."""
+    for estate in (one for one in estates if any(hosts[name].settings.source_size for name in one.sources)):
+        case = Case(stage="backup", test=estate.mode, tool="", host=None, members=estate.repositories)
+        for criterion in criteria_for(hosts, case):
+            value = getattr(estate, criterion.metric) if criterion.metric in WINDOW_METRICS else None
+            if value is not None and not (criterion.class_ or criterion.group or criterion.where):
+                applied.findings += _window_findings(None, case, criterion, value)
+
+
+def _window_findings(host: Host | None, case: Case, criterion: Criterion, value: float) -> Iterator[Finding]:
+    who = human.subject(case) if host else "the whole estate"
     for limit, upper in limits_of(criterion):
         if value > limit.value if upper else value < limit.value:
             measured, required = (human.quantity(criterion.metric, amount) for amount in (value, limit.value))
@@ -53,8 +64,8 @@ def _window_findings(host: Host, case: Case, criterion: Criterion, value: float)
                 metric=criterion.metric,
                 measured=value,
                 required=limit.value,
-                part=identity(host, case.target),
+                part=identity(host, case.target) if host else None,
                 check=label(criterion),
-                message=f"Criterion missed by {human.subject(case)}: {criterion.metric} with {case.test} is "
+                message=f"Criterion missed by {who}: {criterion.metric} with {case.test} is "
                 f"{measured}, and {requirement(required, upper)}.",
             )

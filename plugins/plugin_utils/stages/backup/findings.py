@@ -6,10 +6,19 @@ from __future__ import annotations
 from ...model.finding_kind import Effect, FindingKind, declared_in
 
 WINDOW_MISSED = FindingKind(
-    "window_missed", Effect.WARNING, "A night's run does not fit the window. Make it a criterion to fail on it."
+    "window_missed",
+    Effect.WARNING,
+    "On one target alone, a night's run does not fit the window. Make it a criterion to fail on it.",
 )
-RESTORE_TOO_SLOW = FindingKind("restore_too_slow", Effect.WARNING, "A full restore takes longer than allowed.")
-SPACE_SHORT = FindingKind("space_short", Effect.WARNING, "The backups need more space than is free.")
+RESTORE_TOO_SLOW = FindingKind(
+    "restore_too_slow", Effect.WARNING, "From one target alone, a full restore takes longer than allowed."
+)
+SPACE_SHORT = FindingKind("space_short", Effect.WARNING, "The backups need more space than one target has free.")
+ESTATE_MISFIT = FindingKind(
+    "estate_misfit",
+    Effect.WARNING,
+    "All sources and repositories together miss the window, the restore time or the space. It says what would fit.",
+)
 NOT_SUSTAINED = FindingKind(
     "not_sustained",
     Effect.WARNING,

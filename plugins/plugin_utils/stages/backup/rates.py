@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
+from ...model.definition import PartKind
 from ...model.measurement import SUSTAINED, Measurement, Params
 from ...model.report import Figure
 from ...model.run import Run
@@ -41,6 +42,11 @@ class MeasuredRates:
         self._capacity: dict[tuple[str | None, str], float] = {}
         for figure in rates:
             self._add_link(figure)
+        self.together = {  # All of a host's targets at once.
+            (figure.host, figure.definition.direction): figure.median
+            for figure in rates
+            if figure.definition.part is PartKind.ALL_TARGETS and not figure.definition.is_random
+        }
         self.sources = [name for name, host in run.hosts.items() if "backup_sources" in host.groups]
         self.repositories = [name for name, host in run.hosts.items() if "backup_repositories" in host.groups]
 

@@ -7,13 +7,14 @@ from ...model import human
 from ...model.definition import Direction, definition_of
 from ...model.grouping import grouped
 from ...model.report import Report
-from ...model.sizing import Chain, Window
+from ...model.sizing import Chain, Estate, Window
 from ...render import charts
 from ...render.blocks import Cell, Fold, Group, Section, Table, rest, table
 from ...render.index import ReportIndex
 from ...render.text import listing, part_name, spaced
 from .report_modes import EMULATION
 
+TIME_COLUMNS = (">First full", ">Nightly", ">Weekly full", ">Merge", ">Restore", ">Peak space")
 _PANELS = 4
 _LINKS = {"source": "Sources", "network": "Network", "target": "Backup target"}
 
@@ -25,7 +26,7 @@ def window_section(index: ReportIndex) -> Section:
     longest = [max(alike, key=lambda item: item.nightly_s or 0) for alike in by_mode.values()]
     timed = [item for item in longest if item.nightly_s is not None]
     rows = [
-        charts.Bar(_mode(item), _timed(item.nightly_s, item.fits_window), item.nightly_s or 0, limit=item.window_s)
+        charts.Bar(_mode(item), timed_cell(item.nightly_s, item.fits_window), item.nightly_s or 0, limit=item.window_s)
         for item in timed
     ]
     several = len(windows) > len(worst)
@@ -35,7 +36,8 @@ def window_section(index: ReportIndex) -> Section:
         _windows("Each mode on its worst target" * several, worst),
         Fold("Every target", [_windows("", windows)] if several else []),
     ]
-    return Section("window", "Backup window", f"Your workload, at the measured rates. {EMULATION}", blocks)
+    lead = f"As if one target took the whole workload, and the data lay where it reads fastest. {EMULATION}"
+    return Section("window", "Each target alone", lead, blocks)
 
 
 def layers_section(index: ReportIndex) -> Section:
@@ -67,31 +69,33 @@ def _fit(text: str, fits: bool | None, allowed: str) -> Cell:
     return Cell(text, allowed and f"{'within' if fits else 'over'} {allowed}", state="pass" if fits else "fail")
 
 
-def _timed(seconds: float | None, fits: bool | None = None, allowed: float | None = None) -> Cell:
+def timed_cell(seconds: float | None, fits: bool | None = None, allowed: float | None = None) -> Cell:
     return (
         Cell() if seconds is None else _fit(human.duration(seconds), fits, human.duration(allowed) if allowed else "")
     )
 
 
+def time_cells(item: Window | Estate) -> tuple[Cell, ...]:
+    return (
+        timed_cell(item.first_full_s),
+        timed_cell(item.nightly_s, item.fits_window, item.window_s),
+        Cell(timed_cell(item.weekly_s).text, "over the window" if weekly_overruns(item) else ""),
+        timed_cell(item.merge_s),
+        timed_cell(item.restore_s, item.fits_restore, item.restore_target_s),
+        _fit(human.size(item.peak_bytes), item.fits_space, f"{human.size(item.free_bytes or 0)} free"),
+    )
+
+
 def _windows(title: str, windows: list[Window]) -> Table:
     def row(item: Window) -> tuple[Cell | str, ...]:
-        return (
-            _mode(item),
-            _timed(item.first_full_s),
-            _timed(item.nightly_s, item.fits_window, item.window_s),
-            Cell(_timed(item.weekly_s).text, "over the window" if weekly_overruns(item) else ""),
-            _timed(item.merge_s),
-            _timed(item.restore_s, item.fits_restore, item.restore_target_s),
-            _fit(human.size(item.peak_bytes), item.fits_space, f"{human.size(item.free_bytes or 0)} free"),
-            ", ".join(item.unmeasured),
-        )
+        return _mode(item), *time_cells(item), ", ".join(item.unmeasured)
 
-    head = ("Mode", ">First full", ">Nightly", ">Weekly full", ">Merge", ">Restore", ">Peak space", "Not measured")
+    head = ("Mode", *TIME_COLUMNS, "Not measured")
     note = "Where a link was not measured, the times are best cases." * any(item.unmeasured for item in windows)
     return table(title, head, windows, row, note=note)
 
 
-def weekly_overruns(item: Window) -> bool:
+def weekly_overruns(item: Window | Estate) -> bool:
     return item.window_s is not None and (item.weekly_s or 0) > item.window_s
 
 
@@ -134,6 +138,7 @@ def _chain(chain: Chain) -> tuple[Cell | str, ...]:
 
 
 def window_answer(report: Report) -> Cell:
+    """For repositories that each have a workload of their own, and so are no one estate."""
     windows = report.sizing.windows
     if not windows:
         return Cell("Not assessed", "It takes the backup stage and shakedown_workload.")

@@ -10,6 +10,7 @@ from ...model.run import Run
 from ...model.sizing import Chain, Sizing, Window
 from .backup_window import window_of
 from .chains import RESTORES, chain_of
+from .estate.answer import estates
 from .rates import MeasuredRates
 
 _WITHOUT_STREAMS = ("fast_clone", "fast_clone_restore")
@@ -25,6 +26,7 @@ def size_up(measured: MeasuredRates) -> Sizing:
         sweeps=tuple(sweep for sweep in measured.sweeps if sweep.test not in _WITHOUT_STREAMS),
         chains=tuple(chains),
         windows=tuple(_windows(measured.run, chains)),
+        estate=tuple(estates(measured, chains)),
     )
 
 

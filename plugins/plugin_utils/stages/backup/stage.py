@@ -25,8 +25,9 @@ from ...tools.fio import Fio
 from ..base import Inventory, Stage
 from . import cuts, plan
 from .checks import sizing_findings
-from .criteria import WINDOW_METRICS, check_windows
+from .criteria import WINDOW_METRICS, check_estates, check_windows
 from .definitions import CLONE_TESTS, TESTS, custom_mode
+from .estate.report import estate_answer, estate_section
 from .findings import KINDS
 from .rates import MeasuredRates
 from .report_modes import EMULATION, modes_section
@@ -126,13 +127,15 @@ class BackupStage(Stage):
 
     def conclude(self, review: Review) -> list[Finding]:
         check_windows(review.hosts, review.subjects, review.sizing.windows, review.criteria)
+        check_estates(review.hosts, review.sizing.estate, review.criteria)
         return [*check_sustained(review), *sizing_findings(review.sizing)]
 
     def answers(self, report: Report) -> dict[str, Cell]:
-        return {"Backup window": window_answer(report)}
+        return {"Backup window": estate_answer(report) if report.sizing.estate else window_answer(report)}
 
     def sections(self, index: ReportIndex) -> list[Section]:
-        return [layers_section(index), modes_section(index), window_section(index)]
+        whole = [estate_section(estates)] if (estates := index.report.sizing.estate) else []
+        return [layers_section(index), modes_section(index), *whole, window_section(index)]
 
     def hidden_method(self, settings: Mapping[str, Any], same_test: Sequence[Measurement]) -> dict[str, object]:
         own = next((dict(mode) for mode in settings.get("modes", ()) if mode["name"] == same_test[0].test), {})
