@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,13 @@ from ..plugin_utils.compare.runs import compare
 from ..plugin_utils.engine.saved import open_saved
 from ..plugin_utils.engine.session import Event
 from ..plugin_utils.judge.verdict import judge
+from ..plugin_utils.model.report import Report
+from ..plugin_utils.model.run import Run
 from ..plugin_utils.render.terminal import comparison_summary
 from ..plugin_utils.render.write import write_comparison
 from ..plugin_utils.settings.compare import CompareSettings
-from ..plugin_utils.settings.load import load_subset
+from ..plugin_utils.settings.load import load_rule_changes, load_subset
+from ..plugin_utils.settings.rules import Workload
 
 
 class ActionModule(SkippedInCheckMode, BaseAction):
@@ -23,7 +27,8 @@ class ActionModule(SkippedInCheckMode, BaseAction):
         settings = load_subset(CompareSettings, self.own_variables())
         folders = [Path(run).expanduser().absolute() for run in settings.runs]
         saved = [open_saved(folder) for folder in folders]
-        comparison = compare([judge(one.run) for one in saved], settings)
+        workload = load_rule_changes({"workload": self.own_variables().get("workload")}).get("workload")
+        comparison = compare([_judged(one.run, workload) for one in saved], settings)
         output = Path(settings.output).expanduser().absolute()
         output.mkdir(parents=True, exist_ok=True)
         write_comparison(comparison, output)
@@ -34,4 +39,11 @@ class ActionModule(SkippedInCheckMode, BaseAction):
             "changed": True,
             "regressions": list(comparison.regressions),
             "regressed": comparison.regressed,
+            "recommended": comparison.recommended,
         }
+
+
+def _judged(run: Run, workload: Workload | None) -> Report:
+    """A workload that is given here sizes the run, and leaves its verdict as it is."""
+    report = judge(run)
+    return replace(report, sizing=judge(run, {"workload": workload}).sizing) if workload else report

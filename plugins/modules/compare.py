@@ -34,6 +34,11 @@ regressed:
   description: Whether a run is worse than C(shakedown_baseline).
   type: bool
   returned: success
+recommended:
+  description: The name of the run to choose, or null where the evidence points to none.
+  type: str
+  returned: success
+  version_added: 1.1.0
 regressions:
   description: One line for each regression.
   type: list

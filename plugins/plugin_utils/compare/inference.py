@@ -24,6 +24,11 @@ class Estimate:
     variance: float  # Of the mean. Meaningless below two samples.
     count: int
     jackknifed: bool = False
+    pooled_freedom: int | None = None  # Where the variance comes from more samples than its own.
+
+    @property
+    def freedom(self) -> int:
+        return self.pooled_freedom or self.count - 1
 
 
 @dataclass(frozen=True)
@@ -62,9 +67,9 @@ class Contrast:
         if any(term.jackknifed for term in self.terms):
             return math.sqrt(variance), self.count - 1
         # With equal counts Welch's statistic is Student's, and his estimate of the freedom only costs power.
-        if len({term.count for term in self.terms}) == 1:
-            return math.sqrt(variance), sum(term.count - 1 for term in self.terms)
-        return math.sqrt(variance), variance**2 / sum(term.variance**2 / (term.count - 1) for term in self.terms)
+        if len({(term.count, term.freedom) for term in self.terms}) == 1:
+            return math.sqrt(variance), sum(term.freedom for term in self.terms)
+        return math.sqrt(variance), variance**2 / sum(term.variance**2 / term.freedom for term in self.terms)
 
 
 def special() -> Any:
@@ -112,9 +117,12 @@ def units(parts: Iterable[Location]) -> int:
 
 
 def _side(values: Values) -> Estimate:
+    return _over_units(_levels(values)) if units(values) > 1 else over_repeats(values)
+
+
+def over_repeats(values: Values) -> Estimate:
+    """Of parts that make up one unit."""
     levels = _levels(values)
-    if units(values) > 1:
-        return _over_units(levels)
     # Deviations from each part's own level, so that a repeat that lacks a slow part does not look fast.
     deviations: dict[int, list[float]] = defaultdict(list)
     for part, repeats in values.items():

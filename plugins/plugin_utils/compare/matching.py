@@ -68,7 +68,9 @@ def _obstacle(first: Entry, second: Entry, key: Key, ignore_versions: bool) -> s
     if empty:
         return " ".join(empty)
     methods = [_method(key, entry.tests[key]) for entry in (first, second)]
-    if not ignore_versions:
+    if first.report.claim or second.report.claim:  # Its files tell only so much.
+        methods = [{name: method[name] for name in method if all(name in one for one in methods)} for method in methods]
+    elif not ignore_versions:
         for method, entry in zip(methods, (first, second), strict=True):
             method[f"{key.tool} version"] = " and ".join(sorted(entry.tests[key].versions)) or "unknown"
     return _differences(first, second, *methods)

@@ -9,7 +9,8 @@ from dataclasses import replace
 from statistics import median
 
 from ..model import human
-from ..model.comparison import Row, Side
+from ..model.comparison import MODEL, UNITS, Row, Side
+from .each_unit import lead_of_every_unit
 from .inference import MOST_SAMPLES, Contrast, difference, units
 from .samples import Entry, Key, RunFigures, Values
 
@@ -17,11 +18,19 @@ _ADVISED_REPEATS = 5
 _WIDEST = math.log(1e6)  # An interval from two samples can be too wide for a float, and says nothing long before.
 
 
-def row_of(first: Entry, second: Entry, key: Key, *, threshold: float, tests: int, risk: float) -> Row:
-    """`risk` is the chance of any false winner among all `tests` rows. Each gets an equal share (Bonferroni)."""
+def row_of(
+    first: Entry, second: Entry, key: Key, *, threshold: float, tests: int, risk: float, is_gate: bool = False
+) -> Row:
+    """`risk` is the chance of any false winner among all `tests` rows. Each gets an equal share (Bonferroni).
+
+    In a gate, which holds runs to a baseline, only the interval makes a winner.
+    """
     one, other = first.tests[key], second.tests[key]
     alpha = risk / tests
-    gap = difference(*_like_for_like(one, other), alpha)
+    values = _like_for_like(one, other)
+    gap = difference(*values, alpha)
+    # Nothing shows that a vendor's files are of separate units, or of any but the best.
+    is_of_model = gap.basis != "repeats" and not (first.report.claim or second.report.claim)
     row = Row(
         stage=key.stage,
         test=key.test,
@@ -43,6 +52,11 @@ def row_of(first: Entry, second: Entry, key: Key, *, threshold: float, tests: in
         row = replace(row, more_samples=_ADVISED_REPEATS - 1, reading=reading)
     else:
         row = _called(replace(row, p_value=min(1.0, gap.p_value() * tests)), gap, threshold, alpha)
+    if is_of_model and (row.winner or row.more_samples == 0):
+        row = replace(row, scope=MODEL)
+    if abs(gap.value) >= math.log1p(threshold) and (lead := lead_of_every_unit(*values, alpha)):
+        row = replace(row, units_winner=_better(row, lead))
+    row = _worded(row if is_gate or row.scope == MODEL else replace(row, winner=row.units_winner))
     gaps = [
         f" In {entry.name}, {human.plural(len(lost), 'part')} failed or had no valid figure."
         for entry in (first, second)
@@ -63,14 +77,7 @@ def _called(row: Row, gap: Contrast, threshold: float, alpha: float) -> Row:
     size, matters, width = abs(gap.value), math.log1p(threshold), min(gap.half_width(alpha), _WIDEST)
     row = replace(row, interval=(math.exp(gap.value - width), math.exp(gap.value + width)))
     if size > width and size >= matters:
-        better = row.sides[(gap.value > 0) != row.lower_is_better].run
-        lead = (
-            f"{human.percent(-math.expm1(-size))} lower"
-            if row.lower_is_better
-            else f"{human.percent(math.expm1(size))} faster"
-        )
-        scope = " This holds for these units only." if gap.basis == "repeats" else ""
-        return replace(row, winner=better, reading=f"{better} is {lead}.{scope}")
+        return replace(row, winner=_better(row, gap.value))
     if size + width < matters:
         return replace(row, more_samples=0, reading=f"A tie: any difference is under {human.percent(threshold)}.")
     # A large difference is settled once it stands clear of zero, and a small one once it stays under the threshold.
@@ -80,6 +87,31 @@ def _called(row: Row, gap: Contrast, threshold: float, alpha: float) -> Row:
         return replace(row, reading=f"Too close to call, even with {MOST_SAMPLES:,} more {sample}s a side.")
     needed = human.plural(more, f"more {sample}")
     return replace(row, more_samples=more, reading=f"Too close to call: about {needed} a side would settle it.")
+
+
+def _better(row: Row, difference: float) -> str:
+    return row.sides[(difference > 0) != row.lower_is_better].run
+
+
+def _worded(row: Row) -> Row:
+    """A winner's reading answers both questions: whether these units are better, and whether the model is."""
+    if not row.winner:
+        is_tie_of_units = row.more_samples == 0 and row.scope == UNITS
+        reading = row.reading or "Too close to call: not every unit of one side beats every unit of the other."
+        return replace(row, reading=reading + " This holds for these units only." * is_tie_of_units)
+    size = abs(math.log(row.ratio))
+    lead = (
+        f"{human.percent(-math.expm1(-size))} lower"
+        if row.lower_is_better
+        else f"{human.percent(math.expm1(size))} faster"
+    )
+    if row.scope == MODEL:
+        each = "and for every unit tested" if row.units_winner else "though not clearly for every unit tested"
+        return replace(row, reading=f"{row.winner} is {lead}. This holds for the model, {each}.")
+    reading = f"{row.winner} is {lead}. This holds for these units only."
+    if row.basis != "repeats" and row.more_samples:
+        reading += f" To know about the model takes about {human.plural(row.more_samples, 'more host')} a side."
+    return replace(row, reading=reading)
 
 
 def _side(name: str, samples: RunFigures) -> Side:

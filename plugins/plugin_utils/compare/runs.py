@@ -10,17 +10,19 @@ from dataclasses import replace
 
 from ..errors import SettingsError, ShakedownError
 from ..model import human
-from ..model.comparison import Comparison, Contender, Row, Unranked
+from ..model.comparison import UNITS, Comparison, Row, Unranked
 from ..model.report import Report
 from ..render.sections.rules import alerts
 from ..settings.compare import CompareSettings
 from ..settings.kinds import suggest
 from . import scores
 from .baseline import held_to_baseline
+from .contenders import contender_notes, contenders
 from .inference import special
 from .matching import match
+from .recommendation import with_recommendation
 from .rows import row_of
-from .samples import Entry, Key, entry_of
+from .samples import Entry, entry_of
 
 RISK = 0.04  # Of any false winner. The promise is 5%, and real figures are not quite normal.
 
@@ -37,7 +39,9 @@ def compare(reports: Sequence[Report], settings: CompareSettings) -> Comparison:
     ranked = [(*pair, key) for pair, (keys, _) in zip(pairs, matches, strict=True) for key in keys]
     rows = []
     for first, second, key in ranked:
-        row = row_of(first, second, key, threshold=settings.threshold, tests=len(ranked), risk=RISK)
+        row = row_of(
+            first, second, key, threshold=settings.threshold, tests=len(ranked), risk=RISK, is_gate=bool(baseline)
+        )
         if first is baseline:
             row = held_to_baseline(row, first.tests[key], second.tests[key], settings.threshold)
         rows.append(row)
@@ -45,9 +49,15 @@ def compare(reports: Sequence[Report], settings: CompareSettings) -> Comparison:
     shared = [key for key, count in Counter(key for *_, key in ranked).items() if count == len(pairs)]
     weights = scores.shares_of(shared, settings.weights)
     regressions = tuple(_regressions(baseline, entries, rows, unranked)) if baseline else ()
+    prices = {
+        _named(name, "shakedown_prices", entries, settings).name: price
+        for name, price in (settings.prices or {}).items()
+    }
+    points = scores.scores(entries, shared, weights)
+    rates = {entry.name: scores.tb_per_hour(entry, shared, settings.price_test) for entry in entries}
     comparison = Comparison(
         summary="",
-        runs=_contenders(entries, rows, shared, weights, settings),
+        runs=contenders(entries, rows, points, prices, rates),
         rows=tuple(rows),
         unranked=tuple(unranked),
         threshold=settings.threshold,
@@ -61,7 +71,8 @@ def compare(reports: Sequence[Report], settings: CompareSettings) -> Comparison:
     alerted = [
         f"{entry.name}: {alert}" for entry, report in zip(entries, reports, strict=True) for alert in alerts(report)
     ]
-    return replace(comparison, summary=_summary(comparison), notes=(*alerted, *_notes(comparison, settings)))
+    notes = (*alerted, *_notes(comparison, settings), *contender_notes(entries, comparison.runs))
+    return with_recommendation(replace(comparison, summary=_summary(comparison), notes=notes))
 
 
 def _names(reports: Sequence[Report]) -> list[str]:
@@ -84,41 +95,6 @@ def _baseline(entries: Sequence[Entry], settings: CompareSettings) -> Entry | No
     if isinstance(settings.baseline, bool):
         return entries[0] if settings.baseline else None
     return _named(settings.baseline, "shakedown_baseline", entries, settings)
-
-
-def _contenders(
-    entries: Sequence[Entry],
-    rows: Sequence[Row],
-    shared: Sequence[Key],
-    weights: dict[str, float],
-    settings: CompareSettings,
-) -> tuple[Contender, ...]:
-    points = scores.scores(entries, shared, weights)
-    prices = {
-        _named(name, "shakedown_prices", entries, settings).name: price
-        for name, price in (settings.prices or {}).items()
-    }
-
-    def contender(entry: Entry) -> Contender:
-        report, price = entry.report, prices.get(entry.name)
-        rate = scores.tb_per_hour(entry, shared, settings.price_test)
-        return Contender(
-            name=entry.name,
-            verdict=report.verdict,
-            fit_for_sign_off=report.fit_for_sign_off,
-            profile=report.profile,
-            started=report.started,
-            hosts=len(report.hosts),
-            fingerprint=report.method.fingerprint,
-            tools=report.method.tools,
-            wins=sum(row.winner == entry.name for row in rows),
-            score=points.get(entry.name),
-            price=price,
-            tb_per_hour=rate,
-            price_per_tb_per_hour=price / rate if price and rate else None,
-        )
-
-    return tuple(map(contender, entries))
 
 
 def _regressions(
@@ -151,8 +127,8 @@ def _summary(comparison: Comparison) -> str:
     sentences = [f"{opening}: {', '.join(tally)}." if rows else "No test could be ranked."]
     if comparison.unranked:
         sentences.append(f"Not ranked: {human.plural(len(comparison.unranked), 'test')}.")
-    if any(row.winner and row.basis == "repeats" for row in rows):
-        sentences.append("Wins that rest on one unit hold for these units only.")
+    if of_units := sum(bool(row.winner) and row.scope == UNITS for row in rows):
+        sentences.append(f"Wins for the units tested only, and not for their model: {of_units:,}.")
     if comparison.baseline:
         found = human.plural(len(comparison.regressions), "regression") if comparison.regressed else "No regression"
         sentences.insert(0, f"{found} against {comparison.baseline}.")
@@ -161,16 +137,19 @@ def _summary(comparison: Comparison) -> str:
 
 def _notes(comparison: Comparison, settings: CompareSettings) -> Iterator[str]:
     for run in comparison.runs:
-        if run.verdict != "pass":
+        if run.verdict != "pass" and not run.is_claim:
             yield f"The verdict of {run.name} is {run.verdict}: read its report before relying on its figures."
-        if not run.fit_for_sign_off:
+        if not run.fit_for_sign_off and not run.is_claim:
             yield f"{run.name} is not fit for sign-off: its report says why."
         if run.price and not run.tb_per_hour:
             yield f"{run.name} has no price per TB/h: the runs share no valid {settings.price_test} test."
     if untested := sum(row.interval is None for row in comparison.rows):
         yield f"With one repeat on one unit, only a gross change shows. That is so for {human.plural(untested, 'row')}."
-    if settings.ignore_versions and any(run.tools != comparison.runs[0].tools for run in comparison.runs):
-        yield "The tools' versions differ, and were ignored on request."
+    if any(run.tools != comparison.runs[0].tools for run in comparison.runs):
+        if settings.ignore_versions:
+            yield "The tools' versions differ, and were ignored on request."
+        elif any(run.is_claim for run in comparison.runs):
+            yield "A claim is ranked whatever the version of its tool."
     for name, weight in (settings.weights or {}).items():
         if weight and not any(name in (test, test.partition(".")[0]) for test in comparison.weights):
             yield f"The weight for {name} is unused: the runs share no such test that can be ranked."

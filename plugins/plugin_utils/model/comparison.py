@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from .measurement import Params
 
 FORMAT = 1
+MODEL, UNITS = "model", "units"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,11 +23,19 @@ class Contender:
     hosts: int
     fingerprint: str
     tools: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    is_claim: bool = False  # It was imported from a vendor's files.
+    why: str | None = None  # Its worst finding, if it did not pass.
     wins: int = 0  # Rows that it won.
+    model_wins: int = 0  # Those of them that hold for the model.
     score: float | None = None  # Weighted, over the tests that all runs share. The best run has 100.
     price: float | None = None
     tb_per_hour: float | None = None  # Effective, all repositories together, in the comparison's `price_test`.
     price_per_tb_per_hour: float | None = None
+    usable_bytes: float | None = None  # The size of its repositories' file systems, or else of all that it tested.
+    price_per_usable_tb: float | None = None
+    meets_workload: bool | None = None  # In at least one mode. None: not known.
+    modes_that_fit: tuple[str, ...] = ()
+    is_best_case: bool = False  # Those times leave out a link that was not measured.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +64,8 @@ class Row:
     ratio: float  # The second side over the first, by geometric means.
     interval: tuple[float, ...] | None  # (low, high), corrected for the number of rows. None: too few samples.
     winner: str | None
+    scope: str = UNITS  # What the winner, or a tie, holds for: the model, or only the units that were tested.
+    units_winner: str | None = None  # Each of its units beats each of the other side's.
     basis: str  # What counted as a sample: hosts, paired_hosts, or repeats (the result holds for these units only).
     p_value: float | None = None  # Corrected for the number of rows.
     more_samples: int | None = None  # More hosts or repeats a side that would settle an open row. 0: a proven tie.
@@ -78,6 +89,8 @@ class Unranked:
 class Comparison:
     format: int = FORMAT
     summary: str  # The outcome in a sentence or two.
+    recommended: str | None = None  # The run to choose, if the evidence points to one.
+    recommendation: tuple[str, ...] = ()  # In sentences: the advice first, and then its grounds.
     runs: tuple[Contender, ...]
     rows: tuple[Row, ...]
     unranked: tuple[Unranked, ...] = ()

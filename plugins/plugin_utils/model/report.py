@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .claim import Claim
 from .deadline import Cutback, Deadline
 from .definition import PartKind, Test, definition_of
 from .host import Facts
@@ -144,6 +145,8 @@ class Report:
     verdict: Verdict
     version: str
     profile: str
+    checksum: str | None = None  # The SHA-256 of the journal that this was worked out from, once that is sealed.
+    claim: Claim | None = None  # Set if the run was imported from a vendor's files.
     started: float
     ended: float
     fit_for_sign_off: bool

@@ -14,7 +14,7 @@ from .results import FleetResult, answer_lines, doubts, headlines, name_of, resu
 from .sections.deadline import cut_lines
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import unjudged_lines
-from .text import finding_line, printable, ratio, shorten, sign_off, tally, test_name
+from .text import finding_line, outcome, printable, ratio, shorten, sign_off, tally, test_name
 
 _ROWS = 27
 _FINDINGS = 8
@@ -49,12 +49,13 @@ def comparison_summary(comparison: Comparison) -> str:
     regressions = [f"REGRESSION  {text}" for text in comparison.regressions]
     scores = ", ".join(f"{run.name} {run.score:.1f}" for run in comparison.runs if run.score is not None)
     ending = [*comparison.notes[:_FINDINGS], *([f"Score: {scores}"] if scores else []), comparison.summary]
-    return _blocks(table, _first(unranked, _FINDINGS), _first(regressions, _FINDINGS), ending)
+    advice = list(comparison.recommendation)
+    return _blocks(table, _first(unranked, _FINDINGS), _first(regressions, _FINDINGS), ending, advice)
 
 
 def _compared(row: Row, setting: str) -> tuple[str, ...]:
     test = test_name(row.stage, row.test) + (f" ({setting})" if setting else "")
-    return (test, f"{row.sides[1].run} / {row.sides[0].run}", ratio(row), row.winner or "too close to call")
+    return (test, f"{row.sides[1].run} / {row.sides[0].run}", ratio(row), outcome(row))
 
 
 def _row(report: Report, result: FleetResult, setting: str) -> tuple[str, ...]:

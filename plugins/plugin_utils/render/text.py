@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..model import human
-from ..model.comparison import Row
+from ..model.comparison import MODEL, Row
 from ..model.definition import definition_of
 from ..model.report import Finding, Report
 from ..model.states import Severity, Verdict
@@ -107,6 +107,12 @@ def ratio(row: Row) -> str:
     """As in "1.12 (1.09 to 1.15)"."""
     interval = " to ".join(f"{end:.2f}" if end < 100 else "over 100" for end in row.interval or ())
     return f"{row.ratio:.2f} ({interval or 'no interval'})"
+
+
+def outcome(row: Row) -> str:
+    if row.winner:
+        return f"{row.winner} ({'the model' if row.scope == MODEL else 'these units only'})"
+    return "a tie" if row.more_samples == 0 else "too close to call"
 
 
 def tally(report: Report) -> str:

@@ -76,9 +76,14 @@ class Trial:
         return compare(fleets, CompareSettings(runs=("a", "b"), **settings))
 
     def false_winners(self, trials):
-        """The share of comparisons between identical fleets that have any winner."""
-        identical = replace(self, gain=0)
-        return sum(any(row.winner for row in identical.comparison(seed).rows) for seed in range(trials)) / trials
+        """The share of comparisons between fleets of one model that have a winner which is not true.
+
+        Units that differ may truly beat each other, so among those only a winner for the model is false.
+        """
+        units_differ = self.host_spread and not self.same_fleet
+        each = (replace(self, gain=0).comparison(seed).rows for seed in range(trials))
+        false = ([row for row in rows if row.winner and (row.scope == "model" or not units_differ)] for rows in each)
+        return sum(map(bool, false)) / trials
 
     def found(self, trials, gain=0.1):
         """The share of tests in which the faster fleet wins."""

@@ -189,5 +189,7 @@ def test_comparison_is_written_and_summed_up(tmp_path):
     write_comparison(compared(), tmp_path / "new")
     assert json.loads((tmp_path / "new/comparison.json").read_text()) == encode(compared())
     text = terminal.comparison_summary(compared())
-    assert re.search(r"^disk write +vendor-b / vendor-a +1\.1\d \(1\.\d\d to 1\.\d\d\) +vendor-b$", text, re.M)
+    assert re.search(
+        r"^disk write +vendor-b / vendor-a +1\.1\d \(1\.\d\d to 1\.\d\d\) +vendor-b \(the model\)$", text, re.M
+    )
     assert "REGRESSION" in terminal.comparison_summary(compared(0.8, baseline=True))

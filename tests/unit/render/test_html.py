@@ -166,7 +166,11 @@ def test_curves_are_drawn_from_zero_on_a_round_scale():
 
 @pytest.mark.parametrize(
     ("speed", "settings", "headline"),
-    [(1.12, {}, "vendor-b is ahead"), (1, {}, "Too close to call"), (0.8, {"baseline": True}, "Regression")],
+    [
+        (1.12, {}, "No clear choice vendor-b is faster, and vendor-a costs less"),
+        (1, {}, "Choose vendor-a"),
+        (0.8, {"baseline": True}, "Regression"),
+    ],
 )
 def test_the_comparison_leads_with_its_outcome(speed, settings, headline):
     page = comparison_page(compared(speed, **settings))

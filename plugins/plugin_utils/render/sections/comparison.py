@@ -14,7 +14,7 @@ from ...model.grouping import grouped
 from ..blocks import Block, Cell, Section, Table, rest, table
 from ..charts import Tick, share
 from ..results import varied
-from ..text import moment, ratio, spaced, stage_caveats, test_name
+from ..text import moment, outcome, ratio, spaced, stage_caveats, test_name
 
 _ROWS = 300
 _GAPS = 5
@@ -53,6 +53,8 @@ class ComparisonCover:
     state: str
     headline: str
     statement: str
+    grounds: Sequence[str]
+    summary: str
     tables: Sequence[Table]
     lists: dict[str, Sequence[Cell]]
 
@@ -71,8 +73,10 @@ def cover(comparison: Comparison) -> ComparisonCover:
         " vs ".join(run.name for run in comparison.runs),
         " · ".join(f"{run.name}: {moment(run.started)}" for run in comparison.runs),
         *_outcome(comparison),
+        comparison.recommendation[0],
+        comparison.recommendation[1:],
         comparison.summary,
-        [_contenders(comparison), _by_stage(comparison)],
+        [_contenders(comparison), _prices(comparison), _by_stage(comparison)],
         {title: cells for title, cells in lists.items() if cells},
     )
 
@@ -80,33 +84,55 @@ def cover(comparison: Comparison) -> ComparisonCover:
 def _outcome(comparison: Comparison) -> tuple[str, str]:
     if comparison.regressed:
         return "fail", "Regression"
-    if not comparison.rows:
+    if not comparison.rows and not comparison.recommended:
         return "incomplete", "Nothing to compare"
     if comparison.baseline:
         return "pass", "No regression found"
-    winners = [run.name for run in comparison.runs if run.wins]
-    if len(winners) == 1:
-        return "info", f"{winners[0]} is ahead"
-    return "info", "Mixed result" if winners else "Too close to call"
+    if comparison.recommended:
+        return "info", f"Choose {comparison.recommended}"
+    return "info", "No clear choice"
 
 
 def _contenders(comparison: Comparison) -> Table:
     def row(run: Contender) -> tuple[Cell | str, ...]:
         role = "baseline, " if run.name == comparison.baseline else ""
+        fit = "fit" if run.fit_for_sign_off else "not fit"
         return (
             Cell(run.name, f"{role}{human.plural(run.hosts, 'host')}, {run.profile} profile"),
-            Cell(run.verdict, f"{'fit' if run.fit_for_sign_off else 'not fit'} for sign-off", state=run.verdict),
-            f"{run.wins:,}",
+            Cell("a claim" if run.is_claim else run.verdict, f"{fit} for sign-off", state=run.verdict),
+            _workload(run),
+            f"{run.model_wins:,}",
+            f"{run.wins - run.model_wins:,}",
             "" if run.score is None else f"{run.score:.1f}",
-            *("" if n is None else human.number(n) for n in (run.tb_per_hour, run.price, run.price_per_tb_per_hour)),
         )
 
-    head = ("Run", "Its own verdict", ">Tests won", ">Score", ">Effective TB/h", ">Price", ">Price per TB/h")
+    head = ("Run", "Its own verdict", "Your workload", ">Wins for the model", ">For these units only", ">Score")
     note = "The score weighs the tests that all runs share, and the best run has 100. It is no test of significance."
     note *= any(run.score is not None for run in comparison.runs)
+    return table("", head, comparison.runs, row, note=note)
+
+
+def _workload(run: Contender) -> Cell:
+    if run.meets_workload is None:
+        return Cell()
+    if not run.meets_workload:
+        return Cell("not met", state="fail")
+    modes = ", ".join(map(spaced, run.modes_that_fit))
+    return Cell("met at best", modes, state="warn") if run.is_best_case else Cell("met", modes, state="pass")
+
+
+def _prices(comparison: Comparison) -> Table:
+    def row(run: Contender) -> tuple[str, ...]:
+        usable = run.usable_bytes and run.usable_bytes / 1e12
+        figures = (run.price, usable, run.price_per_usable_tb, run.tb_per_hour, run.price_per_tb_per_hour)
+        return (run.name, *("" if figure is None else human.number(figure) for figure in figures))
+
+    head = ("Run", ">Price", ">Usable TB", ">Price per usable TB", ">Effective TB/h", ">Price per TB/h")
+    runs = comparison.runs if any(run.price or run.tb_per_hour for run in comparison.runs) else ()
+    note = "Usable TB is the size of the file systems, before data reduction."
     if comparison.price_test and any(run.tb_per_hour for run in comparison.runs):
         note += f" TB/h is for {spaced(comparison.price_test)}, emulated, on all repositories together."
-    return table("", head, comparison.runs, row, note=note)
+    return table("", head, runs, row, note=note)
 
 
 def _by_stage(comparison: Comparison) -> Table:
@@ -119,7 +145,7 @@ def _by_stage(comparison: Comparison) -> Table:
         counts = (Cell(f"{won[name]}", shade=won[name] / (won.total() or 1)) for name in names)
         return (stage.capitalize(), *counts, f"{won[None]}", f"{left_out[stage] or ''}")
 
-    head = ("Stage", *(f">Won by {name}" for name in names), ">Too close to call", ">Not ranked")
+    head = ("Stage", *(f">Won by {name}" for name in names), ">No winner", ">Not ranked")
     return table("", head, list(dict.fromkeys((*stages, *left_out))), row)
 
 
@@ -133,7 +159,8 @@ def ratios(comparison: Comparison) -> Section:
     pairs = grouped(comparison.rows, lambda row: (row.sides[0].run, row.sides[1].run))
     lead = (
         f"Each line is a ratio with its interval. All intervals hold together with {comparison.confidence:.0%} "
-        f"confidence. The grey band is a difference under {human.percent(comparison.threshold)}, too small to matter."
+        f"confidence. The grey band is a difference under {human.percent(comparison.threshold)}, too small to matter. "
+        "A win for these units only says nothing of others of their model, so its interval may include 1."
     )
     return Section("ratios", "Ratios", lead, [_ratios(*pair, rows, comparison) for pair, rows in pairs.items()])
 
@@ -195,10 +222,10 @@ def _ratios(first: str, second: str, rows: list[Row], comparison: Comparison) ->
         setting = varied(row.params, [other.params for other in same[row.stage, row.test]])
         note = ", ".join(filter(None, (setting, "lower is better, so mirrored" * row.lower_is_better)))
         ends = sorted(place(end, row.lower_is_better) for end in row.interval or ())
-        outcome = Cell(row.winner or "too close to call", ratio(row), state="fail" if row.regression else None)
+        called = Cell(outcome(row), ratio(row), state="fail" if row.regression else None)
         span = (ends[0], ends[1]) if ends else None
         label = Cell(test_name(row.stage, row.test), note)
-        return Ratio(label, outcome, place(row.ratio, row.lower_is_better), span, bool(row.winner))
+        return Ratio(label, called, place(row.ratio, row.lower_is_better), span, bool(row.winner))
 
     edge = place(1 + comparison.threshold)
     ticks = [Tick(place(value), f"{value:.2f}") for value in (1 / reach, 1, reach)]
