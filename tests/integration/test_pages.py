@@ -11,7 +11,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write impor
 from playwright.sync_api import sync_playwright
 
 from tests.support.simulate import Fault, simulate
-from tests.unit.render.fleets import MARKUP, compared, faulty, healthy, poisoned
+from tests.unit.render.fleets import MARKUP, compared, crowded, faulty, healthy, poisoned
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
@@ -22,6 +22,7 @@ PAGES = {
     "healthy": (write_reports, lambda: healthy(8)),
     "faulty": (write_reports, faulty),
     "large": (write_reports, lambda: judge(simulate(40, seed=1, repeats=1, faults=[Fault("slow_nic", 7)]))),
+    "crowded": (write_reports, crowded),
     "comparison": (write_comparison, compared),
     "hostile report": (write_reports, lambda: poisoned(faulty())),
     "hostile comparison": (write_comparison, lambda: poisoned(compared())),
@@ -95,7 +96,7 @@ def test_hostile_text_stays_text(visit, name):
     assert set(page.evaluate("[...document.links].map(link => link.protocol + link.host)")) == {"file:"}
 
 
-@pytest.mark.parametrize("name", ["one host", "healthy", "faulty", "large", "comparison"])
+@pytest.mark.parametrize("name", ["one host", "healthy", "faulty", "large", "crowded", "comparison"])
 def test_page_one_fits_a_sheet_of_a4(visit, name):
     page = visit(name, viewport=A4)
     page.emulate_media(media="print")

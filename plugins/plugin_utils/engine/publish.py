@@ -3,10 +3,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import ShakedownError
-from ..journal.folder import locked, seal, seal_reports
+from ..journal.folder import checksum, locked, seal, seal_reports
 from ..journal.lock import in_use_message
 from ..journal.records import apply, read_run, to_line
 from ..judge.verdict import judge
@@ -44,7 +45,7 @@ def publish_again(folder: Path, given: rules.Given) -> tuple[Report, list[str]]:
 
 
 def _write_sealed(run: Run, folder: Path) -> Report:
-    report = judge(run)
+    report = replace(judge(run), checksum=checksum(folder))
     write_reports(report, folder)
     seal_reports(folder)
     return report

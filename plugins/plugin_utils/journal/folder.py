@@ -18,7 +18,10 @@ from .records import JOURNAL, Record, to_line
 
 CHECKSUMS = "SHA256SUMS"
 PENDING = ".pending"  # The work in progress. It is gone once a campaign has ended.
-REPORTS = ("report.json", "junit.xml", "measurements.csv", "inventory.csv", "method.yml", "report.md", "report.html")
+REPORTS = (
+    *("report.json", "junit.xml", "measurements.csv", "inventory.csv", "defects.csv"),
+    *("method.yml", "report.md", "report.html"),
+)
 INTERIM_PAGE, INTERIM_DATA = "interim.html", "interim.json"  # No checksum covers these, and sealing removes them.
 _RAW = "raw/"
 
@@ -93,6 +96,11 @@ def seal(folder: Path, lines: str = "") -> None:
 def seal_reports(folder: Path) -> None:
     _write_listed(folder, _listed(folder) | {name: _digest(folder / name) for name in REPORTS})
     remove_interim(folder)
+
+
+def checksum(folder: Path) -> str:
+    """Of a sealed journal. The verdict and every report follow from that file alone."""
+    return _listed(folder)[JOURNAL]
 
 
 def remove_interim(folder: Path) -> None:

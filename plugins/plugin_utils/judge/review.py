@@ -45,6 +45,11 @@ class Review:
         """Not to be used before every stage's `check` has run, because those add to the subjects."""
         return tuple(subject.figure() for subject in self.subjects)
 
+    def concluded_figures(self) -> tuple[Figure, ...]:
+        """With the limits that stages have since held them to."""
+        pairs = zip(self.figures, self.subjects, strict=True)
+        return tuple(one if one.has_limit == own.has_limit else own.figure() for one, own in pairs)
+
     def of_stage(self, name: str) -> list[Subject]:
         return [subject for subject in self.subjects if subject.typical.stage == name]
 

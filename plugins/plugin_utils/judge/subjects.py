@@ -97,6 +97,7 @@ class Subject:
             peers=self.peers,
             peer_median=self.peer_median,
             required=self.required,
+            has_limit=self.has_limit,
             distrusted=self.distrusted,
             unverified=bool(self.unverified),
             at_least="at_least" in case.marks,

@@ -16,6 +16,7 @@ from ..model.run import Run
 from ..model.states import Verdict
 from ..plan.method import method_of
 from ..stages.registry import STAGES
+from .by_hand import with_commands
 from .checklist import checklist
 from .coverage import idle_hosts, not_tested, unfit_because
 from .criteria import idle_criteria
@@ -94,9 +95,9 @@ def report_on(run: Run, measurements: Sequence[Measurement], earlier: Earlier = 
         method=method_of(run),
         rules=in_force(run, applied.parts),
         hosts=_hosts(run, found),
-        findings=condense(found),
+        findings=with_commands(run, condense(found)),
         checks=checklist(hosts, measurements, subjects, applied, found, not_judged),
-        figures=review.figures,
+        figures=review.concluded_figures(),
         sizing=review.sizing,
         receipt=tuple(run.receipts),
         measurements=tuple(measurements),

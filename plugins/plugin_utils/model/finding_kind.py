@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
+from .proof import Proof
 from .report import Finding
 from .run import Notice
 from .states import Severity
@@ -33,6 +34,7 @@ class FindingKind:
     help: str
     can_be_waived: bool = False  # Where it leaves the verdict incomplete, only by a waiver that names the kind.
     unfit_because: str | None = None  # A warning with this bars sign-off, until a waiver names the kind.
+    proof: Proof | None = None  # What it speaks against, if not what its stage is to prove.
 
     def finding(self, *, effect: Effect | None = None, **fields: Any) -> Finding:
         """Give an `effect` only where the help says that it varies."""

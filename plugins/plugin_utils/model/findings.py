@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from .finding_kind import Effect, FindingKind, declared_in
+from .proof import Proof
 
 SLOW_DISK = FindingKind("slow_disk", Effect.FAIL, "A target is below its peers.", can_be_waived=True)
 SLOW_HOST = FindingKind(
@@ -19,20 +20,25 @@ CORRUPTION = FindingKind(
     "corruption",
     Effect.FAIL,
     "Data read back differs, in any attempt. A retest clears it only if the disk's serial changed or is not known.",
+    proof=Proof.HEALTH,
 )
-IO_ERROR = FindingKind("io_error", Effect.FAIL, "The device failed a request, in any attempt since the last retest.")
+IO_ERROR = FindingKind(
+    "io_error", Effect.FAIL, "The device failed a request, in any attempt since the last retest.", proof=Proof.HEALTH
+)
 STALLED = FindingKind(
     "stalled",
     Effect.FAIL,
     "A disk stood still for 2 s or more in any attempt since the last retest. `measured` is the seconds. See "
     "[measuring](measuring.md#stalls-and-io-errors).",
     can_be_waived=True,
+    proof=Proof.HEALTH,
 )
 RESTARTED = FindingKind(
     "restarted",
     Effect.FAIL,
     "A host restarted during a command, or before it had answered at the end of one. No retest clears it.",
     can_be_waived=True,
+    proof=Proof.HEALTH,
 )
 UNREACHABLE = FindingKind("unreachable", Effect.INCOMPLETE, "A host did not answer.")
 BLOCKED_PORT = FindingKind("blocked_port", Effect.INCOMPLETE, "A link test could not reach its port.")
@@ -119,7 +125,9 @@ UNSTEADY = FindingKind(
     "In a test of 10 s or more, no five rounds in a row keep within a 20% range and a 10% slope (SNIA's window).",
 )
 UNSETTLED = FindingKind("unsettled", Effect.WARNING, "A repeat is still more than 10% off the median.")
-COUNTERS_UNREAD = FindingKind("counters_unread", Effect.WARNING, "The hardware could not be read after the tests.")
+COUNTERS_UNREAD = FindingKind(
+    "counters_unread", Effect.WARNING, "The hardware could not be read after the tests.", proof=Proof.HEALTH
+)
 SAME_DEVICE = FindingKind("same_device", Effect.WARNING, "Two targets are one device.")
 FEWER_TARGETS = FindingKind(
     "fewer_targets",

@@ -39,9 +39,9 @@ class Figure:
     peers: int = 0
     peer_median: float | None = None
     required: float | None = None  # The highest minimum that a criterion sets for the headline.
-    distrusted: str | None = (
-        None  # cached, above_link, other_load, other_interface or resync: it is not what the part can do.
-    )
+    has_limit: bool = False  # A criterion or a declared link speed holds it to a speed.
+    # cached, above_link, other_load, other_interface or resync: it is not what the part can do.
+    distrusted: str | None = None
     unverified: bool = False  # No device counters vouch for it, and a cache or compression may have flattered it.
     at_least: bool = False  # Our own load was the limit, so the part may do more.
 
@@ -52,6 +52,15 @@ class Figure:
     @property
     def network(self) -> str | None:
         return self.params.get(NETWORK)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByHand:
+    """A command to paste into a shell, or into PowerShell on Windows. Its lines may be joined with spaces."""
+
+    host: str
+    lines: tuple[str, ...]
+    note: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +84,8 @@ class Finding:
     ordered: str | None = None
     found: str | None = None
     during: str | None = None  # The test that was running when a log recorded it.
-    command: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()  # As it ran, on files that are gone.
+    by_hand: tuple[ByHand, ...] = ()  # These show a failure again, in this order.
     raw: str | None = None
     waiver: str | None = None  # The reason why a failure was accepted. Its severity is then warn.
     inconclusive: bool = False  # With severity fail: evidence is lacking, so the verdict is incomplete, not fail.

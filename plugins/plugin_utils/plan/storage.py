@@ -10,12 +10,15 @@ from typing import cast
 from ..model.definition import PartKind, Test, definition_of
 from ..model.grouping import grouped
 from ..model.host import Host
-from ..model.measurement import Case
+from ..model.measurement import Case, Measurement
+from ..model.report import ByHand
+from ..model.run import Run
 from ..model.states import Fault
 from ..stages.registry import STAGES
 from ..tools.base import Action, DiskTool, DiskWork, Tool
 from ..tools.registry import TOOLS
 from . import tool_choice
+from .by_hand import on_targets, with_program
 from .fleet import Fleet, counters, paths, repeats
 from .phase import Phase, PhaseBuilder, Place, StepGroup, Trial
 from .rounds import into_rounds, shared_labels
@@ -63,6 +66,17 @@ def storage_phases(
             _add(builder, fleet, same, work_for, own_actions if same[0].definition.tool else None)
         built.append(builder.build())
     return built
+
+
+def storage_by_hand(run: Run, attempt: Measurement, work_for: WorkFor) -> tuple[ByHand, ...]:
+    host, tool = with_program(run.hosts[str(attempt.host)], attempt.tool), cast(DiskTool, TOOLS[attempt.tool])
+
+    def actions(folders: Sequence[str]) -> list[Action]:
+        work = work_for(host, folders, [attempt.definition])
+        duration = attempt.params.get("duration", work.duration)
+        return tool.disk_actions(replace(work, duration=duration, direct="cached" not in attempt.marks))
+
+    return on_targets(host, [attempt.target] if attempt.target else paths(host), attempt.params["size"], actions)
 
 
 def storage_rounds(fleet: Fleet, wanted: Sequence[Case]) -> list[list[Case]]:

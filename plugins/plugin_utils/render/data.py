@@ -18,6 +18,7 @@ from ..model.inventory import hardware_of
 from ..model.json_text import fields_of, to_json
 from ..model.report import Check, Method, Report
 from ..model.states import Verdict
+from .defect_list import Defect, defect_of, failures
 from .text import printable, tally
 
 _BATCH = 1000
@@ -62,6 +63,12 @@ def inventory_lines(report: Report) -> Iterator[str]:
             yield (
                 ",".join([*map(_cell, texts), *("" if number is None else f"{number}" for number in numbers)]) + "\r\n"
             )
+
+
+def defect_lines(report: Report) -> Iterator[str]:
+    yield ",".join(Defect._fields) + "\r\n"
+    for finding in failures(report):
+        yield ",".join(map(_cell, defect_of(report, finding))) + "\r\n"
 
 
 @functools.lru_cache(maxsize=4096)

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from ..model import human
 from ..model.report import Report
-from .results import FleetResult, answer_lines, caveats, name_of, results, standing_receipt
+from .proofs import proof_lines
+from .results import FleetResult, caveats, name_of, results, standing_receipt
 from .sections.deadline import cut_lines
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import not_fully_judged, unjudged_lines
@@ -50,7 +51,7 @@ def to_markdown(report: Report) -> str:
         f"# {escape(report.run)}: {report.verdict.upper()}",
         escape(f"{tally(report)}. {sign_off(report)}"),
         *map(escape, alerts(report)),
-        *map(escape, answer_lines(report)),
+        *map(escape, proof_lines(report)),
         escape(f"Started {moment(report.started)}, profile {report.profile}, method {report.method.fingerprint}."),
         *(f"## {title}\n\n{body}" for title, body in sections.items() if body),
         *stage_caveats(figure.stage for figure in report.figures),

@@ -49,12 +49,9 @@ _COMPARISON_SECTIONS = (comparison.ratios, comparison.details, comparison.unrank
 def report_page(report: Report) -> str:
     index = ReportIndex(report)
     first = cover.cover(index)
-    sections = [*_of_stages(index), *(build(index) for build in _REPORT_SECTIONS)]
-    return (
-        _templates()
-        .get_template("report.html")
-        .render(report=report, cover=first, rules=rules.brief(report), sections=list(filter(None, sections)))
-    )
+    sections = [defects.defect_list(index), *_of_stages(index), *(build(index) for build in _REPORT_SECTIONS)]
+    page = _templates().get_template("report.html")
+    return page.render(report=report, cover=first, sections=list(filter(None, sections)))
 
 
 def interim_page(status: RunStatus, report: Report) -> str:

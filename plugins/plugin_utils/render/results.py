@@ -74,13 +74,6 @@ def results(report: Report) -> list[FleetResult]:
     return sorted(found, key=lambda result: order.get(result.worst.stage, len(order)))
 
 
-def answer_lines(report: Report) -> list[str]:
-    """Page one's answers from the stages that a table of rates says nothing about."""
-    planned = {item.stage for item in report.measurements}
-    stages = (one for one in STAGES.values() if not one.makes_load or (one.takes_spare_time and one.name in planned))
-    return [f"{label}: {cell.text}. {cell.note}" for stage in stages for label, cell in stage.answers(report).items()]
-
-
 def headlines(every: list[FleetResult]) -> list[tuple[FleetResult, str]]:
     """Each test's total if it has one, at its best parameters, with those that were varied.
 

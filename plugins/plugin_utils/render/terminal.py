@@ -10,7 +10,8 @@ from ..model.comparison import Comparison, Row
 from ..model.grouping import grouped
 from ..model.report import Report
 from ..model.states import Severity
-from .results import FleetResult, answer_lines, doubts, headlines, name_of, results, varied
+from .proofs import proof_lines
+from .results import FleetResult, doubts, headlines, name_of, results, varied
 from .sections.deadline import cut_lines
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import unjudged_lines
@@ -32,7 +33,7 @@ def summary(report: Report) -> str:
     unjudged = [f"NOT JUDGED: {line}" for line in unjudged_lines(report)]
     return _blocks(
         table or ["Nothing was measured."],
-        answer_lines(report),
+        proof_lines(report),
         _first([f"CUT: {line}" for line in cut_lines(report)], _FINDINGS),
         [*_first(findings, _FINDINGS), *_first(unjudged, _FINDINGS)],
         [*checked, *alerts(report), *verdict],

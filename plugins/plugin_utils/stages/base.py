@@ -15,7 +15,8 @@ from ..model.finding_kind import FindingKind
 from ..model.hardware import RawReading
 from ..model.host import Facts, Host
 from ..model.measurement import Case, Measurement
-from ..model.report import Finding, NotRead, Report, Unjudged
+from ..model.proof import Evidence, Proof
+from ..model.report import ByHand, Finding, NotRead, Report, Unjudged
 from ..model.run import Notice, Run
 from ..model.states import Fault
 from ..plan.cuts import Trimmed, general_cut
@@ -256,6 +257,10 @@ class Stage:
                 cure=f"Add a min for stage {self.name} to shakedown_criteria.",
             )
 
+    def by_hand(self, run: Run, finding: Finding, attempt: Measurement | None) -> tuple[ByHand, ...]:
+        """Commands that show one of its failures again. `attempt` is the one that the finding cites."""
+        return ()
+
     def host_checks(self, host: Host) -> Iterable[str]:
         """The names of its checks that rest on no figure."""
         return ()
@@ -276,8 +281,14 @@ class Stage:
     caveat: ClassVar[str | None] = None  # It stands wherever the stage's figures do.
     is_priced: ClassVar[bool] = False  # `shakedown_price_test` names one of its tests.
 
+    proof: ClassVar[Proof] = Proof.SPEED  # The line of page one that its findings count against.
+
+    def evidence(self, report: Report) -> dict[Proof, Evidence]:
+        """For any line but that of speed, which all stages share."""
+        return {}
+
     def answers(self, report: Report) -> dict[str, Cell]:
-        """For the top of page one."""
+        """Other questions that page one answers."""
         return {}
 
     def sections(self, index: ReportIndex) -> Iterable[Section]:

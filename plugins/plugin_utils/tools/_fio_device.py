@@ -36,7 +36,7 @@ def with_sweep(case: Case, result: Result, tries: Sequence[Try]) -> Result:
     rising = [one for at, one in enumerate(tries[:-1]) if all(one.depth > other.depth for other in tries[:at])]
     points = tuple(curve_point(one.depth, readings(one.report)[0].metrics) for one in rising)
     last, deepest = tries[-1], max(tries, key=lambda one: one.depth)
-    metrics = result.metrics | shape(case, last.depth, result.metrics)
+    metrics = result.metrics | shape(case, last, result.metrics)
     if (reached := queue_at_device(last.report)) is not None:
         metrics["depth_reached"] = round(reached, 1)
     is_busy = sum(cpu_shares(last.report)) >= _BUSY

@@ -85,7 +85,8 @@ def curve_point(depth: int, metrics: Mapping[str, float]) -> CurvePoint:
     )
 
 
-def shape(case: Case, depth: int, metrics: Mapping[str, float]) -> dict[str, float]:
+def shape(case: Case, last: Try, metrics: Mapping[str, float]) -> dict[str, float]:
     """The metrics that say how the figure was reached."""
     block = round(metrics["bytes_per_s"] / metrics["iops"] / 4096) * 4096
-    return {"depth": depth, "block_bytes": block, "span_bytes": case.params["size"] // block * block}
+    span = case.params["size"] // block * block
+    return {"depth": last.depth, "workers": last.workers, "block_bytes": block, "span_bytes": span}

@@ -185,6 +185,10 @@ class DeviceTool(Tool):
         """In order. The last removes the file."""
         raise NotImplementedError
 
+    def without_search(self, work: DeviceWork, workers: int) -> list[Action]:
+        """For one test at a known depth, with the tool alone and no program of ours."""
+        raise NotImplementedError
+
 
 @dataclass(frozen=True, kw_only=True)
 class LinkWork:

@@ -125,23 +125,17 @@ class Diskspd(DiskTool, DeviceTool):
         fill = _fill(work.host, work.folder, size)
         actions = [_filling((fill,), size)]
         for test in work.tests:
-            search, writes = (
-                Search(replace(work, depth=1) if test.is_durable else work, test),
-                test.direction is Direction.WRITE,
-            )
-            words = (
-                *(
-                    self.path(work.host),
-                    f"-b{search.block}",
-                    f"-w{100 * writes}",
-                    *(("-r", "-z") if test.is_random else ()),
-                ),
-                *((f"-Z{max(16 * _MIB, 2 * search.block)}",) if writes else ()),
-                *("-W0", "-Sh" if test.is_durable else "-Su", "-L", "-Rxml", file),
-            )
+            search = Search(replace(work, depth=1) if test.is_durable else work, test)
+            words = (self.path(work.host), *_device_options(search))
             command = scripts.command(work.host, "sweep", *search.arguments)
             actions.append(search.action(command, {"SHAKEDOWN_COMMAND": "\n".join(words)}))
         return [*actions[:-1], replace(actions[-1], steps=(replace(actions[-1].steps[0], remove=(file,)),))]
+
+    def without_search(self, work: DeviceWork, workers: int) -> list[Action]:
+        (test,), (filling, action) = work.tests, self.device_actions(work)
+        load = (f"-t{workers}", f"-o{(work.depth or 1) // workers}", f"-d{work.duration}")
+        argv = (self.path(work.host), *load, *_device_options(Search(work, test)))
+        return [filling, replace(action, steps=(replace(action.steps[0], argv=argv, env={}),))]
 
     def parse(self, output: str) -> list[Reading]:
         document = _document(output)
@@ -160,7 +154,7 @@ class Diskspd(DiskTool, DeviceTool):
         result = self._measure(case, replace(outcome, stdout=tries[-1].report, argv=()))
         curve = tuple(curve_point(one.depth, self.parse(one.report)[0].metrics) for one in tries[:-1])
         started = (outcome.ended or 0) - case.params["duration"]
-        metrics = result.metrics | shape(case, tries[-1].depth, result.metrics)
+        metrics = result.metrics | shape(case, tries[-1], result.metrics)
         return replace(
             result, metrics=metrics, curve=curve, claimed_from=started, interval=(started, outcome.ended or 0)
         )
@@ -201,6 +195,16 @@ class Diskspd(DiskTool, DeviceTool):
         )
         seconds = warm_up + work.duration
         return Action(steps=(step,), tests=(test.name,), seconds=seconds + 0.5, least_seconds=seconds)
+
+
+def _device_options(search: Search) -> tuple[str, ...]:
+    """All but the threads, the depth and the time."""
+    test, writes = search.test, search.test.direction is Direction.WRITE
+    return (
+        *(f"-b{search.block}", f"-w{100 * writes}", *(("-r", "-z") if test.is_random else ())),
+        *((f"-Z{max(16 * _MIB, 2 * search.block)}",) if writes else ()),
+        *("-W0", "-Sh" if test.is_durable else "-Su", "-L", "-Rxml", _file(search.work.folder)),
+    )
 
 
 def _shape(work: DiskWork, test: Test) -> tuple[int, int]:

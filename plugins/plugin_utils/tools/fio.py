@@ -101,6 +101,17 @@ class Fio(DiskTool, DeviceTool, S3Tool):
                 actions.append(search.action(scripts.command(host, "sweep", *arguments)))
         return [*actions[:-1], _removing(actions[-1], [pool])]
 
+    def without_search(self, work: DeviceWork, workers: int) -> list[Action]:
+        (test,), (filling, action) = work.tests, self.device_actions(work)
+        if test.is_durable:
+            return [filling, action]
+        pool, block = FileSet.of(work.folder, "device", 1, work.size, work.block), Search(work, test).block
+        part = pool.file_size // workers // block * block
+        load = ["--ioengine=libaio", f"--numjobs={workers}", f"--iodepth={(work.depth or 1) // workers}"]
+        load += [f"--size={part}", f"--offset_increment={part}", "--time_based", f"--runtime={work.duration}"]
+        options = load + _fio_device.options(pool, test, block)
+        return [filling, self._action(work.host, [pool], options, test, work.duration)]
+
     def paces(self, host: Host, test: Test) -> bool:
         """Whether a mode's reads and writes can each go to the files that a real job would use."""
         # Windows sleeps too coarsely for `flow`, which meant something else before 3.23.

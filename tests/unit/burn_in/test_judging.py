@@ -12,7 +12,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.checkup impo
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Disk
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.states import JobState
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.burn_in.report import burn_in_answer
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.burn_in.evidence import burn_in_evidence
 
 from tests.unit.burn_in.racks import HOUR, TB, rack, site_of
 from tests.unit.engine.invocations import kinds
@@ -108,8 +108,9 @@ def test_traffic_that_hardly_flowed_one_way_bars_sign_off(tmp_path, way):
     ],
 )
 def test_page_one_claims_no_more_than_was_done(tmp_path, lane, fields, note):
-    answer = burn_in_answer(changing(site_of(tmp_path, rack(2, **SHORT)), lane, **fields).sit())
-    assert (answer.text, answer.note) == ("2 hosts for 2.0 h", note)
+    answer = burn_in_evidence(changing(site_of(tmp_path, rack(2, **SHORT)), lane, **fields).sit())
+    assert f"{answer.gap} {answer.shown}".strip().replace("2 hosts for 2.0 h. ", "") == note
+    assert answer.shown.startswith("2 hosts for 2.0 h. ")
 
 
 def test_a_watch_that_mostly_failed_is_a_gap_unless_it_saw_heat(tmp_path):

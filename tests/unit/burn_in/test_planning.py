@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import SettingsError
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Facts
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.burn_in.report import burn_in_answer
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.proofs import proofs
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.burn_in.evidence import burn_in_evidence
 
 from tests.support import fleets
 from tests.unit.burn_in.racks import HOUR, STAGE, TB, planned, rack, site_of, surfaces
@@ -26,7 +27,8 @@ def test_acceptance_verifies_every_surface_once_and_is_fit_for_sign_off(tmp_path
     assert (report.verdict, report.unfit_because, report.findings) == ("pass", (), ())
     assert [one.metrics["coverage"] for one in surfaces(report)] == [pytest.approx(0.989, abs=0.001)] * 9
     assert {one.attempt for one in report.measurements} == {1}
-    assert burn_in_answer(report).text == "3 hosts for 6.9 h"
+    assert burn_in_evidence(report).shown == "3 hosts for 6.9 h. 98% of each surface verified."
+    assert proofs(report)["Burnt in"].text == "Yes"
 
 
 def test_a_saturated_controller_lowers_the_coverage_and_blames_no_disk(tmp_path):
@@ -118,7 +120,7 @@ def test_windows_is_not_burnt_in_and_one_host_has_no_partner(tmp_path):
     assert skipped == {("h1", "network"), *(("h2", test) for test in ("surface", "memory", "cpu", "network", "health"))}
     assert "No load of burn-in could run on h2." in report.unfit_because
     assert report.hosts["h2"].verdict == "incomplete"
-    assert "Not burnt in: h2." in burn_in_answer(report).note
+    assert "Not burnt in: h2." in burn_in_evidence(report).gap
 
 
 def test_a_missing_stress_ng_is_a_gap(tmp_path):

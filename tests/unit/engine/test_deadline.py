@@ -281,7 +281,7 @@ def test_burn_in_gets_what_is_left_and_states_its_coverage(tmp_path, deadline, r
     assert (report.verdict, report.unfit_because) == ("pass", ())
     assert 0.95 * duration(deadline) < used(report) < duration(deadline)
     assert all(least <= share <= most for share in coverages(report))
-    assert "Burn-in: " in to_markdown(report)
+    assert "Burnt in: " in to_markdown(report)
     assert any("burn-in verified" in line for line in report.not_tested) == (most < 1)
 
 

@@ -1,5 +1,6 @@
 """A run keeps its rules from one command to the next, and each change goes on its record."""
 
+import hashlib
 from dataclasses import replace
 
 import pytest
@@ -113,7 +114,9 @@ def test_a_change_by_report_holds_for_all_that_read_the_folder_and_is_recorded_o
     assert (report.verdict, change.by, change.verdict_before) == ("pass", "report", "fail")
     assert [(one.rule, one.hosts) for one in change.loosened] == [("peer_tolerance", ("all",))]
     files = {path: path.read_bytes() for path in folder.iterdir()}
-    assert reported(folder, peer_tolerance="90%")[0] == reported(folder)[0] == judge(read_run(folder)) == report
+    assert reported(folder, peer_tolerance="90%")[0] == reported(folder)[0] == report
+    assert judge(read_run(folder)) == replace(report, checksum=None)
+    assert report.checksum == hashlib.sha256((folder / "journal.jsonl").read_bytes()).hexdigest()
     assert reported(folder, {"peer_tolerance": "10%"})[0] == report
     assert {path: path.read_bytes() for path in folder.iterdir()} == files
     assert files[folder / JOURNAL].startswith(before)

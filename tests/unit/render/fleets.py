@@ -9,6 +9,7 @@ import functools
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.compare.runs import compare
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure import to_remeasure
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.hardware import Component, Hardware
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.compare import CompareSettings
 
 from tests.support.simulate import Fault, simulate
@@ -37,6 +38,22 @@ def faulty():
     return judge(
         simulate(8, seed=1, noise=0.01, name="vendor-a", faults=faults, variables=variables, remeasure=to_remeasure)
     )
+
+
+@functools.cache
+def crowded():
+    """As much as page one can have to say: 48 hosts with long serials, and more of everything than it shows."""
+    variables = _VARIABLES | {
+        "order": {"reference": "PO-4711", "supplier": "Example Systems", "memory": "512GiB"},
+        "criteria": [{"stage": "disk", "test": "write", "min": f"{300 + at}MB/s"} for at in range(14)],
+        "waivers": [{"host": f"repo0{at}", "reason": f"{WAIVER}. " * 8} for at in range(1, 7)],
+    }
+    report = judge(simulate(48, seed=1, repeats=1, stages=("disk",), faults=[Fault("dead", 9)], variables=variables))
+    hardware = Hardware(machine=Component(name="machine", serial="VMware-42 1a 2b 3c 4d 5e 6f 70-81"))
+    facts = {name: dataclasses.replace(host.facts, hardware=hardware) for name, host in report.hosts.items()}
+    hosts = {name: dataclasses.replace(host, facts=facts[name]) for name, host in report.hosts.items()}
+    findings = tuple(dataclasses.replace(one, message=one.message * 4) for one in report.findings)
+    return dataclasses.replace(report, hosts=hosts, findings=findings, not_tested=("A long gap. " * 30,) * 9)
 
 
 @functools.cache

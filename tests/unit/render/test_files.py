@@ -24,7 +24,16 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write impor
 
 from tests.unit.render.fleets import HOSTILE, MARKUP, WAIVER, compared, faulty, healthy, poisoned, with_dead_host
 
-FILES = {"report.html", "report.json", "report.md", "measurements.csv", "junit.xml", "inventory.csv", "method.yml"}
+FILES = {
+    "report.html",
+    "report.json",
+    "report.md",
+    "measurements.csv",
+    "junit.xml",
+    "inventory.csv",
+    "defects.csv",
+    "method.yml",
+}
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +184,7 @@ def test_summary_stays_short():
     report = faulty()
     figures = tuple(replace(figure, tool=f"{figure.tool}{at}") for at, figure in enumerate(report.figures))
     text = terminal.summary(replace(report, figures=figures, findings=report.findings * 500))
-    assert len(text.splitlines()) <= 50
+    assert len(text.splitlines()) <= 52
     assert "more in the report" in text
 
 

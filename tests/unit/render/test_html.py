@@ -43,7 +43,15 @@ def dead_links(page):
 @pytest.mark.parametrize(
     ("section", "phrases"),
     [
-        (None, ["Fail 1 of 8 hosts failed: repo03.", "repo02 incomplete", "Not fit for sign-off", "1 failure waived"]),
+        (
+            None,
+            [
+                "Fail 1 of 8 hosts failed: repo03.",
+                "could not be fully tested: repo02.",
+                "Not fit for sign-off",
+                "1 failure waived",
+            ],
+        ),
         ("disks", ["dd, size", "wrote zeros", "median of like hardware", "required", "cached"]),
         ("layers", ["This disk alone", "Sources", "Network", "bottleneck", "at 2x reduction"]),
         ("s3", ["Throughput by object size", "GET by endpoint", "s3-1:9000", "First byte p99", "Each client"]),
@@ -53,7 +61,7 @@ def dead_links(page):
         ("findings", [WAIVER]),
         ("gaps", ["Measured again", "it looked slow"]),
         ("hardware", ["SN-REPO03-2", "firmware A101", "MTU 9000"]),
-        ("defects", ["repo03 /mnt/disk2", "SN-REPO03-2", "Measured", "Limit", "Every reading", "dd --test="]),
+        ("defects", ["repo03 /mnt/disk2", "SN-REPO03-2", "Measured", "Limit", "Every reading", "dd if=/dev/zero"]),
     ],
 )
 def test_the_report_says(section, phrases):
@@ -113,7 +121,7 @@ def test_a_command_can_be_pasted_into_a_shell():
 def test_a_large_fleet_is_summed_up_with_its_outliers():
     report = judge(simulate(400, seed=1, noise=0.01, repeats=1, stages=("disk",), faults=[Fault("slow_disk", 376, 2)]))
     page = report_page(report)
-    assert "repo377 fail and 399 pass" in said(page)
+    assert "repo377 no serial And 399 pass" in said(page)
     assert re.search(r"Write .* all parts .*? repo377 /mnt/disk2", said(page, "disks"))
     assert not dead_links(page)
     assert page.count('class="bar ') == 16

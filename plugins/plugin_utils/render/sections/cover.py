@@ -10,27 +10,34 @@ from dataclasses import dataclass
 from ...model import human
 from ...model.definition import PartKind
 from ...model.grouping import grouped
+from ...model.proof import Proof
 from ...model.report import Finding, Report
 from ...model.states import Fault, Severity, Status, Verdict
 from ...stages.registry import STAGES
 from ..blocks import Cell
+from ..defect_list import serial_of
 from ..index import ReportIndex
+from ..proofs import proofs
 from ..results import FleetResult, doubts, headlines, standing_receipt
 from ..text import listing, method_run, moment, shorten, state_of
-from . import deadline
+from . import deadline, rules
 from .defects import sheet_links
+from .one_sheet import scale_for
 from .unjudged import not_fully_judged, unjudged_lines
 
-_HOSTS = 32
-_FINDINGS = 5
+_HOSTS = 48
+_FINDINGS, _FEWER_FINDINGS = 5, 3
 _GAPS = 4
+_PARTLY = "pass, not all judged"
 _UNJUDGED = 3
 
 
 @dataclass(frozen=True)
 class Cover:
+    order: str
     byline: str
     verdict: Cell
+    proofs: dict[Proof, Cell]
     answers: dict[str, Cell]
     hosts: Sequence[Cell]
     other_hosts: str
@@ -40,23 +47,38 @@ class Cover:
     other_unjudged: str
     gaps: Sequence[str]
     other_gaps: str
+    rules: rules.Brief
     figures: dict[str, Cell]
+
+    @property
+    def scale(self) -> float:
+        texts = [*self.rules.alerts, *self.unjudged, *self.gaps, *self.rules.waivers, self.rules.others]
+        texts += [f"{cell.text} {cell.note}" for cell in self.findings]
+        texts += [f"{proof:30}{cell.note}" for proof, cell in self.proofs.items()]
+        texts += [
+            "".join(f"{cell.text}: {cell.note:14}" for cell in cells)
+            for cells in (self.rules.criteria, self.answers.values())
+        ]
+        return scale_for(texts, [f"{host.text} {host.note}" for host in self.hosts])
 
 
 def cover(index: ReportIndex) -> Cover:
     report = index.report
     hosts, unjudged = _hosts(index), unjudged_lines(report)
     shown = hosts if len(hosts) <= _HOSTS else [host for host in hosts[:_HOSTS] if host.state != "pass"]
-    others = Counter(host.note for host in hosts[len(shown) :])
+    others = Counter(_PARTLY if host.state == "warn" else host.state for host in hosts[len(shown) :])
     lost = sum(item.status != Status.OK and item.fault != Fault.UNSUPPORTED for item in report.measurements)
     gaps = [*([f"{human.plural(lost, 'planned measurement')} gave no figure."] if lost else []), *report.not_tested]
     serious = [finding for finding in report.findings if finding.severity != Severity.INFO]
-    findings, links = (serious or report.findings)[:_FINDINGS], sheet_links(report)
+    most = _FINDINGS if len(shown) <= _HOSTS // 2 else _FEWER_FINDINGS
+    findings, links = (serious or report.findings)[:most], sheet_links(report)
     of_stages = {label: cell for stage in STAGES.values() for label, cell in stage.answers(report).items()}
     return Cover(
+        order=_order(report),
         byline=f"{moment(report.started)} · {human.duration(max(0, report.ended - report.started))} · "
         f"{report.profile} profile · method {report.method.fingerprint}",
         verdict=_verdict(report),
+        proofs=proofs(report),
         answers={"Sign-off": _sign_off(report), **of_stages, **deadline.answer(report), "Cleanup": _cleanup(report)},
         hosts=shown,
         other_hosts="; ".join(f"{count:,} {verdict}" for verdict, count in others.items()),
@@ -66,6 +88,7 @@ def cover(index: ReportIndex) -> Cover:
         other_unjudged=f"{len(unjudged) - _UNJUDGED:,} more" if len(unjudged) > _UNJUDGED else "",
         gaps=[shorten(gap, 200) for gap in gaps[:_GAPS]],
         other_gaps=f"{len(gaps) - _GAPS:,} more" if len(gaps) > _GAPS else "",
+        rules=rules.brief(report),
         figures=_key_figures(index),
     )
 
@@ -74,11 +97,18 @@ def _hosts(index: ReportIndex) -> list[Cell]:
     """The worst first. Only a host whose every part was judged is green."""
     partly, cells = not_fully_judged(index.report), []
     for name in sorted(index.hosts, key=lambda name: (index.urgency(name), name not in partly)):
-        verdict = index.report.hosts[name].verdict
-        cells.append(
-            Cell(name, "pass, not all judged", state="warn") if name in partly else Cell(name, verdict, state=verdict)
-        )
+        host = index.report.hosts[name]
+        cells.append(Cell(name, serial_of(host) or "no serial", state="warn" if name in partly else host.verdict))
     return cells
+
+
+def _order(report: Report) -> str:
+    orders = [one.order for one in report.rules.order]
+    references, suppliers = (
+        shorten(listing(list(dict.fromkeys(filter(None, given))), 2), 120)
+        for given in ([one.reference for one in orders], [one.supplier for one in orders])
+    )
+    return f"Order: {references or 'not given'} · Supplier: {suppliers or 'not given'}"
 
 
 def _verdict(report: Report) -> Cell:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A sheet for each failed part, which can go to its supplier without the rest of the report."""
+"""The list of defects, and a sheet for each failed part, which can go to its supplier by itself."""
 
 from __future__ import annotations
 
@@ -11,23 +11,24 @@ from ...model.definition import PartKind
 from ...model.grouping import grouped
 from ...model.report import Finding, Report
 from ...stages.registry import STAGES
-from ..blocks import Block, Cell, Note, Section, rest
+from ..blocks import Block, Cell, Code, Note, Section, rest, table
+from ..defect_list import amount, defect_of, failures, serial_of
 from ..index import ReportIndex, raw_link, reading
 from ..results import name_of
-from ..text import listing, moment, part_name, state_of, test_name
+from ..text import listing, moment, part_name, test_name
 from .hardware import file_system, nic, system
 
 _SHEETS = 200
-_CLAIMS = 6
+_FAILURES = 6
 _READINGS = 12
 
 
 @dataclass(frozen=True)
-class Claim:
+class Failure:
     message: str
     amounts: dict[str, str]
     readings: str
-    command: str
+    commands: Sequence[Code]
     raw: Cell | None
 
 
@@ -36,8 +37,28 @@ class Sheet(Block):
     id: str
     title: str
     facts: dict[str, str]
-    claims: Sequence[Claim]
+    failures: Sequence[Failure]
     note: str
+
+
+def defect_list(index: ReportIndex) -> Section:
+    report, links = index.report, sheet_links(index.report)
+
+    def row(finding: Finding) -> tuple[Cell | str, ...]:
+        one = defect_of(report, finding)
+        host = Cell(one.host or "the fleet", one.host_serial, links.get(id(finding)))
+        return (
+            host,
+            Cell(one.slot or one.target, one.slot and one.target),
+            one.serial,
+            one.measured,
+            one.required,
+            one.evidence,
+        )
+
+    head = ("Host", "Slot", "Serial", "Measured", "Required", "Evidence")
+    lead = "For the supplier: every failure that was not waived. defects.csv has the same, with the commands."
+    return Section("defect-list", "Defect list", lead, [table("", head, failures(report), row, limit=_SHEETS)])
 
 
 def defects(index: ReportIndex) -> Section:
@@ -54,8 +75,8 @@ def sheet_links(report: Report) -> dict[int, str]:
 
 
 def _failed_parts(report: Report) -> list[list[Finding]]:
-    failures = (finding for finding in report.findings if state_of(finding) == "fail" and finding.host)
-    return list(grouped(failures, lambda one: (one.host, one.target or one.slot, one.peer, one.network)).values())
+    of_hosts = (finding for finding in failures(report) if finding.host)
+    return list(grouped(of_hosts, lambda one: (one.host, one.target or one.slot, one.peer, one.network)).values())
 
 
 def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
@@ -63,7 +84,9 @@ def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
     facts = {"Part": "; ".join(dict.fromkeys(finding.part for finding in findings if finding.part))}
     if host := report.hosts.get(first.host or ""):
         volume = next((volume for volume in host.facts.volumes if volume.path == first.target), None)
-        facts["Host"] = ", ".join(filter(None, (first.host, system(host.facts))))
+        facts["Host"] = ", ".join(
+            filter(None, (first.host, (serial := serial_of(host)) and f"serial {serial}", system(host.facts)))
+        )
         facts["File system"] = file_system(volume) if volume else ""
         is_of_link = any(finding.stage and STAGES[finding.stage].part is PartKind.LINK for finding in findings)
         # On a named network, the part is that network's card.
@@ -74,24 +97,18 @@ def _sheet(index: ReportIndex, number: int, findings: list[Finding]) -> Sheet:
         f"defect-{number}",
         part_name(first.host, first.target or first.slot, first.peer, first.network),
         {label: value for label, value in facts.items() if value},
-        [_claim(index, finding) for finding in findings[:_CLAIMS]],
-        rest(len(findings), _CLAIMS),
+        [_failure(index, finding) for finding in findings[:_FAILURES]],
+        rest(len(findings), _FAILURES),
     )
 
 
-def _claim(index: ReportIndex, finding: Finding) -> Claim:
+def _failure(index: ReportIndex, finding: Finding) -> Failure:
     given = {"Measured": finding.measured, "Limit": finding.required, "Median of like hardware": finding.peer_median}
-    amounts = {
-        label: human.in_stage(finding.stage or "", finding.metric or "", value)
-        for label, value in given.items()
-        if value is not None
-    }
-    amounts |= {label: text for label, text in (("Ordered", finding.ordered), ("Found", finding.found)) if text}
+    amounts = {label: amount(finding, value) for label, value in given.items() if value is not None}
+    amounts |= {"Ordered": finding.ordered, "Found": finding.found or ""} if finding.ordered else {}
     raw = Cell(finding.raw, href=raw_link(finding.raw)) if finding.raw else None
-    figure = index.quoted(finding)
-    host, stdin = (figure.host, index.typical(figure).stdin) if figure else (finding.host, None)
-    command = index.command(host, finding.command, stdin)
-    return Claim(finding.message, amounts, _readings(index, finding), command, raw)
+    commands = [Code(f"To repeat it by hand, on {one.host}. {one.note}", one.lines) for one in finding.by_hand]
+    return Failure(finding.message, amounts, _readings(index, finding), commands, raw)
 
 
 def _readings(index: ReportIndex, finding: Finding) -> str:

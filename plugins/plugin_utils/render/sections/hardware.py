@@ -6,7 +6,9 @@ from __future__ import annotations
 from ...model import human
 from ...model.grouping import grouped
 from ...model.host import Facts, Nic, Volume
-from ..blocks import Cell, Fold, Section, table
+from ...model.report import HostReport
+from ..blocks import Cell, Section, table
+from ..defect_list import serial_of
 from ..index import ReportIndex
 from ..text import listing, spaced
 
@@ -19,10 +21,10 @@ def hardware(index: ReportIndex) -> Section:
     volumes = [(name, volume) for name, host in facts.items() for volume in host.volumes]
     notes = grouped(((name, note) for name, host in facts.items() for note in host.notes.items()), lambda n: n[1])
     states = table(
-        "",
-        ("Host", "Verdict", "Groups"),
+        "Each host",
+        ("Host", "Serial", "Verdict", "Groups"),
         [(name, index.report.hosts[name]) for name in index.hosts],
-        lambda entry: (entry[0], Cell(entry[1].verdict, state=entry[1].verdict), listing(entry[1].groups, 10)),
+        lambda entry: _host(*entry),
         limit=2000,
     )
     blocks = [
@@ -47,7 +49,7 @@ def hardware(index: ReportIndex) -> Section:
             lambda note: (spaced(note[0][0]), note[0][1], listing([name for name, _ in note[1]])),
             limit=_ROWS,
         ),
-        Fold("Each host's verdict and groups", [states] if states else []),
+        states,
     ]
     return Section("hardware", "Hardware", "As each host described itself before the load began.", blocks)
 
@@ -65,6 +67,10 @@ def nic(card: Nic | None) -> str:
 
 def file_system(volume: Volume) -> str:
     return _joined(volume.fs_type, volume.source, volume.options)
+
+
+def _host(name: str, host: HostReport) -> tuple[Cell | str | None, ...]:
+    return name, serial_of(host), Cell(host.verdict, state=host.verdict), listing(host.groups, 10)
 
 
 def _build(facts: Facts) -> tuple[Cell | str, ...]:

@@ -149,7 +149,7 @@ def cleanup(index: ReportIndex) -> Section:
 def sources(index: ReportIndex) -> Section:
     """This comes last, when all that the page cites is known."""
     figures: Sequence[Figure] = index.report.figures
-    lead = "Each figure's command and repeats. A repeat links to its raw output, which is in the folder of this page."
+    lead = "Each figure's command as it ran, on files that are gone, and its repeats, which link to their raw output."
     if len(figures) > _ALL_FIGURES:
         lead += f" Of {len(figures):,} figures, these are the ones shown above: measurements.csv has every reading."
         figures = sorted(index.cited.values(), key=lambda figure: figure.index)

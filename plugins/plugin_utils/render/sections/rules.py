@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from ...judge.loosening import waiver_label
 from ...model import human
 from ...model.findings import SEAL_LOST, UNSEALED, UNUSED_SETTINGS
+from ...model.grouping import grouped
 from ...model.order_text import order_lines
 from ...model.report import Report
-from ...model.rules import EVERY_HOST, Change, CriterionInForce, Difference, RulesInForce
+from ...model.rules import EVERY_HOST, Change, CriterionInForce, Difference, RulesInForce, WaiverInForce
 from ...settings.order import Order
 from ...settings.rules import Workload
 from ...settings.schema import Rules
@@ -22,7 +23,9 @@ from ..text import listing, moment, shorten
 _CHANGES = 3
 _DIFFERENCES = 3
 _CRITERIA = 12
+_WAIVERS = 4
 _TEXT = 1000
+_TOLD_APART = ("Waiver", "Order")
 _COMMANDS = {"resume": "a resume", "report": "the report playbook"}
 
 
@@ -33,10 +36,15 @@ class Brief:
     alerts: Sequence[str]
     criteria: Sequence[Cell]
     other_criteria: str
+    others: str  # The rules that are no criteria.
+    waivers: Sequence[str]
+    other_waivers: str
 
 
 def brief(report: Report) -> Brief:
-    criteria = _idle_first(report.rules)
+    held, criteria = report.rules, _idle_first(report.rules)
+    values = grouped((row for row in _others(held) if row[0] not in _TOLD_APART), lambda row: row[0])
+    others = (f"{rule}: {listing(list(dict.fromkeys(row[1] for row in rows)), 2)}." for rule, rows in values.items())
     return Brief(
         alerts=[shorten(alert, 400) for alert in alerts(report)],
         criteria=[
@@ -44,6 +52,9 @@ def brief(report: Report) -> Brief:
             for one in criteria[:_CRITERIA]
         ],
         other_criteria=f"{len(criteria) - _CRITERIA:,} more" if len(criteria) > _CRITERIA else "",
+        others=shorten(" ".join(others), 300),
+        waivers=[_waiver(one) for one in held.waivers[:_WAIVERS]],
+        other_waivers=f"{len(held.waivers) - _WAIVERS:,} more" if len(held.waivers) > _WAIVERS else "",
     )
 
 
@@ -124,6 +135,11 @@ def _others(held: RulesInForce) -> Iterator[tuple[str, str, Sequence[str]]]:
     for one in held.targets:
         said = (one.class_ and f"class {one.class_}", one.cache and f"cache {human.size(one.cache)}")
         yield f"Target {one.path}", ", ".join(text for text in said if text), one.hosts
+
+
+def _waiver(one: WaiverInForce) -> str:
+    covers = ", ".join(f"{name} {value}" for name, value in vars(one.waiver).items() if value and name != "reason")
+    return f"{shorten(covers or 'any failure', 100)}{_on(one.hosts)}: {shorten(one.waiver.reason, 120)}"
 
 
 def _order(order: Order) -> str:

@@ -10,11 +10,12 @@ from ...judge.review import Review
 from ...judge.suspects import CheckResult
 from ...model.definition import PartKind, Test
 from ...model.host import Host
-from ...model.measurement import Case
-from ...model.report import Finding
+from ...model.measurement import Case, Measurement
+from ...model.report import ByHand, Finding
+from ...model.run import Run
 from ...plan.fleet import Fleet, paths
 from ...plan.phase import Phase
-from ...plan.storage import storage_cases, storage_phases
+from ...plan.storage import storage_by_hand, storage_cases, storage_phases
 from ...render.blocks import Section
 from ...render.index import ReportIndex
 from ...render.sections.parts import ranked
@@ -59,6 +60,9 @@ class AggregateStage(Stage):
 
     def conclude(self, review: Review) -> Iterator[Finding]:
         return uneven_workers(review)
+
+    def by_hand(self, run: Run, finding: Finding, attempt: Measurement | None) -> tuple[ByHand, ...]:
+        return storage_by_hand(run, attempt, _work) if attempt else ()
 
     def sections(self, index: ReportIndex) -> Iterator[Section]:
         yield Section("disks", "Disks", "", [ranked("All targets at once", index, index.stage(self.name))])

@@ -11,7 +11,8 @@ from ...model.deadline import Cut
 from ...model.definition import PartKind, Test
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
-from ...model.report import Finding, Report
+from ...model.report import ByHand, Finding, Report
+from ...model.run import Run
 from ...model.states import Fault, Status
 from ...plan.cuts import Trimmed
 from ...plan.fleet import Fleet, paths
@@ -23,7 +24,9 @@ from ...tools.base import Tool
 from ...tools.clone import Clone
 from ...tools.fio import Fio
 from ..base import Inventory, Stage
+from ..network.by_hand import of_link
 from . import cuts, plan
+from .by_hand import of_target
 from .checks import sizing_findings
 from .criteria import WINDOW_METRICS, check_estates, check_windows
 from .definitions import CLONE_TESTS, TESTS, custom_mode
@@ -129,6 +132,11 @@ class BackupStage(Stage):
         check_windows(review.hosts, review.subjects, review.sizing.windows, review.criteria)
         check_estates(review.hosts, review.sizing.estate, review.criteria)
         return [*check_sustained(review), *sizing_findings(review.sizing)]
+
+    def by_hand(self, run: Run, finding: Finding, attempt: Measurement | None) -> tuple[ByHand, ...]:
+        if not attempt:
+            return ()
+        return of_link(run, finding, attempt) if attempt.peer else of_target(run.hosts[str(attempt.host)], attempt)
 
     def answers(self, report: Report) -> dict[str, Cell]:
         return {"Backup window": estate_answer(report) if report.sizing.estate else window_answer(report)}

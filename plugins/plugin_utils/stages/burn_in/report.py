@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The stage on page one, and its section: the loads, the surfaces and the temperatures."""
+"""The stage's section: the loads, the surfaces and the temperatures."""
 
 from __future__ import annotations
 
@@ -12,20 +12,17 @@ from ...model.checkup import Temperature
 from ...model.definition import Test
 from ...model.grouping import grouped
 from ...model.measurement import Measurement
-from ...model.report import Report
 from ...model.states import Fault, Status
 from ...render import charts
 from ...render.blocks import Cell, Group, Section, rest, table
 from ...render.index import ReportIndex, raw_link
 from ...render.sections.parts import MOST_CHARTS
-from ...render.text import listing, shorten
+from ...render.text import shorten
 from . import sign_off
-from .checks import was_cached
-from .definitions import CPU, HEALTH, LOADS, MEMORY, NETWORK, SELF_TEST, SURFACE
+from .definitions import CPU, HEALTH, MEMORY, NETWORK, SELF_TEST, SURFACE
+from .evidence import SECTION, about
 from .settings import NAME
 
-_ID = "burn-in"
-_ALIKE = 0.9  # Hosts that served this share of the longest time are told together, by the shortest among them.
 _LINES = 4  # Of a host's disks or parts in one chart.
 _FAULTS = {
     Fault.CORRUPTION: "bad block",
@@ -39,33 +36,11 @@ _LEAD = (
 )
 
 
-def burn_in_answer(report: Report) -> Cell:
-    by_host = sign_off.by_host(report.measurements)
-    served = {name: seconds for name, own in by_host.items() if (seconds := sign_off.served(own))}
-    if not served:
-        reasons = (one.reason for own in by_host.values() for one in own if one.reason)
-        why = shorten(next(reasons, "no host was put under hours of full load"), 120).rstrip(".")
-        return Cell("Not burnt in", f"{why[0].upper()}{why[1:]}.", f"#{_ID}" if by_host else None)
-    longest = max(served.values())
-    typical = min(seconds for seconds in served.values() if seconds >= _ALIKE * longest)
-    served = {name: min(seconds, typical) for name, seconds in served.items()}
-    alike = grouped(served, lambda name: _about(served[name]))
-    told = [f"{listing(names, 3)}: {time}." for time, names in list(alike.items())[:3]] if len(alike) > 1 else []
-    others = [name for name in report.hosts if name not in served]
-    short = [name for name in served if not _has_lasted(by_host[name])]
-    told += [f"Not all loads lasted on {listing(short, 3)}."] if short else []
-    told += [f"Not burnt in: {listing(others, 3)}."] if others else []
-    told += _verified([one for name in served for one in by_host[name] if one.definition is SURFACE])
-    span = " to ".join(dict.fromkeys(map(_about, (min(served.values()), max(served.values())))))
-    who = f"{len(served):,} of {len(report.hosts):,} hosts" if others else human.plural(len(served), "host")
-    return Cell(f"{who} for {span}", " ".join(told), f"#{_ID}", "warn" if short else None)
-
-
 def burn_in_section(index: ReportIndex) -> Section:
     by_host = sign_off.by_host(index.report.measurements)
     names = [name for name in index.hosts if name in by_host]
     surfaces = [one for name in names for one in by_host[name] if one.definition is SURFACE]
-    surfaces.sort(key=lambda one: (not _is_short(one), not _state(index, one)))
+    surfaces.sort(key=lambda one: (not sign_off.is_short(one), not _state(index, one)))
     parts = [(name, heat) for name in names for one in by_host[name] for heat in one.temperatures]
     parts.sort(key=lambda entry: (entry[1].limit or 999) - entry[1].highest)
     mapped = [name for name in names if any(len(one.zones) > 1 for one in by_host[name])]
@@ -97,30 +72,7 @@ def burn_in_section(index: ReportIndex) -> Section:
         ),
         table("Nearest to their limits", ("Host", "Part", ">Highest", ">Limit"), parts, _heat_row, limit=12),
     ]
-    return Section(_ID, "Burn-in", _LEAD, blocks)
-
-
-def _verified(surfaces: Sequence[Measurement]) -> list[str]:
-    shares = [one.metrics["coverage"] for one in surfaces if one.metrics and not was_cached(one)]
-    if not shares:
-        return ["No surface verified."] if surfaces else []
-    span = sign_off.coverage_span(shares)
-    if len(shares) < len(surfaces):
-        return [f"{span} verified on {len(shares):,} of {len(surfaces):,} surfaces."]
-    return [f"{span} of each surface verified."]
-
-
-def _has_lasted(own: Sequence[Measurement]) -> bool:
-    return not any(_is_short(one) or sign_off.ended_early(one, own) for one in own if one.definition in LOADS)
-
-
-def _about(seconds: float) -> str:
-    return human.duration(max(round(seconds), 1))
-
-
-def _is_short(one: Measurement) -> bool:
-    has_failed = one.status != Status.OK and one.fault != Fault.UNSUPPORTED
-    return one.definition in LOADS and (has_failed or "stopped_hot" in one.marks)
+    return Section(SECTION, "Burn-in", _LEAD, blocks)
 
 
 def _state(index: ReportIndex, one: Measurement) -> str | None:
@@ -149,7 +101,7 @@ def _loads_row(name: str, own: Sequence[Measurement]) -> list[Cell | str | None]
             "resumed" in one.marks and "resumed",
         )
         state = "fail" if is_hot or len(sound) < len(same) or one.metrics.get("errors") else None
-        return Cell(_about(one.metrics["duration_s"]), ", ".join(filter(None, notes)), raw_link(one.raw), state)  # type: ignore[arg-type]
+        return Cell(about(one.metrics["duration_s"]), ", ".join(filter(None, notes)), raw_link(one.raw), state)  # type: ignore[arg-type]
 
     return [name, *map(cell, (SURFACE, MEMORY, CPU, NETWORK, SELF_TEST, HEALTH))]
 

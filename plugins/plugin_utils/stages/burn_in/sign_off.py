@@ -64,6 +64,11 @@ def ended_early(one: Measurement, own: Sequence[Measurement]) -> bool:
     return one.status == Status.OK and _falls_short(one, served(own) - _ENDING)
 
 
+def is_short(one: Measurement) -> bool:
+    has_failed = one.status != Status.OK and one.fault != Fault.UNSUPPORTED
+    return one.definition in LOADS and (has_failed or "stopped_hot" in one.marks)
+
+
 def coverage_span(shares: Sequence[float]) -> str:
     return " to ".join(dict.fromkeys(human.quantity("coverage", share) for share in (min(shares), max(shares))))
 

@@ -10,21 +10,24 @@ from ...judge.review import Review
 from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
-from ...model.report import Finding, Report, Unjudged
+from ...model.proof import Evidence, Proof
+from ...model.report import ByHand, Finding, Report, Unjudged
 from ...model.run import Run
 from ...model.states import Fault, Status
 from ...plan.fleet import Fleet
 from ...plan.phase import Phase
-from ...render.blocks import Cell, Section
+from ...render.blocks import Section
 from ...render.index import ReportIndex
 from ...tools.stress_ng import StressNg
 from ..base import Inventory, Stage
 from ..network.preflight import address_problems, shared_addresses
 from . import checks, outline, plan, ring, sign_off, timing
+from .by_hand import of_finding
 from .definitions import CPU, MEMORY, NETWORK, SELF_TEST, TESTS
+from .evidence import burn_in_evidence
 from .findings import KINDS
 from .regions import check_regions
-from .report import burn_in_answer, burn_in_section
+from .report import burn_in_section
 from .settings import GROUP, NAME, BurnInVariables, burn_in_settings
 
 _LEAST_ROOM = 16 * 2**20
@@ -44,6 +47,7 @@ class BurnInStage(Stage):
     has_new_tag = True
     takes_spare_time = True
     retried_faults = ()
+    proof = Proof.BURN_IN
     final_faults = (*Stage.final_faults, Fault.IO_ERROR, Fault.HUNG, Fault.WRONG_RESULT)
 
     def uses_targets(self, host: Host) -> bool:
@@ -116,6 +120,9 @@ class BurnInStage(Stage):
             yield from checks.check(review)
             yield from check_regions(review.hosts, review.of_stage(NAME))
 
+    def by_hand(self, run: Run, finding: Finding, attempt: Measurement | None) -> tuple[ByHand, ...]:
+        return of_finding(run, finding)
+
     def unjudged(self, review: Review) -> Iterator[Unjudged]:
         """Its parts are held to their own results, and need no criterion."""
         return iter(())
@@ -126,8 +133,8 @@ class BurnInStage(Stage):
     def unfit_because(self, run: Run) -> Iterator[str]:
         return sign_off.unfit_because(run)
 
-    def answers(self, report: Report) -> dict[str, Cell]:
-        return {"Burn-in": burn_in_answer(report)}
+    def evidence(self, report: Report) -> dict[Proof, Evidence]:
+        return {Proof.BURN_IN: burn_in_evidence(report)}
 
     def sections(self, index: ReportIndex) -> Iterator[Section]:
         yield burn_in_section(index)

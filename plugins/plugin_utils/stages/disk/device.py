@@ -5,11 +5,15 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import cast
 
 from ...model.definition import Test
 from ...model.host import Host
-from ...model.measurement import Case, Params
+from ...model.measurement import Case, Measurement, Params
+from ...model.report import ByHand
+from ...model.run import Run
+from ...plan.by_hand import on_targets, with_program
 from ...plan.fleet import paths, repeats
 from ...tools._sweep import full_stripes
 from ...tools.base import Action, DeviceTool, DeviceWork
@@ -38,8 +42,23 @@ def device_cases(host: Host) -> Iterator[Case]:
 
 
 def device_actions(host: Host, folder: str, cases: Sequence[Case]) -> list[Action]:
+    return cast(DeviceTool, TOOLS[cases[0].tool]).device_actions(_work(host, folder, cases))
+
+
+def device_by_hand(run: Run, attempt: Measurement) -> tuple[ByHand, ...]:
+    """At the depth that the search found. One that failed before it found any is tried at depth 1."""
+    host, tool = with_program(run.hosts[str(attempt.host)], attempt.tool), cast(DeviceTool, TOOLS[attempt.tool])
+    depth, workers = (int(attempt.metrics.get(name, 1)) for name in ("depth", "workers"))
+
+    def actions(folders: Sequence[str]) -> list[Action]:
+        return tool.without_search(replace(_work(host, folders[0], [attempt]), depth=depth), workers)
+
+    return on_targets(host, [str(attempt.target)], attempt.params["size"], actions)
+
+
+def _work(host: Host, folder: str, cases: Sequence[Case]) -> DeviceWork:
     settings, volume = disk_settings(host), host.volume(cases[0].target)
-    work = DeviceWork(
+    return DeviceWork(
         host=host,
         folder=folder,
         tests=tuple(case.definition for case in cases),
@@ -48,4 +67,3 @@ def device_actions(host: Host, folder: str, cases: Sequence[Case]) -> list[Actio
         depth=settings.depth,
         duration=cases[0].params["duration"],
     )
-    return cast(DeviceTool, TOOLS[cases[0].tool]).device_actions(work)

@@ -11,11 +11,12 @@ from ...judge.review import Review
 from ...model.definition import PartKind, Test
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
-from ...model.report import Finding
+from ...model.report import ByHand, Finding
+from ...model.run import Run
 from ...model.states import Fault, Status
 from ...plan.fleet import Fleet, paths
 from ...plan.phase import Phase
-from ...plan.storage import storage_cases, storage_phases
+from ...plan.storage import storage_by_hand, storage_cases, storage_phases
 from ...render.blocks import Section
 from ...render.index import ReportIndex
 from ...render.sections.parts import ranked
@@ -25,7 +26,7 @@ from ...tools.base import DiskTool, DiskWork, Tool
 from ..base import Stage
 from .checks import explain
 from .definitions import DEVICE_TESTS, ONE_STREAM_TESTS, TESTS
-from .device import device_actions, device_cases, device_tests, device_tool
+from .device import device_actions, device_by_hand, device_cases, device_tests, device_tool
 from .findings import KINDS
 from .report import device_blocks
 from .settings import PROFILES, DiskSettings, DiskVariables, disk_settings
@@ -84,6 +85,11 @@ class DiskStage(Stage):
 
     def conclude(self, review: Review) -> Iterator[Finding]:
         return explain(review.hosts, review.of_stage(self.name))
+
+    def by_hand(self, run: Run, finding: Finding, attempt: Measurement | None) -> tuple[ByHand, ...]:
+        if not attempt:
+            return ()
+        return device_by_hand(run, attempt) if attempt.definition.tool else storage_by_hand(run, attempt, _work)
 
     def sections(self, index: ReportIndex) -> Iterator[Section]:
         lead = "Each part against like hardware and against its limit, the slowest first."

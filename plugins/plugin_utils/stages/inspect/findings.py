@@ -4,14 +4,19 @@
 from __future__ import annotations
 
 from ...model.finding_kind import Effect, FindingKind, declared_in
+from ...model.proof import Proof
 
 
 def _failure(name: str, help: str) -> FindingKind:
     return FindingKind(name, Effect.FAIL, help, can_be_waived=True)
 
 
-NOT_AS_ORDERED = _failure(
-    "not_as_ordered", "The host differs from `shakedown_order`. `ordered` and `found` say how. A surplus may only warn."
+NOT_AS_ORDERED = FindingKind(
+    "not_as_ordered",
+    Effect.FAIL,
+    "The host differs from `shakedown_order`. `ordered` and `found` say how. A surplus may only warn.",
+    can_be_waived=True,
+    proof=Proof.ORDER,
 )
 DRIVE_FAILING = _failure(
     "drive_failing",
@@ -53,6 +58,7 @@ ORDER_UNCHECKED = FindingKind(
     Effect.WARNING,
     "Part of the order could not be checked. The run is not fit for sign-off, unless a waiver names this kind.",
     unfit_because="Part of the order could not be checked.",
+    proof=Proof.ORDER,
 )
 DRIVE_WORN = FindingKind(
     "drive_worn", Effect.WARNING, "A drive came with replaced sectors, little spare or 80% of its life used."

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The stage's answers on page one, and its sections: the order, and the hardware's health."""
+"""The stage's sections: the order, and the hardware's health."""
 
 from __future__ import annotations
 
@@ -11,59 +11,18 @@ from ...model.grouping import grouped
 from ...model.hardware import Array, Component, Drive, DriveKind
 from ...model.inventory import hardware_of
 from ...model.order_text import order_lines
-from ...model.report import Finding, NotRead, Report
+from ...model.report import Finding, NotRead
 from ...model.rules import EVERY_HOST
-from ...model.states import Severity
 from ...render.blocks import Block, Cell, Code, Fold, Section, table
 from ...render.index import ReportIndex, raw_link
 from ...render.text import listing, spaced, state_of
-from .checks.defects import AS_ORDERED
-from .findings import HEALTH_UNREAD, NOT_AS_ORDERED
+from .findings import NOT_AS_ORDERED
 from .offer import offered_order
 
-_READING = ("inspect", "burn_in")  # The stages that read the hardware's health.
 _ROWS = 200
 _OFFERS = 6
 _OPEN_ROWS = 16
 _STATES = ("fail", "incomplete", "warn", "info")
-
-
-def order_answer(report: Report) -> Cell:
-    if not any(one.order.asks_for_anything for one in report.rules.order):
-        if any(offered_order(host.facts) for host in report.hosts.values()):
-            return Cell("No order given", "This report offers one.", "#order", "warn")
-        return Cell("No order given", state="warn")
-    own = [finding for finding in report.findings if finding.check == AS_ORDERED]
-    references = listing(list(dict.fromkeys(filter(None, (one.order.reference for one in report.rules.order)))), 2)
-    if count := sum(finding.kind == NOT_AS_ORDERED.name for finding in own):
-        state = "fail" if any(finding.severity == Severity.FAIL for finding in own) else "warn"
-        return Cell(human.plural(count, "difference"), references, "#order", state)
-    checked = {check.host for check in report.checks if check.name == AS_ORDERED and check.result == "pass"}
-    if unchecked := [name for name in report.hosts if name not in checked]:
-        return Cell("Not all checked", f"Not on {listing(unchecked, 3)}.", "#order", "warn")
-    return Cell("As ordered", references, "#order", "pass")
-
-
-def health_answer(report: Report) -> Cell:
-    drives = [drive for host in report.hosts.values() for drive in hardware_of(host.facts).drives]
-    real = [
-        drive
-        for drive in drives
-        if drive.kind is DriveKind.PHYSICAL or (drive.kind is DriveKind.VOLUME and drive.unread)
-    ]
-    virtual = sum(drive.kind is DriveKind.VIRTUAL for drive in drives)
-    said = [f"{sum(drive.was_read for drive in real):,} of {human.plural(len(real), 'drive')} read."] if real else []
-    said += [f"{human.plural(virtual, 'virtual disk')}."] if virtual else []
-    own = [finding for finding in report.findings if finding.check == SOUND and finding.stage in _READING]
-    note, link = " ".join(said), "#health" if drives else None
-    if faults := sum(finding.severity == Severity.FAIL and not finding.inconclusive for finding in own):
-        return Cell(human.plural(faults, "fault"), note, link, "fail")
-    is_silent = any(not host.facts.hardware for host in report.hosts.values())
-    if is_silent or any(finding.kind == HEALTH_UNREAD.name for finding in report.findings):
-        return Cell("Not all read", note, "#not-read" if report.not_read else link, "warn")
-    if warnings := sum(finding.severity != Severity.INFO for finding in own):
-        return Cell(human.plural(warnings, "warning"), note, link, "warn")
-    return Cell("No fault found", note, link, "pass" if real else None)
 
 
 def order_section(index: ReportIndex) -> Section:

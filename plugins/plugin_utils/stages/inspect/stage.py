@@ -15,16 +15,18 @@ from ...model.definition import PartKind
 from ...model.hardware import Drive, RawReading
 from ...model.host import Disk, Facts, Host
 from ...model.inventory import hardware_of
-from ...model.measurement import Case
-from ...model.report import Finding, NotRead, Report
+from ...model.measurement import Case, Measurement
+from ...model.proof import Evidence, Proof
+from ...model.report import ByHand, Finding, NotRead, Report
 from ...model.run import Run
 from ...model.states import Severity
 from ...plan.fleet import Fleet
 from ...plan.tool_choice import named_programs
-from ...render.blocks import Cell, Section
+from ...render.blocks import Section
 from ...render.index import ReportIndex
 from ...tools.registry import TOOLS
 from ..base import Inventory, Stage
+from .by_hand import of_finding
 from .checks.arrays import check_arrays, check_syncs, disturbed, syncs
 from .checks.defects import AS_ORDERED, findings_of
 from .checks.differences import check_differences
@@ -34,11 +36,12 @@ from .checks.machine import check_machine
 from .checks.order import check_order
 from .checks.timeline import timelines
 from .checks.unread import check_unread, not_read
+from .evidence import health_evidence, order_evidence
 from .findings import DRIVE_LOST, KINDS, RESYNC
 from .read.linux import read_linux
 from .read.readings import Readings
 from .read.windows import read_windows
-from .report import health_answer, health_section, not_read_section, order_answer, order_section
+from .report import health_section, not_read_section, order_section
 from .settings import InspectVariables, inspect_settings
 
 _SMARTCTL = "smartctl"
@@ -57,6 +60,7 @@ class InspectStage(Stage):
     group = "inspect_hosts"
     variables = InspectVariables
     free_settings = ("timeout",)
+    proof = Proof.HEALTH
 
     def is_for(self, host: Host) -> bool:
         return True
@@ -108,6 +112,9 @@ class InspectStage(Stage):
     def conclude(self, review: Review) -> Iterator[Finding]:
         return _findings(review.run, review.subjects)
 
+    def by_hand(self, run: Run, finding: Finding, attempt: Measurement | None) -> tuple[ByHand, ...]:
+        return of_finding(run, finding)
+
     def host_checks(self, host: Host) -> Iterator[str]:
         if host.facts.hardware:
             yield SOUND
@@ -117,8 +124,8 @@ class InspectStage(Stage):
     def not_read(self, run: Run) -> Iterator[NotRead]:
         return (one for timeline in timelines(run) for one in not_read(timeline))
 
-    def answers(self, report: Report) -> dict[str, Cell]:
-        return {"Order": order_answer(report), "Health": health_answer(report)}
+    def evidence(self, report: Report) -> dict[Proof, Evidence]:
+        return {Proof.ORDER: order_evidence(report), Proof.HEALTH: health_evidence(report)}
 
     def sections(self, index: ReportIndex) -> tuple[Section, ...]:
         return order_section(index), health_section(index), not_read_section(index)

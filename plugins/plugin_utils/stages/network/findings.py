@@ -4,12 +4,14 @@
 from __future__ import annotations
 
 from ...model.finding_kind import Effect, FindingKind, declared_in
+from ...model.proof import Proof
 
 NIC_SPEED = FindingKind(
     "nic_speed",
     Effect.FAIL,
     "A NIC reports less than `shakedown_link_speed`, or than most of its group.",
     can_be_waived=True,
+    proof=Proof.HEALTH,
 )
 UNDER_LINK_SPEED = FindingKind(
     "under_link_speed",
@@ -19,7 +21,11 @@ UNDER_LINK_SPEED = FindingKind(
     can_be_waived=True,
 )
 PATH_MTU = FindingKind(
-    "path_mtu", Effect.FAIL, "The path carries smaller packets than both ends are set to.", can_be_waived=True
+    "path_mtu",
+    Effect.FAIL,
+    "The path carries smaller packets than both ends are set to.",
+    can_be_waived=True,
+    proof=Proof.HEALTH,
 )
 MTU_MISMATCH = FindingKind("mtu_mismatch", Effect.WARNING, "Two ends differ in MTU.")
 PACKET_LOSS = FindingKind("packet_loss", Effect.WARNING, "Over 1% of probes are lost.")

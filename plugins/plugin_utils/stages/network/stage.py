@@ -14,7 +14,7 @@ from ...judge.suspects import CheckResult
 from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
-from ...model.report import Finding, Unjudged
+from ...model.report import ByHand, Finding, Unjudged
 from ...model.run import Notice, Run
 from ...plan.fleet import Fleet, disagreement
 from ...plan.phase import Phase
@@ -24,8 +24,9 @@ from ...render.index import ReportIndex
 from ...tools.base import LinkTool, Tool
 from ..base import Inventory, Stage
 from . import links, networks, plan
+from .by_hand import of_link, of_nic
 from .definitions import TESTS
-from .findings import KINDS, NOT_TESTED
+from .findings import KINDS, NIC_SPEED, NOT_TESTED
 from .link_speed import check_link_speeds
 from .nics import check_nics
 from .paths import check_paths
@@ -120,6 +121,11 @@ class NetworkStage(Stage):
     def conclude(self, review: Review) -> Iterator[Finding]:
         yield from check_paths(review.hosts, review.subjects)
         yield from check_nics(review.run)
+
+    def by_hand(self, run: Run, finding: Finding, attempt: Measurement | None) -> tuple[ByHand, ...]:
+        if finding.kind == NIC_SPEED.name:
+            return of_nic(run.hosts[str(finding.host)].on(finding.network))
+        return of_link(run, finding, attempt) if attempt else ()
 
     def unjudged(self, review: Review) -> Iterator[Unjudged]:
         return unjudged_links(review.hosts, review.subjects)

@@ -4,9 +4,12 @@
 from __future__ import annotations
 
 from ...model.finding_kind import Effect, FindingKind, declared_in
+from ...model.proof import Proof
 
 TOO_BRIEF = FindingKind("too_brief", Effect.WARNING, "A test took under a second.")
-NOT_LOCKED = FindingKind("not_locked", Effect.FAIL, "The store deleted an object whose retention had not ended.")
+NOT_LOCKED = FindingKind(
+    "not_locked", Effect.FAIL, "The store deleted an object whose retention had not ended.", proof=Proof.HEALTH
+)
 UNSWEPT = FindingKind("unswept", Effect.WARNING, "A test's objects could not be deleted before the next test.")
 DELETE_MARKERS = FindingKind(
     "delete_markers", Effect.WARNING, "The store keeps versions in every bucket, so `delete` freed nothing."

@@ -40,7 +40,7 @@ def findings_of(timeline: Timeline, defects: Iterable[Defect]) -> Iterator[Findi
         during = next(filter(None, (_running(timeline, defect.time, targets) for defect in same if defect.time)), None)
         when = f" This happened during {during}." if during else ""
         message = f"{timeline.host.name}: {described(worst.part, targets)}: {'; '.join(reasons)}.{when} {worst.cure}"
-        fields = naming(timeline, worst.part) | {"raw": worst.raw or worst.part.raw}
+        fields = naming(timeline, worst.part) | {"raw": worst.raw or worst.part.raw, "found": "; ".join(reasons)}
         yield worst.kind.finding(effect=worst.effect, message=message.strip(), during=during, check=SOUND, **fields)
 
 

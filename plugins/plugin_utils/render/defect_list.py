@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The list for the supplier: a row for each failure that was not waived."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..model import human
+from ..model.definition import PartKind
+from ..model.inventory import hardware_of
+from ..model.report import ByHand, Finding, HostReport, Report
+from ..stages.registry import STAGES
+from .text import spaced, state_of
+
+
+class Defect(NamedTuple):
+    """Its fields are the columns of defects.csv."""
+
+    host: str
+    slot: str
+    serial: str
+    measured: str
+    required: str
+    evidence: str
+    kind: str
+    host_serial: str
+    target: str
+    part: str
+    raw: str
+    by_hand_first: str
+    by_hand: str
+
+
+def failures(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if state_of(finding) == "fail"]
+
+
+def defect_of(report: Report, finding: Finding) -> Defect:
+    host = report.hosts.get(finding.host or "")
+    places = _places(host, finding) if host else {}
+    *_, first, last = ("", "", *(_one_line(one, finding) for one in finding.by_hand))
+    return Defect(
+        host=finding.host or "",
+        slot="; ".join(places),
+        serial="; ".join(filter(None, places.values())),
+        measured=amount(finding, finding.measured) or finding.found or spaced(finding.kind),
+        required=amount(finding, finding.required) or finding.ordered or _of_like_parts(finding) or "no such fault",
+        evidence=finding.message,
+        kind=finding.kind,
+        host_serial=(serial_of(host) if host else None) or "",
+        target=finding.target or "",
+        part=finding.part or "",
+        raw=finding.raw or "",
+        by_hand_first=first,
+        by_hand=last,
+    )
+
+
+def serial_of(host: HostReport) -> str | None:
+    machine = hardware_of(host.facts).machine
+    return machine.serial if machine else None
+
+
+def _one_line(command: ByHand, finding: Finding) -> str:
+    """Both shells take # for a comment."""
+    is_elsewhere = command.host != finding.host or len(finding.by_hand) > 1
+    return " ".join((*command.lines, *([f"# on {command.host}"] if is_elsewhere else [])))
+
+
+def amount(finding: Finding, value: float | None) -> str:
+    if value is None:
+        return ""
+    is_of_link = finding.peer or (finding.stage and STAGES[finding.stage].part is PartKind.LINK)
+    return human.quantity(finding.metric or "", value, in_bits=bool(is_of_link))
+
+
+def _of_like_parts(finding: Finding) -> str:
+    return f"like parts do {usual}" if (usual := amount(finding, finding.peer_median)) else ""
+
+
+def _places(host: HostReport, finding: Finding) -> dict[str, str | None]:
+    """Serials by slot. Where no slot is known, the system's name stands for it, and a port's serial is its MAC."""
+    facts, hardware = host.facts, hardware_of(host.facts)
+    if finding.slot:
+        return {finding.slot: finding.serial}
+    if volume := next((one for one in facts.volumes if one.path == finding.target), None):
+        slots = {name: drive.slot for drive in hardware.drives for name in drive.devices}
+        return {slots.get(disk.name or "") or disk.name or "": disk.serial for disk in volume.disks}
+    if finding.peer:  # A path: either end, or what lies between, may be at fault.
+        return {}
+    cards = (nic for nic in (facts.nic, *(one.nic for one in facts.addresses)) if nic)
+    names = next((nic.members or [nic.name] for nic in cards if nic.name == (finding.part or "").split(", ")[0]), [])
+    ports = {port.name: port for port in hardware.ports}
+    return {name: ports[name].serial if name in ports else None for name in names}

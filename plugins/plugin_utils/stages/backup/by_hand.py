@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Commands that run one of the stage's tests on a target again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...model.host import Host
+from ...model.measurement import Measurement
+from ...model.report import ByHand
+from ...plan.by_hand import on_targets, with_program
+from ...tools._fio_files import FileSet
+from ...tools.base import Action
+from ...tools.fio import Fio
+from .definitions import ACTIVE_FULL, CLONE_TESTS, VERIFY
+from .settings import backup_settings
+
+
+def of_target(host: Host, attempt: Measurement) -> tuple[ByHand, ...]:
+    if attempt.definition in CLONE_TESTS:  # They take a program of ours, which is gone.
+        return ()
+    fio, host = Fio(), with_program(host, Fio.name)
+    size, streams, block = attempt.params["size"], attempt.params.get("streams", 1), max(backup_settings(host).blocks)
+
+    def actions(folders: Sequence[str]) -> list[Action]:
+        if attempt.definition is ACTIVE_FULL:
+            return [fio.in_streams(host, FileSet.of(folders[0], "full", streams, size, block), attempt)]
+        pool = FileSet.of(folders[0], "chain", 2 * streams, size, block)
+        if attempt.definition is VERIFY:
+            return [fio.lay_out(host, pool, block), fio.read_back(host, pool, block, VERIFY)]
+        return [fio.lay_out(host, pool, block), fio.in_streams(host, pool, attempt)]
+
+    return on_targets(host, [str(attempt.target)], size, actions)

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Commands that show a link's fault again."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from ...model.host import Host
+from ...model.measurement import Measurement
+from ...model.report import ByHand, Finding
+from ...model.run import Run
+from ...plan.by_hand import command, quoted, with_program
+from ...tools.base import LinkTool, LinkWork
+from ...tools.registry import TOOLS
+from .definitions import LATENCY
+from .findings import PATH_MTU
+from .links import free_ports
+
+_SERVER_WAITS = 600  # Seconds, for someone to start the client.
+_HEADERS = {4: 28, 6: 48}  # Of a ping, in bytes.
+
+
+def of_nic(host: Host) -> tuple[ByHand, ...]:
+    if not host.facts.nic:
+        return ()
+    if host.facts.system == "windows":
+        return (ByHand(host=host.name, lines=(f"Get-NetAdapter -Name {quoted(host.facts.nic.name)}",)),)
+    return (command(host, ("cat", f"/sys/class/net/{host.facts.nic.name}/speed"), "It prints Mbit/s."),)
+
+
+def of_link(run: Run, finding: Finding, attempt: Measurement) -> tuple[ByHand, ...]:
+    """None for many senders at once, who would have to start together."""
+    if not attempt.host or not attempt.peer:
+        return ()
+    sender, receiver = (
+        with_program(run.hosts[name].on(attempt.network), attempt.tool) for name in (attempt.host, attempt.peer)
+    )
+    if not sender.facts.address or not receiver.facts.address:
+        return ()
+    if attempt.definition is LATENCY:
+        return (_ping(sender, receiver, int(finding.required or 0) if finding.kind == PATH_MTU.name else 0),)
+    tool, params = cast(LinkTool, TOOLS[attempt.tool]), attempt.params
+    port = next(iter(free_ports(receiver)), 0)
+    work = LinkWork(sender=sender, receiver=receiver, port=port, streams=params["streams"], duration=params["duration"])
+    limit = ("timeout", f"{_SERVER_WAITS + work.duration}") if receiver.facts.system == "linux" else ()
+    firewall = f" Its firewall must let {sender.facts.address} reach port {port}." if receiver.facts.firewall else ""
+    return (
+        command(receiver, (*limit, *tool.server(work)), f"Start this first. It ends after one test.{firewall}"),
+        command(sender, tool.client(work)),
+    )
+
+
+def _ping(sender: Host, receiver: Host, mtu: int) -> ByHand:
+    """With an MTU, packets of that size that may not be split."""
+    source, address = str(sender.facts.address), str(receiver.facts.address)
+    version = 6 if ":" in address else 4
+    size, count = f"{mtu - _HEADERS[version]}", "3" if mtu else "100"
+    if sender.facts.system == "windows":
+        whole = ("-l", size, *(["-f"] if version == 4 else [])) if mtu else ()
+        return command(sender, ("ping", "-n", count, *whole, "-S", source, address))
+    whole = ("-M", "do", "-s", size) if mtu else ()
+    return command(sender, ("ping", "-c", count, "-i", "0.2", "-W", "2", *whole, "-I", source, address))

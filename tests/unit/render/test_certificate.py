@@ -1,0 +1,92 @@
+"""The four lines of page one, and the list for the supplier."""
+
+import csv
+from dataclasses import replace
+
+import pytest
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.findings import finding_kinds
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.data import defect_lines
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.proofs import proofs
+
+from tests.support.simulate import Fault, simulate
+from tests.unit.render.fleets import WAIVER, faulty, healthy, poisoned
+from tests.unit.render.test_html import said
+
+WRITE = {"stage": "disk", "test": "write", "min": "100MB/s"}
+
+
+def speed_of(stages, faults=(), **variables):
+    return proofs(judge(simulate(4, seed=1, noise=0.01, stages=stages, faults=faults, variables=variables)))[
+        "Fast enough"
+    ]
+
+
+def with_finding(kind, **fields):
+    finding = finding_kinds()[kind].finding(host="repo01", message="It is broken.", **fields)
+    return {proof: cell.text for proof, cell in proofs(replace(healthy(), findings=(finding,))).items()}
+
+
+def test_like_parts_alone_do_not_prove_speed():
+    assert speed_of(("disk",)).text == "Not proven"
+    assert speed_of(("disk",), criteria=[WRITE]).text == "Yes"
+
+
+def test_a_limit_for_disks_proves_nothing_of_links():
+    line = speed_of(("disk", "network"), criteria=[WRITE])
+    assert (line.text, line.note.partition(":")[0]) == ("Not proven", "No limit for 4 network cards")
+
+
+def test_a_waived_failure_is_no_plain_yes():
+    slow, waivers = [Fault("slow_disk", 2, 2, factor=0.5)], [{"host": "repo03", "reason": WAIVER}]
+    assert speed_of(("disk",), slow, criteria=[WRITE]).text == "No"
+    assert speed_of(("disk",), slow, criteria=[WRITE], waivers=waivers).text == "Only by waiver"
+
+
+@pytest.mark.parametrize("kind", [name for name, kind in finding_kinds().items() if kind.effect == "fail"])
+def test_every_failure_turns_a_line_to_no(kind):
+    assert "No" in with_finding(kind).values()
+
+
+@pytest.mark.parametrize(
+    ("kind", "stage", "lines"),
+    [
+        ("corruption", "backup", ["Healthy"]),
+        ("corruption", "burn_in", ["Healthy", "Burnt in"]),
+        ("io_error", "disk", ["Healthy"]),
+        ("stalled", "disk", ["Healthy"]),
+        ("restarted", None, ["Healthy"]),
+        ("smart_growth", "inspect", ["Healthy"]),
+        ("not_as_ordered", "inspect", ["As ordered"]),
+        ("slow_disk", "disk", ["Fast enough"]),
+    ],
+)
+def test_a_failure_counts_against_its_own_line(kind, stage, lines):
+    assert [proof for proof, answer in with_finding(kind, stage=stage).items() if answer == "No"] == lines
+
+
+def test_what_was_not_done_is_not_proven():
+    assert {cell.text for cell in proofs(judge(simulate(3, seed=1, stages=("disk",)))).values()} == {"Not proven"}
+
+
+def test_page_one_has_what_a_signature_needs():
+    order = {"reference": "PO-4711", "supplier": "Example Systems"}
+    report = judge(simulate(3, seed=1, stages=("disk",), variables={"order": order}))
+    text = said(report_page(replace(report, checksum="5e" * 32)))
+    wanted = ["Order: PO-4711 · Supplier: Example Systems", "Peer tolerance", "5e" * 32, "For the supplier: name"]
+    assert [phrase for phrase in wanted if phrase not in text] == []
+    assert f"host repo06: {WAIVER}" in said(report_page(faulty()))
+
+
+def test_the_defect_list_has_failures_and_neither_gaps_nor_what_was_waived():
+    rows = list(csv.DictReader(defect_lines(faulty())))
+    assert list(rows[0])[:6] == ["host", "slot", "serial", "measured", "required", "evidence"]
+    assert {(row["host"], row["serial"], row["target"]) for row in rows} == {("repo03", "SN-REPO03-2", "/mnt/disk2")}
+    assert all(row["measured"].endswith("MB/s") and row["required"].endswith("MB/s") for row in rows)
+
+
+def test_no_cell_of_the_defect_list_is_a_formula():
+    cells = [cell for row in csv.reader(defect_lines(poisoned(faulty()))) for cell in row]
+    assert any("=1+1" in cell for cell in cells)
+    assert [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))] == []
