@@ -42,6 +42,7 @@ DRAFT = "http://json-schema.org/draft-07/schema#"
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _PLAYBOOKS = {
     "compare": compare.CompareSettings,
+    "import_results": schema.ImportSettings,
     "cleanup": schema.CleanupSettings,
     "prepare_disks` and `release_disks": schema.DiskSettings,
     "downloads": schema.DownloadsSettings,

@@ -11,7 +11,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write impor
 from playwright.sync_api import sync_playwright
 
 from tests.support.simulate import Fault, simulate
-from tests.unit.render.fleets import MARKUP, compared, crowded, faulty, healthy, poisoned
+from tests.unit.render.fleets import MARKUP, claimed, compared, crowded, faulty, healthy, poisoned
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
@@ -24,6 +24,7 @@ PAGES = {
     "large": (write_reports, lambda: judge(simulate(40, seed=1, repeats=1, faults=[Fault("slow_nic", 7)]))),
     "crowded": (write_reports, crowded),
     "comparison": (write_comparison, compared),
+    "claim": (write_reports, claimed),
     "hostile report": (write_reports, lambda: poisoned(faulty())),
     "hostile comparison": (write_comparison, lambda: poisoned(compared())),
 }

@@ -3,7 +3,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..model import human
 from ..model.comparison import Unranked
@@ -50,6 +51,19 @@ def match(first: Entry, second: Entry, *, ignore_versions: bool, guard: bool) ->
     return ranked, unranked
 
 
+def filled_in(entry: Entry, entries: Sequence[Entry]) -> Entry:
+    """A claim's files do not give every parameter. Where only one measured test has all that they give, it is that."""
+    if not entry.report.claim:
+        return entry
+    measured = {key for other in entries if not other.report.claim for key in other.tests}
+    tests = dict(entry.tests)
+    for key in entry.tests:
+        fuller = [one for one in measured if one[:3] == key[:3] and set(one.params) >= set(key.params)]
+        if len(fuller) == 1 and fuller[0] not in tests:
+            tests[fuller[0]] = tests.pop(key)
+    return replace(entry, tests=tests)
+
+
 def stopped_climbing(entry: Entry, key: Key) -> bool:
     """Whether a run lacks a stream count only because gains had stopped before it."""
     if entry.stage_settings(key.stage).get("streams") != "auto":
@@ -78,7 +92,10 @@ def _obstacle(first: Entry, second: Entry, key: Key, ignore_versions: bool) -> s
 
 def _changed_by_release(key: Key, one: RunFigures, other: RunFigures) -> str | None:
     changes = STAGES[key.stage].method_changes if one.values and other.values else {}
-    return next((why for name, why in changes.items() if one.settings.get(name) != other.settings.get(name)), None)
+    told = one.settings.keys() & other.settings.keys()
+    return next(
+        (why for name, why in changes.items() if name in told and one.settings[name] != other.settings[name]), None
+    )
 
 
 def _nothing_valid(name: str, samples: RunFigures) -> str:

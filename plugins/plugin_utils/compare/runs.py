@@ -19,7 +19,7 @@ from . import scores
 from .baseline import held_to_baseline
 from .contenders import contender_notes, contenders
 from .inference import special
-from .matching import match
+from .matching import filled_in, match
 from .recommendation import with_recommendation
 from .rows import row_of
 from .samples import Entry, entry_of
@@ -33,6 +33,7 @@ def compare(reports: Sequence[Report], settings: CompareSettings) -> Comparison:
         raise ShakedownError("a comparison needs two or more runs: list their folders in shakedown_runs")
     special()  # Say at once if SciPy is missing, whatever the runs hold.
     entries = [entry_of(name, report) for name, report in zip(_names(reports), reports, strict=True)]
+    entries = [filled_in(entry, entries) for entry in entries]
     baseline = _baseline(entries, settings)
     pairs = list(itertools.combinations(sorted(entries, key=lambda entry: entry is not baseline), 2))
     matches = [match(*pair, ignore_versions=settings.ignore_versions, guard=pair[0] is baseline) for pair in pairs]
@@ -149,7 +150,7 @@ def _notes(comparison: Comparison, settings: CompareSettings) -> Iterator[str]:
         if settings.ignore_versions:
             yield "The tools' versions differ, and were ignored on request."
         elif any(run.is_claim for run in comparison.runs):
-            yield "A claim is ranked whatever the version of its tool."
+            yield "A claim is ranked whatever the version of its tool, and by the parameters that its files give."
     for name, weight in (settings.weights or {}).items():
         if weight and not any(name in (test, test.partition(".")[0]) for test in comparison.weights):
             yield f"The weight for {name} is unused: the runs share no such test that can be ranked."

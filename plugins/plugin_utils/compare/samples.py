@@ -70,8 +70,9 @@ class Entry:
 def entry_of(name: str, report: Report) -> Entry:
     grouped: dict[Key, list[Measurement]] = defaultdict(list)
     for measurement in report.measurements:
-        if not measurement.params.get("cached") and not measurement.definition.is_contended:
-            params = tuple(sorted(method_params(measurement.params).items()))
+        # A claim's cached figure stays, so that the comparison says why it does not count.
+        if (report.claim or not measurement.params.get("cached")) and not measurement.definition.is_contended:
+            params = tuple(sorted(item for item in method_params(measurement.params).items() if item[0] != "cached"))
             grouped[Key(measurement.stage, measurement.test, measurement.tool, params)].append(measurement)
     return Entry(name, report, {key: _samples(report, measurements) for key, measurements in grouped.items()})
 
@@ -117,6 +118,9 @@ def _why_not(measurement: Measurement) -> str:
 
 def _unseen_settings(report: Report, measurements: list[Measurement]) -> dict[str, object]:
     stage = measurements[0].settings_stage
+    if report.claim:  # Its method is ours, for repeating it.
+        told = STAGES[stage].hidden_method({}, measurements)
+        return {name: value for name, value in told.items() if name not in STAGES[stage].method_changes}
     return STAGES[stage].hidden_method(_stage_settings(report, stage), measurements)
 
 

@@ -174,6 +174,10 @@ def play_variables(opening: Opening) -> dict[str, object]:
     return {name: STAGES[name].play_variables(fleet, opening.cases) for name in opening.stages}
 
 
+def new_header(folder: Path) -> Header:
+    return Header(format=FORMAT, name=folder.name, id=secrets.token_hex(4), version=VERSION, started=time.time())
+
+
 def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Saved, list[Record]]:
     if settings.resume and not settings.run:
         raise SettingsError("shakedown_resume is set without shakedown_run: name the run to continue")
@@ -181,10 +185,12 @@ def _saved_or_new(folder: Path, settings: RunSettings) -> tuple[Saved, list[Reco
         saved = open_saved(folder)
         if saved.is_live:
             raise ShakedownError(in_use_message(folder))
+        if saved.run.claim:
+            raise SettingsError(f"{folder} was imported, so it cannot be resumed: choose another shakedown_run")
         return saved, []
     if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise SettingsError(f"{folder} exists already: choose another shakedown_run, or set shakedown_resume=true")
-    header = Header(format=FORMAT, name=folder.name, id=secrets.token_hex(4), version=VERSION, started=time.time())
+    header = new_header(folder)
     return Saved(run=Run(header=header)), [header]
 
 

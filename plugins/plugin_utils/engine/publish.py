@@ -30,6 +30,8 @@ def publish_again(folder: Path, given: rules.Given) -> tuple[Report, list[str]]:
     with locked(folder):
         saved = open_saved(folder)
         run = saved.run
+        if run.claim:
+            return _write_sealed(run, folder), list(saved.warnings)
         hosts = rules.carried_over(run, run.hosts, given)
         change = rules.revision(run, hosts, by="report")
         warnings = [*saved.warnings, *rules.overruled(hosts, given)]

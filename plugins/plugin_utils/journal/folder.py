@@ -23,7 +23,7 @@ REPORTS = (
     *("method.yml", "report.md", "report.html"),
 )
 INTERIM_PAGE, INTERIM_DATA = "interim.html", "interim.json"  # No checksum covers these, and sealing removes them.
-_RAW = "raw/"
+_RAW = ("raw/", "methods/")
 
 
 @dataclass(frozen=True)

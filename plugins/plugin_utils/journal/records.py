@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import ShakedownError
 from ..model.checkup import Checkup
+from ..model.claim import Claim
 from ..model.codec import decode, encode, in_bulk
 from ..model.deadline import Cutback
 from ..model.host import Facts, Host
@@ -51,6 +52,7 @@ Record = (
     | Revision
     | Cutback
     | Checkup
+    | Claim
 )
 
 _CLASSES: dict[str, type[Record]] = {
@@ -66,6 +68,7 @@ _CLASSES: dict[str, type[Record]] = {
     "receipt": Receipt,
     "rules": Revision,
     "cutback": Cutback,
+    "claim": Claim,
 }
 _NAMES = {cls: name for name, cls in _CLASSES.items()}
 
@@ -96,7 +99,7 @@ def replay(records: Iterable[Record]) -> Run:
     return run
 
 
-def apply(run: Run, record: Record) -> None:
+def apply(run: Run, record: Record) -> None:  # noqa: C901 - One case for each kind of record.
     match record:
         case Measurement():
             run.attempts.setdefault(record.key, []).append(record)
@@ -121,6 +124,8 @@ def apply(run: Run, record: Record) -> None:
             run.receipts.append(record)
         case Cutback():
             run.cutbacks.append(record)
+        case Claim():
+            run.claim = record
         case Revision():
             run.revisions.append(record)
             run.hosts |= {name: with_rules(run.hosts[name], edit.after) for edit in record.edits for name in edit.hosts}

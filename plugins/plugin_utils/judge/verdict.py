@@ -18,6 +18,7 @@ from ..plan.method import method_of
 from ..stages.registry import STAGES
 from .by_hand import with_commands
 from .checklist import checklist
+from .claim import report_on_claim
 from .coverage import idle_hosts, not_tested, unfit_because
 from .criteria import idle_criteria
 from .cutbacks import cut_too_far, cutbacks
@@ -38,6 +39,8 @@ from .unjudged import unjudged
 @in_bulk()
 def judge(run: Run, changes: Mapping[str, Any] = MappingProxyType({})) -> Report:
     """`changes` replace those fields of `Rules` on every host."""
+    if run.claim:
+        return report_on_claim(run, run.claim)
     if changes:
         hosts = {name: replace(host, settings=replace(host.settings, **changes)) for name, host in run.hosts.items()}
         run = replace(run, hosts=hosts)

@@ -20,3 +20,7 @@ class ClaimFile:
 class Claim:
     files: tuple[ClaimFile, ...]
     methods: tuple[dict[str, object], ...] = ()  # Variables that repeat its tests. Those that clash go in the next.
+
+    @property
+    def method_files(self) -> dict[str, dict[str, object]]:
+        return {f"methods/{number}.yml": variables for number, variables in enumerate(self.methods, 1)}

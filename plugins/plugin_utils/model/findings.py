@@ -90,6 +90,7 @@ UNCHECKED_CRITERION = FindingKind(
     "an unsupported test, an unknown link speed "
     "or warp's `errors`.",
 )
+CLAIM = FindingKind("claim", Effect.INCOMPLETE, "The run was imported from [a vendor's files](claims.md).")
 RETESTED = FindingKind(
     "retested",
     Effect.WARNING,
@@ -147,6 +148,8 @@ UNUSED_SETTINGS = FindingKind(
     "unused_settings", Effect.WARNING, "A file or group holds `shakedown_` settings that reach no host."
 )
 LEFT_BEHIND = FindingKind("left_behind", Effect.WARNING, "Something that the run made was not removed.")
+FLATTERED = FindingKind("flattered", Effect.WARNING, "An imported file's figures may be better than the hardware.")
+FILE_SKIPPED = FindingKind("file_skipped", Effect.WARNING, "A file gave no figure to import.")
 TOO_FEW_PEERS = FindingKind("too_few_peers", Effect.NOTE, "No comparison was possible.")
 TOOL_FALLBACK = FindingKind("tool_fallback", Effect.NOTE, "fio ran in place of iozone or warp.")
 UNUSED_WAIVER = FindingKind("unused_waiver", Effect.NOTE, "A waiver covers nothing.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ..stages.registry import STAGES
 from .checkup import Checkup
+from .claim import Claim
 from .deadline import Cut, Cutback, Deadline
 from .host import Facts, Host
 from .job import Receipt
@@ -68,6 +69,7 @@ class Run:
     receipts: list[Receipt] = field(default_factory=list)
     revisions: list[Revision] = field(default_factory=list)
     cutbacks: list[Cutback] = field(default_factory=list)
+    claim: Claim | None = None  # Set if it was imported. It then has no invocations.
 
     def cuts(self, stage: str) -> frozenset[Cut]:
         return frozenset(one.cut for one in self.cutbacks if one.stage == stage)

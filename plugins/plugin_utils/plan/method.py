@@ -83,17 +83,17 @@ def _variables(
             # Where `auto` chose several, as with Linux beside Windows, no one name would run on every host.
             if values.get("tool") == "auto" and len(used[stage]) == 1:
                 (values["tool"],) = used[stage]
-            variables[f"shakedown_{stage}"] = {name: _as_typed(name, values[name]) for name in names} | more[stage]
+            variables[f"shakedown_{stage}"] = {name: as_typed(name, values[name]) for name in names} | more[stage]
     return variables
 
 
-def _as_typed(name: str, value: Any) -> Any:
+def as_typed(name: str, value: Any) -> Any:
     if value is None:
         return _WORD_FOR_NONE[name]
     if isinstance(value, tuple):
-        return [_as_typed(name, item) for item in value]
+        return [as_typed(name, item) for item in value]
     if isinstance(value, dict):
-        return {key: _as_typed(key, item) for key, item in value.items()}
+        return {key: as_typed(key, item) for key, item in value.items()}
     if name in _SIZES:
         return next(f"{value // scale}{unit}" for unit, scale in _UNITS.items() if value % scale == 0)
     if name == "read_share" and value == 1:

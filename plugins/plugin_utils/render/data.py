@@ -7,7 +7,7 @@ import functools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 from xml.etree import ElementTree
 
@@ -18,6 +18,8 @@ from ..model.inventory import hardware_of
 from ..model.json_text import fields_of, to_json
 from ..model.report import Check, Method, Report
 from ..model.states import Verdict
+from ..settings.load import PREFIX
+from ..stages.registry import STAGES
 from .defect_list import Defect, defect_of, failures
 from .text import printable, tally
 
@@ -135,6 +137,18 @@ def to_variables(method: Method) -> str:
     if method.by_host:
         head.append("Some hosts were measured with other settings: see method.by_host in report.json.")
     return "".join(f"# {printable(line)}\n" for line in head) + to_yaml(method.variables, explicit_start=True)
+
+
+def to_claim_variables(name: str, variables: Mapping[str, object]) -> str:
+    head = (
+        f"# To repeat a claim: {claim_command(name, variables)}\n" if variables else "# No method repeats this claim.\n"
+    )
+    return head + to_yaml(variables, explicit_start=True)
+
+
+def claim_command(name: str, variables: Mapping[str, object]) -> str:
+    tags = ",".join(stage for stage in STAGES if f"{PREFIX}_{stage}" in variables)
+    return f"ansible-playbook shakedown.fleet.campaign -i INVENTORY --tags {tags} -e @{name}"
 
 
 def to_yaml(variables: object, **style: Any) -> str:

@@ -17,7 +17,7 @@ from ..model.status import RunStatus
 from ..stages.registry import STAGES
 from .blocks import Section
 from .index import ReportIndex
-from .sections import comparison, cover, deadline, defects, hardware, interim, parts, record, rules, unjudged
+from .sections import claim, comparison, cover, deadline, defects, hardware, interim, parts, record, rules, unjudged
 from .text import printable
 
 _REPORT_SECTIONS = (
@@ -47,6 +47,9 @@ _COMPARISON_SECTIONS = (comparison.ratios, comparison.details, comparison.unrank
 
 
 def report_page(report: Report) -> str:
+    if report.claim:
+        page, own = _templates().get_template("claim.html"), filter(None, claim.sections(report, report.claim))
+        return page.render(report=report, statement=claim.statement(report.claim), sections=list(own))
     index = ReportIndex(report)
     first = cover.cover(index)
     sections = [defects.defect_list(index), *_of_stages(index), *(build(index) for build in _REPORT_SECTIONS)]

@@ -33,7 +33,7 @@ def proofs(report: Report) -> dict[Proof, Cell]:
 
 
 def proof_lines(report: Report) -> list[str]:
-    return [f"{proof}: {cell.text}. {cell.note}" for proof, cell in proofs(report).items()]
+    return [] if report.claim else [f"{proof}: {cell.text}. {cell.note}" for proof, cell in proofs(report).items()]
 
 
 def _bears_on(finding: Finding) -> set[Proof]:

@@ -12,6 +12,7 @@ from ..model.report import Report
 from ..model.states import Severity
 from .proofs import proof_lines
 from .results import FleetResult, doubts, headlines, name_of, results, varied
+from .sections.claim import statement
 from .sections.deadline import cut_lines
 from .sections.rules import alerts, criteria_lines
 from .sections.unjudged import unjudged_lines
@@ -25,6 +26,9 @@ _LINE = 400
 
 @in_bulk()
 def summary(report: Report) -> str:
+    if report.claim:
+        skipped = [f"SKIPPED: {file.name}: {file.skipped}" for file in report.claim.files if file.skipped]
+        return _blocks(_first(skipped, 3 * _FINDINGS), [f"A claim. {statement(report.claim)}"])
     rows = [_row(report, result, setting) for result, setting in headlines(results(report))]
     table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))
     findings = [finding_line(finding) for finding in report.findings if finding.severity != Severity.INFO]

@@ -13,19 +13,20 @@ from ..model.codec import in_bulk
 from ..model.comparison import Comparison
 from ..model.report import Report
 from ..model.status import RunStatus
-from .data import csv_lines, defect_lines, inventory_lines, json_pieces, to_junit, to_variables
+from .data import csv_lines, defect_lines, inventory_lines, json_pieces, to_claim_variables, to_junit, to_variables
 from .markdown import to_markdown
 from .pages import comparison_page, interim_page, report_page
 
 
 @in_bulk()
 def write_reports(report: Report, folder: Path) -> None:
+    method = to_claim_variables("method.yml", report.method.variables) if report.claim else to_variables(report.method)
     _write(folder / "report.json", json_pieces(report))
     _write(folder / "junit.xml", [to_junit(report)])
     _write(folder / "measurements.csv", csv_lines(report))
     _write(folder / "inventory.csv", inventory_lines(report))
     _write(folder / "defects.csv", defect_lines(report))
-    _write(folder / "method.yml", [to_variables(report.method)])
+    _write(folder / "method.yml", [method])
     _write(folder / "report.md", [to_markdown(report)])
     _write(folder / "report.html", [report_page(report)])
 

@@ -18,7 +18,7 @@ from .compare import CompareSettings
 from .kinds import fields_by_key, section, suggest
 from .networks import Network
 from .profiles import REPEATS, profile_variables
-from .schema import CleanupSettings, DiskSettings, DownloadsSettings, Rules, Settings, Target
+from .schema import CleanupSettings, DiskSettings, DownloadsSettings, ImportSettings, Rules, Settings, Target
 
 PREFIX = "shakedown"
 _PREFIXED = re.compile(r"([a-z]+(?:_down)?)[_.-](.+)")
@@ -28,7 +28,8 @@ _Class = TypeVar("_Class")
 
 @functools.cache
 def known_variables() -> dict[str, Field[Any]]:
-    return fields_by_key(Settings.complete(), CompareSettings, CleanupSettings, DiskSettings, DownloadsSettings)
+    of_playbooks = (CompareSettings, ImportSettings, CleanupSettings, DiskSettings, DownloadsSettings)
+    return fields_by_key(Settings.complete(), *of_playbooks)
 
 
 def load_settings(variables: Mapping[str, object]) -> Settings:

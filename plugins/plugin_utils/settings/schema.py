@@ -156,6 +156,13 @@ class Settings(Rules, RunSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ImportSettings:
+    files: str | None = setting(
+        TEXT, "The folder with the vendor's files. `shakedown_run` names the run to make.", None
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class CleanupSettings:
     force: bool = setting(FLAG, "Also end a campaign that is still at work on a host.", False)
 

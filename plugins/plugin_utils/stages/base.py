@@ -10,7 +10,7 @@ from ..judge.review import Review
 from ..judge.subjects import Subject
 from ..judge.suspects import CheckResult
 from ..model.deadline import Cut
-from ..model.definition import LATENCIES, PartKind, Test
+from ..model.definition import LATENCIES, Direction, PartKind, Test
 from ..model.finding_kind import FindingKind
 from ..model.hardware import RawReading
 from ..model.host import Facts, Host
@@ -18,6 +18,7 @@ from ..model.measurement import Case, Measurement
 from ..model.proof import Evidence, Proof
 from ..model.report import ByHand, Finding, NotRead, Report, Unjudged
 from ..model.run import Notice, Run
+from ..model.stated import Counterpart, Stated
 from ..model.states import Fault
 from ..plan.cuts import Trimmed, general_cut
 from ..plan.fleet import Fleet, paths
@@ -29,6 +30,7 @@ from ..tools.base import Tool
 from ..tools.registry import TOOLS
 
 Inventory = Mapping[str, Sequence[str]]  # Hosts by group, whatever the limit.
+OTHER_TEST = "other_"  # Begins the name of an imported test that is none of ours.
 
 
 class Stage:
@@ -45,7 +47,13 @@ class Stage:
     has_new_tag: ClassVar[bool] = False
 
     def test(self, name: str) -> Test:
+        if name.startswith(OTHER_TEST):
+            return Test(name=name, part=self.part, direction=Direction.BOTH, metrics=())
         return {test.name: test for test in self.tests}[name]
+
+    def counterpart(self, stated: Stated) -> Counterpart | None:
+        """Its test that does what one in a vendor's file did. The first stage that has one takes it."""
+        return None
 
     # Hosts
 

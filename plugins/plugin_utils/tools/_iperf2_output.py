@@ -27,8 +27,7 @@ _CONNECTED = re.compile(
     r"\[ *\*?(?P<id>\d+)\] local .*?(?: port (?P<port>\d+))? connected with(?: \S+ port (?P<far_port>\d+))?"
 )
 _SENT = re.compile(r"\[ *\*?(?P<id>\d+)\] Sent \d+ datagrams")
-_HEADING = re.compile(r"(?:Server listening on|Client connecting to \S+) \w+ port (\d+)")
-_LISTENING = re.compile(r"Server listening on \w+ port (\d+)")
+_HEADING = re.compile(r"(?:(?P<listens>Server listening on)|Client connecting to \S+) \w+ port (?P<port>\d+)")
 _CONNECTING = "Client connecting"
 _FAILURE = re.compile(r"^.*\b(?:(?:connect|bind|write|read|shutdown) failed|did not receive ack).*", re.MULTILINE)
 _BLOCKED = re.compile(r"connect failed.*(refused|timed out|no route|unreachable|in progress)", re.IGNORECASE)
@@ -82,7 +81,7 @@ def transfers(output: str) -> list[Transfer]:
 
 def _require_openings(output: str, flows: Sequence[_Flow]) -> None:
     """iperf can leave out all headings, or all connections. Where only some are missing, rows would be mixed up."""
-    ports = set(_HEADING.findall(output))
+    ports = {found["port"] for found in _HEADING.finditer(output)}
     ends = [{found["port"], found["far_port"]} for found in _CONNECTED.finditer(output) if found["far_port"]]
     if (ports and any(ports.isdisjoint(pair) for pair in ends)) or len({not flow.first_line for flow in flows}) > 1:
         raise RefusalError(_DAMAGED)
@@ -106,7 +105,7 @@ def _flows(output: str) -> list[_Flow]:
     listening: set[str] = set()  # The ports in the headings since the last connection.
     is_connecting, is_server, ports = False, False, set[str]()
     for number, line in enumerate(output.splitlines(), 1):
-        listening.update(_LISTENING.findall(line))
+        listening.update(found["port"] for found in _HEADING.finditer(line) if found["listens"])
         is_connecting |= _CONNECTING in line
         if connected := _CONNECTED.match(line):
             is_server, ports = (not is_connecting, listening) if listening else (is_server, ports)

@@ -43,7 +43,7 @@ def runs(output: str) -> list[str]:
 
 def readings(output: str) -> list[Reading]:
     """Of one test."""
-    report = _report(output)
+    report = report_of(output)
     if "error" in report:  # Several versions exit with 0 all the same.
         reason = str(report["error"])
         raise RefusalError(reason, fault=Fault.BLOCKED_PORT if _BLOCKED.search(reason) else None)
@@ -62,7 +62,7 @@ def readings(output: str) -> list[Reading]:
     raise RefusalError("the connection was made, but no data arrived: check the MTU along the path")
 
 
-def _report(output: str) -> dict[str, Any]:
+def report_of(output: str) -> dict[str, Any]:
     documents = _documents(output)
     text = "\n".join(cut(output, [edge for document in documents for edge in (document.start, document.end)])[::2])
     report = {"error": complaint[0].strip()} if (complaint := _COMPLAINT.search(text)) else {}

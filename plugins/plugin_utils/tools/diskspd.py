@@ -3,25 +3,20 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
-from xml.sax.saxutils import escape
 
-from ..model import human
 from ..model.definition import Direction, Test
 from ..model.host import Host
 from ..model.job import Outcome, Step
 from ..model.measurement import Case, Params
 from ..model.refusal import RefusalError
-from ..model.states import Fault, Status
+from ..model.states import Fault
 from ..settings import places
 from . import scripts
+from ._diskspd_output import TARGETS, bytes_of, document_of, metrics_of, paths_of, require_whole_transfers
 from ._sweep import Search, curve_point, shape, tries_in
 from .base import (
     ASSUMED_RATE,
@@ -39,13 +34,10 @@ from .base import (
 )
 
 _MIB = 1024 * 1024
-_RANDOM_BLOCK = 256 * 1024
-_RANDOM_THREADS = 4
-_DEPTH = 2
+RANDOM_BLOCK = 256 * 1024
+RANDOM_THREADS = 4
+DEPTH = 2
 _START_UP = 2  # Seconds, at the most, before its warm-up begins.
-_LATENCIES: dict[float, str] = {50: "latency_p50_s", 99: "latency_p99_s", 100: "latency_max_s"}
-_TARGETS = "Profile/TimeSpans/TimeSpan/Targets/Target"
-_SHORT_TRANSFER = re.compile(r"Warning: thread (\d+) transferred \d+ bytes instead of")
 _WRITE_PERCENT = {Direction.READ: 0, Direction.WRITE: 100, Direction.BOTH: 50}
 _WINDOWS_ERRORS = {  # DiskSpd gives only the number.
     "2": ("the file is missing", None),
@@ -107,11 +99,11 @@ class Diskspd(DiskTool, DeviceTool):
 
     def disk_params(self, work: DiskWork, test: Test) -> Params:
         block, threads = _shape(work, test)
-        params = super().disk_params(work, test) | {"block": block, "depth": _DEPTH, "duration": work.duration}
+        params = super().disk_params(work, test) | {"block": block, "depth": DEPTH, "duration": work.duration}
         return params | ({"threads": threads} if "threads" in params else {})
 
     def disk_actions(self, work: DiskWork) -> list[Action]:
-        size = max(work.size - work.size % work.block, _RANDOM_BLOCK)
+        size = max(work.size - work.size % work.block, RANDOM_BLOCK)
         fills = tuple(_fill(work.host, folder, size, len(work.folders)) for folder in work.folders)
         # Reads go first, while no block of the file repeats another.
         tests = sorted(work.tests, key=lambda test: _WRITE_PERCENT[test.direction] > 0)
@@ -138,9 +130,9 @@ class Diskspd(DiskTool, DeviceTool):
         return [filling, replace(action, steps=(replace(action.steps[0], argv=argv, env={}),))]
 
     def parse(self, output: str) -> list[Reading]:
-        document = _document(output)
-        _require_whole_transfers(document, output, ())
-        return [Reading("total", _metrics(span)) for span in document.findall("TimeSpan")]
+        document = document_of(output)
+        require_whole_transfers(document, output, ())
+        return [Reading("total", metrics_of(span)) for span in document.findall("TimeSpan")]
 
     def check(self, outcome: Outcome) -> None:
         if outcome.exit_code != 0:
@@ -160,19 +152,19 @@ class Diskspd(DiskTool, DeviceTool):
         )
 
     def _measure(self, case: Case, outcome: Outcome) -> Result:
-        document = _document(outcome.stdout)
-        _require_whole_transfers(document, outcome.stderr, outcome.argv)
+        document = document_of(outcome.stdout)
+        require_whole_transfers(document, outcome.stderr, outcome.argv)
         span = document.findall("TimeSpan")[0]
-        metrics = _metrics(span)
+        metrics = metrics_of(span)
         seconds = metrics.pop("duration_s")
         require_duration(seconds, case.params["duration"])  # An interrupted run exits with 0.
-        is_direct = document.findtext(f"{_TARGETS}/DisableOSCache") == "true"
+        is_direct = document.findtext(f"{TARGETS}/DisableOSCache") == "true"
         return Result(
             metrics=metrics,
             marks=() if is_direct else ("cached",),
             claimed_bytes=metrics["bytes_per_s"] * seconds,
             claimed_from=_after_warm_up(outcome, _warm_up(case.params["duration"]), seconds),
-            by_folder=tuple(_bytes_of(span, path) / seconds for path in _paths(document)),
+            by_folder=tuple(bytes_of(span, path) / seconds for path in paths_of(document)),
         )
 
     def _action(self, work: DiskWork, test: Test, *, is_last: bool) -> Action:
@@ -182,13 +174,13 @@ class Diskspd(DiskTool, DeviceTool):
         # -z varies the offsets from run to run. With -si, threads share one cursor instead of repeating each other.
         order = ("-r", "-z") if test.is_random else ("-si",) if threads > 1 else ()
         argv = (
-            *(self.path(work.host), f"-b{block}", f"-t{threads}", f"-o{_DEPTH}", f"-w{writes}", *order),
+            *(self.path(work.host), f"-b{block}", f"-t{threads}", f"-o{DEPTH}", f"-w{writes}", *order),
             *((f"-Z{max(16 * _MIB, 2 * block)}",) if writes else ()),  # Random data: the default compresses.
             *(f"-d{work.duration}", f"-W{warm_up}", "-Sh" if work.direct else "-Sw", "-L", "-Rxml", *files),
         )
         step = Step(
             argv=argv,
-            deadline=warm_up + work.duration + patience(block * threads * _DEPTH),
+            deadline=warm_up + work.duration + patience(block * threads * DEPTH),
             folder=work.folders[0] if writes and len(files) == 1 else None,
             guard_all=writes > 0 and len(files) > 1,
             remove=files if is_last else (),
@@ -209,7 +201,7 @@ def _device_options(search: Search) -> tuple[str, ...]:
 
 def _shape(work: DiskWork, test: Test) -> tuple[int, int]:
     """Block size, and threads per target."""
-    return (_RANDOM_BLOCK, _RANDOM_THREADS) if test.is_random else (work.block, work.threads)
+    return (RANDOM_BLOCK, RANDOM_THREADS) if test.is_random else (work.block, work.threads)
 
 
 def _warm_up(duration: int) -> int:
@@ -245,78 +237,3 @@ def _failure(outcome: Outcome) -> RefusalError:
     code = re.search(r"(?:error code: | \[)(\d+)[\])]", outcome.stderr)
     meaning, fault = _WINDOWS_ERRORS.get(code[1] if code else "", (f"exit code {outcome.exit_code}", None))
     return RefusalError(f"{meaning}: {output_tail(outcome)}", fault=fault)
-
-
-def _document(output: str) -> Element:
-    results = re.search(r"<Results>.*</Results>", output, re.DOTALL)
-    if not results:
-        raise RefusalError("DiskSpd's output holds no complete XML report")
-    # DiskSpd escapes nothing, so a path or the name of a power scheme can break its XML.
-    text = re.sub(r"(?<=<Path>).*?(?=</Path>)", lambda path: escape(ascii(path[0])[1:-1]), results[0])
-    text = re.sub(r"<PowerScheme .*?/>", "", text)
-    try:
-        document = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
-        raise RefusalError(f"DiskSpd's XML report is damaged: {error}") from None
-    if document.find("TimeSpan") is None:
-        raise RefusalError("DiskSpd's XML report holds no results")
-    return document
-
-
-def _paths(document: Element) -> list[str]:
-    """In the order of the command line."""
-    return [target.findtext("Path", "") for target in document.findall(_TARGETS)]
-
-
-def _bytes_of(span: Element, path: str) -> float:
-    own = (target for target in span.findall("Thread/Target") if target.findtext("Path") == path)
-    return sum(_number(target, "BytesCount") for target in own)
-
-
-def _require_whole_transfers(document: Element, stderr: str, argv: Sequence[str]) -> None:
-    """DiskSpd 2.2 counts a request that fails after it was queued like any other, and exits with 0."""
-    blocks = {target.findtext("Path"): int(target.findtext("BlockSize", 0)) for target in document.findall(_TARGETS)}
-    warnings = Counter(_SHORT_TRANSFER.findall(stderr))  # These cover the warm-up too, but may have been cut.
-    failed: Counter[str] = Counter()
-    for thread in document.findall("TimeSpan/Thread"):
-        warned = warnings.pop(thread.findtext("Id"), 0)
-        for target in thread.findall("Target"):
-            path = target.findtext("Path", "")
-            whole = _number(target, "BytesCount") / blocks[path] if blocks.get(path) else _number(target, "IOCount")
-            failed[path] += max(warned, math.ceil(_number(target, "IOCount") - whole))
-    if count := failed.total() + warnings.total():
-        paths = _paths(document)
-        # The command line has the names as they were given. DiskSpd prints them in the host's code page.
-        files = [file for path, file in zip(paths, argv[-len(paths) :] or paths, strict=False) if failed[path]]
-        reason = f"{human.plural(count, 'request')} failed or came back short, on {', '.join(files) or 'its files'}"
-        raise RefusalError(reason, fault=Fault.IO_ERROR)
-
-
-def _number(element: Element, path: str) -> float:
-    try:
-        return float(element.findtext(path, ""))
-    except ValueError:
-        raise RefusalError(f"DiskSpd's XML report has no number for {path}") from None
-
-
-def _metrics(span: Element) -> dict[str, float]:
-    if error := span.findtext("Error"):
-        raise RefusalError(error.strip())
-    seconds, targets = _number(span, "TestTimeSeconds"), span.findall("Thread/Target")
-    if len(span.findall("Thread")) != _number(span, "ThreadCount"):
-        raise RefusalError("DiskSpd's XML report lacks some of its threads")
-    if not seconds > 0 or not all(_number(target, "IOCount") for target in targets) or not targets:
-        raise RefusalError("one of DiskSpd's threads finished no request: lengthen the test", status=Status.INVALID)
-    counters = {
-        "bytes_per_s": "BytesCount",
-        "read_bytes_per_s": "ReadBytes",
-        "write_bytes_per_s": "WriteBytes",
-        "iops": "IOCount",
-        "read_iops": "ReadCount",
-        "write_iops": "WriteCount",
-    }
-    metrics = {name: sum(_number(target, tag) for target in targets) / seconds for name, tag in counters.items()}
-    for bucket in span.findall("Latency/Bucket"):
-        if name := _LATENCIES.get(_number(bucket, "Percentile")):
-            metrics[name] = _number(bucket, "TotalMilliseconds") / 1000
-    return metrics | {"duration_s": seconds}

@@ -47,7 +47,7 @@ class Iperf2(LinkTool):
 
     def parse(self, output: str) -> list[Reading]:
         return [
-            Reading("reverse_throughput" if transfer.is_reverse else "throughput", _total(transfer.streams))
+            Reading("reverse_throughput" if transfer.is_reverse else "throughput", total_of(transfer.streams))
             for transfer in transfers(output)
         ]
 
@@ -59,7 +59,7 @@ class Iperf2(LinkTool):
         if len(streams) != case.params["streams"]:
             raise RefusalError(f"only {len(streams)} of {case.params['streams']} streams gave a result")
         require_duration(min(stream.seconds for stream in streams), case.params["duration"])
-        return Result(metrics=_total(streams))
+        return Result(metrics=total_of(streams))
 
 
 def _shared(host: Host, work: LinkWork) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ def _shared(host: Host, work: LinkWork) -> tuple[str, ...]:
     return (*family, "--bind", address, "--port", str(work.port), "--parallel", str(work.streams))
 
 
-def _total(streams: list[Stream]) -> dict[str, float]:
+def total_of(streams: list[Stream]) -> dict[str, float]:
     """A stream's clock stops once the receiver has read everything and closed, so this is the receiver's rate.
 
     iperf's own SUM row stops earlier, with data still in the socket buffers, and can exceed the speed of the link.

@@ -3,14 +3,12 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ..model.host import Host
 from ..model.job import Outcome, Step
@@ -18,6 +16,7 @@ from ..model.measurement import Case
 from ..model.refusal import RefusalError
 from ..model.states import Fault, Status
 from . import _bucket
+from ._warp_output import Totals, has_segments, interval_of, metrics_of, report_of
 from .base import (
     Action,
     Reading,
@@ -31,10 +30,7 @@ from .base import (
     require_success,
 )
 
-_Totals = dict[str, Any]  # warp's figures for one kind of request, or for all together.
-
 _PAUSE = 3  # warp waits this long between preparing and measuring.
-_FEWEST_SEGMENTS = 2  # The seconds that must remain once warp has cut two off each end.
 _DELETES_PER_WORKER = 10
 _SLOW_DELETES_PER_S = 50
 _MIXED_DELETES = 100  # In each thousand requests, which warp shuffles. At worst, all come before the first PUT.
@@ -92,11 +88,11 @@ class Warp(S3Tool):
 
     def parse(self, output: str) -> list[Reading]:
         with _known_format():
-            operations = _report(output)["by_op_type"]
+            operations = report_of(output)["by_op_type"]
             readings = [
-                Reading(name, _metrics(totals, whole=not _has_segments(totals)))
+                Reading(name, metrics_of(totals, whole=not has_segments(totals)))
                 for name, totals in operations.items()
-                if _has_segments(totals) or name == "DELETE"
+                if has_segments(totals) or name == "DELETE"
             ]
         if not readings:
             raise RefusalError("warp has too few samples", status=Status.INVALID)
@@ -109,7 +105,7 @@ class Warp(S3Tool):
         if analysis.truncated:
             raise RefusalError("warp's report is too long to keep: shorten the test", status=Status.INVALID)
         with _known_format():
-            report = _report(analysis.stdout)
+            report = report_of(analysis.stdout)
             operations = report.get("by_op_type", {})
             totals = report["total"] if case.test == "mixed" else operations.get(case.test.upper())
             if not totals:
@@ -182,33 +178,22 @@ def _known_format() -> Iterator[None]:
         raise RefusalError(f"warp's report is not in the format of versions 1.1 to 1.6: {error!r}") from None
 
 
-def _report(output: str) -> dict[str, Any]:
-    start = re.search(r'\{\s*"v": *2,', output)
-    if not start:
-        errors = re.findall(r"<ERROR> *(.*\S)", output)
-        raise RefusalError(errors[-1][:500] if errors else "warp's output holds no JSON report of version 2")
-    try:
-        return dict(json.JSONDecoder().raw_decode(output, start.start())[0])
-    except ValueError:
-        raise RefusalError("warp's report is not complete JSON") from None
-
-
-def _require_sound(case: Case, totals: _Totals) -> None:
+def _require_sound(case: Case, totals: Totals) -> None:
     if totals["total_errors"]:  # warp exits with 0 all the same, and counts a failed GET's full size.
         first = (totals["first_errors"] or ["no reason given"])[0]
         count = f"{totals['total_errors']} of {totals['total_requests']}"
         raise RefusalError(f"{count} requests failed, the first with: {first}", status=Status.INVALID)
     is_timed = not case.definition.ends_early
-    if totals["total_requests"] < 2 * case.params["concurrency"] or (is_timed and not _has_segments(totals)):
+    if totals["total_requests"] < 2 * case.params["concurrency"] or (is_timed and not has_segments(totals)):
         reason = f"too few samples ({totals['total_requests']} requests): lengthen the test, or lower the concurrency"
         raise RefusalError(reason, status=Status.INVALID)
     if is_timed:
-        start, end = _interval(totals)
+        start, end = interval_of(totals)
         require_duration(end - start, case.params["duration"])
 
 
-def _result(test: str, totals: _Totals) -> Result:
-    metrics = _metrics(totals, whole=test == "delete")
+def _result(test: str, totals: Totals) -> Result:
+    metrics = metrics_of(totals, whole=test == "delete")
     unit = "objects" if test in ("delete", "list") else "bytes"
     if unit == "objects":
         del metrics["bytes_per_s"]
@@ -217,45 +202,6 @@ def _result(test: str, totals: _Totals) -> Result:
     # The endpoints' figures include the cut ends, so they only share out the headline.
     moved = {url.split("://")[-1]: part[unit] for url, part in totals["throughput_by_host"].items()}
     parts = {endpoint: metrics[f"{unit}_per_s"] * amount / sum(moved.values()) for endpoint, amount in moved.items()}
-    started, ended = interval = _interval(totals)
+    started, ended = interval = interval_of(totals)
     marks = ("retries", *(["brief"] if ended - started < 1 else []))
     return Result(metrics=metrics, interval=interval, parts=parts, marks=marks, sampled=test not in ("list", "mixed"))
-
-
-def _interval(totals: _Totals) -> tuple[float, float]:
-    start, end = (datetime.fromisoformat(totals[key]).timestamp() for key in ("start_time", "end_time"))
-    return start, end
-
-
-def _has_segments(totals: _Totals) -> bool:
-    return len(totals["throughput"].get("segmented", {}).get("segments") or ()) >= _FEWEST_SEGMENTS
-
-
-def _metrics(totals: _Totals, *, whole: bool) -> dict[str, float]:
-    """Rates from the first request to the last, or else over the steady seconds that warp keeps."""
-    if whole:
-        start, end = _interval(totals)
-        size, objects, seconds = totals["total_bytes"], totals["total_objects"], end - start
-    else:  # Counted in segments, because the duration that warp states can be 4 s too long.
-        steady, segmented = totals["throughput"], totals["throughput"]["segmented"]
-        size, objects = steady["bytes"], steady["objects"]
-        seconds = len(segmented["segments"]) * segmented["segment_duration_millis"] / 1000
-    rates = {"bytes_per_s": size / seconds, "objects_per_s": objects / seconds, "errors": totals["total_errors"]}
-    return rates | _latencies(totals)
-
-
-def _latencies(totals: _Totals) -> dict[str, float]:
-    """warp keeps percentiles for each 10 s only. Like its own report, this takes their mean."""
-    entries = [entry for client in (totals.get("requests_by_client") or {}).values() for entry in client]
-    windows = [window for entry in entries if (window := entry.get("single_sized_requests")) and window["requests"]]
-    count = sum(window["merged_entries"] for window in windows)
-    millis = {
-        "latency_p50_s": [window["dur_median_millis"] for window in windows],
-        "latency_p99_s": [window["dur_99_millis"] for window in windows],
-    }
-    if all("first_byte" in window for window in windows):
-        millis["ttfb_p50_s"] = [window["first_byte"]["median_millis"] for window in windows]
-        millis["ttfb_p99_s"] = [window["first_byte"]["p99_millis"] for window in windows]
-    means = {name: sum(values) / count / 1000 for name, values in millis.items() if values}
-    longest = max((window.get("slowest_millis", 0) for window in windows), default=0)
-    return means | ({"latency_max_s": longest / 1000} if longest else {})

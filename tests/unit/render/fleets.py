@@ -5,14 +5,18 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import tempfile
+from pathlib import Path
 
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.compare.runs import compare
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.claims import import_results
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure import to_remeasure
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.hardware import Component, Hardware
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.compare import CompareSettings
 
 from tests.support.simulate import Fault, simulate
+from tests.support.tools import FIXTURES
 
 MARKUP = "=1+1\"'><img src=//x.invalid/ onerror=alert(1)></title></svg><script>alert(2)</script>{{ 7*7 }}|[a](b)`*&amp;"
 HOSTILE = f"{MARKUP}\x1b[2J\x00\u202e\udcff\n# {'W' * 120}"
@@ -68,6 +72,12 @@ def compared(speed=1.12, **settings):
         for seed, name, factor in ((1, "vendor-a", 1), (2, "vendor-b", speed))
     ]
     return compare(runs, CompareSettings(runs=("a", "b"), prices={"vendor-a": 8e4, "vendor-b": 9e4}, **settings))
+
+
+@functools.cache
+def claimed():
+    with tempfile.TemporaryDirectory() as folder:
+        return import_results(FIXTURES, Path(folder, "vendor-claim"))
 
 
 def poisoned(value):

@@ -13,6 +13,7 @@ from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import ByHand, Finding
 from ...model.run import Run
+from ...model.stated import Counterpart, Stated
 from ...plan.fleet import Fleet, paths
 from ...plan.phase import Phase
 from ...plan.storage import storage_by_hand, storage_cases, storage_phases
@@ -22,6 +23,7 @@ from ...render.sections.parts import ranked
 from ...tools.base import DiskTool, DiskWork, Tool
 from ..base import Stage
 from .checks import check_aggregates, uneven_workers
+from .counterpart import counterpart_of
 from .definitions import TESTS
 from .findings import KINDS
 from .settings import PROFILES, AggregateVariables, aggregate_settings
@@ -39,6 +41,9 @@ class AggregateStage(Stage):
     profiles = PROFILES
     portable_settings = ("tool", "tests", "size", "block", "threads", "duration")
     builds_on = ("disk",)
+
+    def counterpart(self, stated: Stated) -> Counterpart | None:
+        return counterpart_of(stated)
 
     def can_use(self, tool: Tool) -> bool:
         return isinstance(tool, DiskTool) and self.part in tool.parts

@@ -13,6 +13,7 @@ from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import ByHand, Finding, Report
 from ...model.run import Run
+from ...model.stated import Counterpart, Stated
 from ...model.states import Fault, Status
 from ...plan.cuts import Trimmed
 from ...plan.fleet import Fleet, paths
@@ -28,6 +29,7 @@ from ..network.by_hand import of_link
 from . import cuts, plan
 from .by_hand import of_target
 from .checks import sizing_findings
+from .counterpart import counterpart_of
 from .criteria import WINDOW_METRICS, check_estates, check_windows
 from .definitions import CLONE_TESTS, TESTS, custom_mode
 from .estate.report import estate_answer, estate_section
@@ -76,6 +78,9 @@ class BackupStage(Stage):
     def target_purpose(self, host: Host) -> tuple[str, ...]:
         """A source's disks hold the data to protect, so they are not what a repository's are."""
         return self.other_groups if self.is_for(host) and self.group not in host.groups else ()
+
+    def counterpart(self, stated: Stated) -> Counterpart | None:
+        return counterpart_of(stated)
 
     def can_use(self, tool: Tool) -> bool:
         return isinstance(tool, Fio)

@@ -13,6 +13,7 @@ from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import ByHand, Finding
 from ...model.run import Run
+from ...model.stated import Counterpart, Stated
 from ...model.states import Fault, Status
 from ...plan.fleet import Fleet, paths
 from ...plan.phase import Phase
@@ -25,6 +26,7 @@ from ...settings.rules import Criterion
 from ...tools.base import DiskTool, DiskWork, Tool
 from ..base import Stage
 from .checks import explain
+from .counterpart import counterpart_of
 from .definitions import DEVICE_TESTS, ONE_STREAM_TESTS, TESTS
 from .device import device_actions, device_by_hand, device_cases, device_tests, device_tool
 from .findings import KINDS
@@ -58,6 +60,9 @@ class DiskStage(Stage):
 
     def optional_tools(self, host: Host, *, is_selected: bool) -> tuple[str, ...]:
         return (device_tool(host),) if is_selected and self.is_for(host) and device_tests(host) else ()
+
+    def counterpart(self, stated: Stated) -> Counterpart | None:
+        return counterpart_of(stated)
 
     def can_use(self, tool: Tool) -> bool:
         return isinstance(tool, DiskTool) and self.part in tool.parts

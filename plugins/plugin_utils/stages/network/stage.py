@@ -16,6 +16,7 @@ from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import ByHand, Finding, Unjudged
 from ...model.run import Notice, Run
+from ...model.stated import Counterpart, Stated
 from ...plan.fleet import Fleet, disagreement
 from ...plan.phase import Phase
 from ...plan.preflight import MOST_CASES
@@ -25,6 +26,7 @@ from ...tools.base import LinkTool, Tool
 from ..base import Inventory, Stage
 from . import links, networks, plan
 from .by_hand import of_link, of_nic
+from .counterpart import counterpart_of
 from .definitions import TESTS
 from .findings import KINDS, NIC_SPEED, NOT_TESTED
 from .link_speed import check_link_speeds
@@ -54,6 +56,9 @@ class NetworkStage(Stage):
 
     def more_method(self, run: Run) -> dict[str, object]:
         return {"bonds": True} if plan.added_fan_ins(run) else {}
+
+    def counterpart(self, stated: Stated) -> Counterpart | None:
+        return counterpart_of(stated)
 
     def can_use(self, tool: Tool) -> bool:
         return isinstance(tool, LinkTool)

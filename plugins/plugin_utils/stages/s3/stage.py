@@ -13,6 +13,7 @@ from ...model.definition import PartKind
 from ...model.host import Host
 from ...model.measurement import Case, Measurement
 from ...model.report import Finding, Unjudged
+from ...model.stated import Counterpart, Stated
 from ...model.states import Fault, Status
 from ...plan.fleet import Fleet
 from ...plan.forecast import rehearse
@@ -26,6 +27,7 @@ from ..base import Inventory, Stage
 from . import minio, plan
 from .cases import cases, companion_key
 from .checks import check_store, is_remote, marked, not_locked, unjudged_store
+from .counterpart import counterpart_of
 from .definitions import BATCH_DELETE, LOCKABLE, LOCKED, PUT, TESTS, WAITS
 from .findings import KINDS
 from .preflight import describe_store, server_problems, space_on_servers, store_problems
@@ -72,6 +74,9 @@ class S3Stage(Stage):
         found = {name: f"{given[name]}".strip() for name in _SECRETS if given.get(name) is not None}
         # Lasting keys can clean up after temporary ones.
         return {"session_token": ""} | found if found else {}
+
+    def counterpart(self, stated: Stated) -> Counterpart | None:
+        return counterpart_of(stated)
 
     def can_use(self, tool: Tool) -> bool:
         return isinstance(tool, S3Tool) and PUT.name in tool.s3_tests

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The files in a vendor's folder, as text."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from pathlib import Path
+
+from ..errors import SettingsError
+from ..model import human
+from ..model.refusal import RefusalError
+
+MOST_FILES = 2000
+LARGEST = 64 * 2**20
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!")
+_KEY = re.compile(
+    r"""(?i)((?:(?:secret|access)[-_]key|http_s3_key(?:id)?|session[-_]token)"?(?: *[=:] *| +)["']?)[^\s"']+"""
+)
+
+
+def files_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise SettingsError(f"shakedown_files: {folder} is not a folder: name the one that holds the vendor's files")
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        found += [Path(parent, name) for name in names]
+        found += [path for name in folders if (path := Path(parent, name)).is_symlink()]
+        if len(found) > MOST_FILES:
+            raise SettingsError(f"shakedown_files: {folder} holds more than {MOST_FILES:,} files: name a part of it")
+    return sorted(found)
+
+
+def text_of(path: Path) -> str:
+    """Without any S3 keys. Raises RefusalError."""
+    if path.is_symlink() or not path.is_file():
+        raise RefusalError("it is a link or a device, and only plain files are read")
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST + 1)
+    except OSError as error:
+        raise RefusalError(f"it cannot be read: {error.strerror}") from None
+    if data.startswith(_ARCHIVES):
+        raise RefusalError("it is an archive or an office document: unpack it, or ask for the tool's own output")
+    data = _unpacked(data) if data.startswith(_ZSTD) else data
+    if len(data) > LARGEST:
+        raise RefusalError(f"it is larger than {human.size(LARGEST)}")
+    # JSON's rule for UTF-8, UTF-16 and their marks covers all that Windows' shells write.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    return _KEY.sub(r"\1*REDACTED*", re.sub("\r+\n", "\n", text.replace("\ufeff", "")))
+
+
+def _unpacked(data: bytes) -> bytes:
+    """warp saves its results this way."""
+    try:
+        import zstandard
+    except ImportError:
+        raise RefusalError("it is packed: unpack it with `zstd -d`, or install the Python package zstandard") from None
+    try:
+        return zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(LARGEST + 1)
+    except zstandard.ZstdError:
+        raise RefusalError("it is packed with zstd, and damaged") from None

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the two iperfs have in common."""
+
+from __future__ import annotations
+
+from ...judge.speeds import is_loopback
+from ...model.definition import Direction, PartKind
+from ...model.stated import Stated
+
+
+def link(
+    tool: str,
+    metrics: dict[str, float],
+    *,
+    peer: str | None,
+    streams: int,
+    seconds: float,
+    is_udp: bool,
+    is_two_way: bool,
+    is_limited: bool = False,
+    version: str | None = None,
+) -> Stated:
+    oddities = {"it used UDP": is_udp, "it sent both ways at once": is_two_way, "its rate was limited": is_limited}
+    stays_inside = peer == "localhost" or is_loopback(peer)
+    return Stated(
+        tool=tool,
+        version=version,
+        name="udp" if is_udp else "both ways" if is_two_way else "tcp",
+        part=PartKind.LINK,
+        place=peer,
+        metrics=metrics,
+        seconds=seconds,
+        direction=Direction.WRITE,
+        workers=streams,
+        duration=max(round(seconds), 1),
+        flatters=("It went over loopback, and never left the machine.",) if stays_inside else (),
+        oddity=next((text for text, holds in oddities.items() if holds), None),
+    )

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""dd's report says little. The rest is known only where the command was saved with it."""
+
+from __future__ import annotations
+
+import re
+
+from ...model.definition import Direction, PartKind
+from ...model.stated import Stated
+from ...tools import _dd_output
+
+_COMMAND = re.compile(r"\bdd\s.*\b[io]f=.*")
+_ZEROS = "/dev/zero"
+
+
+def recognises(text: str) -> bool:
+    return bool(re.search(r"(?m)^\d+\+\d+ .*\n+\d+\+\d+ ", text))
+
+
+def runs(text: str) -> list[str]:
+    return _dd_output.runs(text)
+
+
+def read(run: str, file_name: str) -> list[Stated]:
+    (reading,) = _dd_output.readings(run)
+    commands = _COMMAND.findall(run)
+    operands = dict(re.findall(r"\b(\w+)=['\"]?([^\s'\";]+)", commands[-1] if commands else ""))
+    direction = _by_command(operands) if operands else _by_name(file_name)
+    size, (whole, partial) = int(reading.metrics["bytes"]), map(int, _dd_output.RECORDS.findall(run)[-1])
+    rate, flags = (
+        reading.metrics["bytes_per_s"],
+        ",".join(operands.get(name, "") for name in ("iflag", "oflag", "conv")),
+    )
+    is_flushed = direction is Direction.WRITE and re.search(r"\b(fsync|fdatasync)\b", flags)
+    syncs_each = re.search(r"\bd?sync\b", operands.get("oflag", ""))
+    oddity = "each write was flushed" if syncs_each else None
+    stated = Stated(
+        tool="dd",
+        name=direction or "copy",
+        part=PartKind.TARGET,
+        place=operands.get("of" if direction is Direction.WRITE else "if"),
+        metrics={"bytes_per_s": rate},
+        seconds=size / rate,
+        direction=direction,
+        block=size // whole if whole and not partial else None,
+        size=size,
+        is_cached=not ("direct" in flags or is_flushed or syncs_each) if operands else None,
+        compresses=operands.get("if") == _ZEROS,
+        flatters=() if operands or direction is Direction.READ else ("It may have written zeros, as dd mostly does.",),
+        oddity=oddity if direction else "it does not say whether dd read or wrote",
+    )
+    return [stated]
+
+
+def _by_command(operands: dict[str, str]) -> Direction | None:
+    makes_data, drops_data = operands.get("if") in (_ZEROS, "/dev/urandom"), operands.get("of") == "/dev/null"
+    return None if makes_data == drops_data else Direction.WRITE if makes_data else Direction.READ
+
+
+def _by_name(file_name: str) -> Direction | None:
+    words = set(re.findall("[a-z]+", file_name.lower()))
+    named = [direction for direction in (Direction.READ, Direction.WRITE) if direction in words]
+    return named[0] if len(named) == 1 else None
