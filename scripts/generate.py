@@ -42,6 +42,7 @@ DRAFT = "http://json-schema.org/draft-07/schema#"
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _PLAYBOOKS = {
     "compare": compare.CompareSettings,
+    "trend": compare.TrendSettings,
     "import_results": schema.ImportSettings,
     "cleanup": schema.CleanupSettings,
     "prepare_disks` and `release_disks": schema.DiskSettings,
@@ -159,7 +160,7 @@ def _settings_schema() -> dict[str, Any]:
     """One schema for files of variables and for YAML inventories, whose other top-level keys are groups."""
     variables = {
         f"shakedown_{key}": value
-        for cls in (schema.Settings.complete(), *_PLAYBOOKS.values())
+        for cls in (schema.Settings.complete(), *reversed(_PLAYBOOKS.values()))  # The first to declare one counts.
         for key, value in kinds.section(cls).schema["properties"].items()
     }
     names = {"anyOf": [{"not": {"pattern": f"^{load.PREFIX}_"}}, {"enum": list(variables)}]}

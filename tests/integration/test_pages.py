@@ -7,11 +7,15 @@ import shutil
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
-from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write import write_comparison, write_reports
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.write import (
+    write_comparison,
+    write_reports,
+    write_trend,
+)
 from playwright.sync_api import sync_playwright
 
 from tests.support.simulate import Fault, simulate
-from tests.unit.render.fleets import MARKUP, claimed, compared, crowded, faulty, healthy, poisoned
+from tests.unit.render.fleets import MARKUP, claimed, compared, crowded, faulty, followed, healthy, poisoned
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
@@ -25,8 +29,10 @@ PAGES = {
     "crowded": (write_reports, crowded),
     "comparison": (write_comparison, compared),
     "claim": (write_reports, claimed),
+    "trend": (write_trend, followed),
     "hostile report": (write_reports, lambda: poisoned(faulty())),
     "hostile comparison": (write_comparison, lambda: poisoned(compared())),
+    "hostile trend": (write_trend, lambda: poisoned(followed())),
 }
 OPEN_ALL = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 
@@ -88,7 +94,7 @@ def test_charts_keep_their_room_on_a_phone(visit, name):
     assert min(height for _, height in sizes) >= 12
 
 
-@pytest.mark.parametrize("name", ["hostile report", "hostile comparison"])
+@pytest.mark.parametrize("name", ["hostile report", "hostile comparison", "hostile trend"])
 def test_hostile_text_stays_text(visit, name):
     page = visit(name)
     assert page.title().startswith(MARKUP)

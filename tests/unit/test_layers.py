@@ -15,7 +15,7 @@ CORE = ROOT / "plugins/plugin_utils"
 # The registry comes first: general code asks it for the stages, which are built from that code.
 LAYERS = (
     *("version", "errors", "stages/registry", "settings", "model", "tools", "plan", "journal"),
-    *("judge", "render", "compare", "disks", "stages", "claims", "engine", "ansible_io"),
+    *("judge", "render", "compare", "trend", "disks", "stages", "claims", "engine", "ansible_io"),
 )
 REGISTRY = CORE / "stages/registry.py"
 NO_STAGE_MEANT = {

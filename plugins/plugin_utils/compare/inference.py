@@ -77,7 +77,7 @@ def special() -> Any:
         import scipy.special
     except ImportError:
         raise ShakedownError(
-            "comparing runs needs SciPy in the Python that runs Ansible: "
+            "comparing or following runs needs SciPy in the Python that runs Ansible: "
             "install it with `python3 -m pip install scipy`, or `pipx inject ansible-core scipy`"
         ) from None
     return scipy.special

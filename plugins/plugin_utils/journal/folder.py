@@ -43,6 +43,12 @@ def locate(settings: RunSettings) -> Path:
     return next(results / name for name in names if not (results / name).exists())
 
 
+def runs_in(folder: Path) -> list[Path]:
+    """The folder itself, unless it holds runs and is none."""
+    inside = [] if (folder / JOURNAL).exists() else sorted(path.parent for path in folder.glob(f"*/{JOURNAL}"))
+    return inside or [folder]
+
+
 def record(folder: Path, records: Iterable[Record]) -> None:
     """Add to the journal. The tasks of several hosts may do so at once."""
     if lines := "".join(map(to_line, records)):

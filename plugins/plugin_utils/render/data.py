@@ -148,7 +148,7 @@ def to_claim_variables(name: str, variables: Mapping[str, object]) -> str:
 
 def claim_command(name: str, variables: Mapping[str, object]) -> str:
     tags = ",".join(stage for stage in STAGES if f"{PREFIX}_{stage}" in variables)
-    return f"ansible-playbook shakedown.fleet.campaign -i INVENTORY --tags {tags} -e @{name}"
+    return f"ansible-playbook shakedown.fleet.campaign -i INVENTORY --tags {tags} -e @RUN_FOLDER/{name}"
 
 
 def to_yaml(variables: object, **style: Any) -> str:

@@ -14,10 +14,24 @@ from ..model.comparison import Comparison
 from ..model.grouping import grouped
 from ..model.report import Report
 from ..model.status import RunStatus
+from ..model.trend import Trend
 from ..stages.registry import STAGES
 from .blocks import Section
 from .index import ReportIndex
-from .sections import claim, comparison, cover, deadline, defects, hardware, interim, parts, record, rules, unjudged
+from .sections import (
+    claim,
+    comparison,
+    cover,
+    deadline,
+    defects,
+    hardware,
+    interim,
+    parts,
+    record,
+    rules,
+    trend,
+    unjudged,
+)
 from .text import printable
 
 _REPORT_SECTIONS = (
@@ -67,6 +81,11 @@ def interim_page(status: RunStatus, report: Report) -> str:
 def comparison_page(compared: Comparison) -> str:
     sections = [section for build in _COMPARISON_SECTIONS if (section := build(compared))]
     return _templates().get_template("comparison.html").render(cover=comparison.cover(compared), sections=sections)
+
+
+def trend_page(followed: Trend) -> str:
+    page, sections = _templates().get_template("trend.html"), filter(None, trend.sections(followed))
+    return page.render(trend=followed, cover=trend.cover(followed), sections=list(sections))
 
 
 def _of_stages(index: ReportIndex) -> Iterator[Section]:

@@ -10,11 +10,13 @@ from ..model.comparison import Comparison, Row
 from ..model.grouping import grouped
 from ..model.report import Report
 from ..model.states import Severity
+from ..model.trend import Trend
 from .proofs import proof_lines
 from .results import FleetResult, doubts, headlines, name_of, results, varied
 from .sections.claim import statement
 from .sections.deadline import cut_lines
 from .sections.rules import alerts, criteria_lines
+from .sections.trend import shifts
 from .sections.unjudged import unjudged_lines
 from .text import finding_line, outcome, printable, ratio, shorten, sign_off, tally, test_name
 
@@ -61,6 +63,11 @@ def comparison_summary(comparison: Comparison) -> str:
 def _compared(row: Row, setting: str) -> tuple[str, ...]:
     test = test_name(row.stage, row.test) + (f" ({setting})" if setting else "")
     return (test, f"{row.sides[1].run} / {row.sides[0].run}", ratio(row), outcome(row))
+
+
+def trend_summary(trend: Trend) -> str:
+    lines = [f"{'WORSE' if cell.state == 'fail' else 'BETTER'}: {cell.text}" for cell in shifts(trend)]
+    return _blocks(_first(lines, _FINDINGS), [*trend.notes, trend.summary])
 
 
 def _row(report: Report, result: FleetResult, setting: str) -> tuple[str, ...]:

@@ -13,9 +13,10 @@ from ..model.codec import in_bulk
 from ..model.comparison import Comparison
 from ..model.report import Report
 from ..model.status import RunStatus
+from ..model.trend import Trend
 from .data import csv_lines, defect_lines, inventory_lines, json_pieces, to_claim_variables, to_junit, to_variables
 from .markdown import to_markdown
-from .pages import comparison_page, interim_page, report_page
+from .pages import comparison_page, interim_page, report_page, trend_page
 
 
 @in_bulk()
@@ -40,6 +41,11 @@ def write_interim(status: RunStatus, report: Report, folder: Path) -> None:
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     _write(folder / "comparison.json", json_pieces(comparison))
     _write(folder / "comparison.html", [comparison_page(comparison)])
+
+
+def write_trend(trend: Trend, folder: Path) -> None:
+    _write(folder / "trend.json", json_pieces(trend))
+    _write(folder / "trend.html", [trend_page(trend)])
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

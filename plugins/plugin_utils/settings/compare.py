@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The variables of the `compare` playbook."""
+"""The variables of the playbooks `compare` and `trend`."""
 
 from __future__ import annotations
 
@@ -53,3 +53,10 @@ class CompareSettings:
                 )
         if weights and not any(weights.values()):
             raise ValueError("all of shakedown_weights are zero: give at least one a weight")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrendSettings:
+    runs: tuple[str, ...] = setting(many(TEXT), "Run folders of one fleet, in any order, or folders that hold them.")
+    output: str = setting(TEXT, "The folder to write the trend to.", "results/trend")
+    threshold: float = setting(SHARE, "The least change that is named.", 0.03)

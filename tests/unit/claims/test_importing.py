@@ -161,9 +161,15 @@ def test_every_file_that_is_skipped_has_its_reason(tmp_path, monkeypatch):
     }
     skipped = {file.name: file.skipped for file in imported(tmp_path, contents).claim.files if file.skipped}
     reasons = {
-        "a2.json": "copy of a.json", "cut.json": "cut short", "fio.txt": "--output-format=json",
-        "quote.xlsx": "archive", "bomb.zst": "larger than", "notes.txt": "not the output of",
-        "pipe": "plain files", "link": "plain files", "unfinished": "did not finish",
+        "a2.json": "copy of a.json",
+        "cut.json": "cut short",
+        "fio.txt": "--output-format=json",
+        "quote.xlsx": "archive",
+        "bomb.zst": "larger than",
+        "notes.txt": "not the output of",
+        "pipe": "plain files",
+        "link": "plain files",
+        "unfinished": "did not finish",
     }
     assert {name: reasons[name] in reason for name, reason in skipped.items()} == dict.fromkeys(reasons, True)
 

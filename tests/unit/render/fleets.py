@@ -14,7 +14,9 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.remeasure im
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.hardware import Component, Hardware
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.settings.compare import CompareSettings
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.trend.following import trend_of
 
+from tests.support.months import months
 from tests.support.simulate import Fault, simulate
 from tests.support.tools import FIXTURES
 
@@ -78,6 +80,14 @@ def compared(speed=1.12, **settings):
 def claimed():
     with tempfile.TemporaryDirectory() as folder:
         return import_results(FIXTURES, Path(folder, "vendor-claim"))
+
+
+@functools.cache
+def followed():
+    def faults(month):
+        return [Fault("slow_disk", 1, 2, factor=0.98**month), Fault("slow_nic", 2, factor=0.8 if month > 4 else 1)]
+
+    return trend_of(months(8, faults=faults, stages=("disk", "network"), name="vendor-a-{}"), 0.03)
 
 
 def poisoned(value):

@@ -1,0 +1,32 @@
+"""How often `trend` names a drift that is there, and one that is not. Simulated: 8 hosts with 2 disks each."""
+
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.trend.following import trend_of
+
+from tests.support.months import months
+from tests.support.simulate import Fault
+
+FLEETS = 100
+PLANTED = "repo01 /mnt/disk1"
+CASES = {  # The runs, each reading's noise, and the planted disk's speed by month.
+    "steady, 4 runs, noise 3%": (4, 0.03, lambda month: 1),
+    "steady, 12 runs, noise 3%": (12, 0.03, lambda month: 1),
+    "1% a run, 12 runs, noise 1%": (12, 0.01, lambda month: 0.99**month),
+    "1% a run, 12 runs, noise 3%": (12, 0.03, lambda month: 0.99**month),
+    "2% a run, 12 runs, noise 3%": (12, 0.03, lambda month: 0.98**month),
+    "step of 15% at run 4 of 6, noise 3%": (6, 0.03, lambda month: 0.85 if month >= 3 else 1),
+}
+
+
+def named(seed, runs, noise, speed):
+    def faults(month):
+        return [Fault("slow_disk", factor=speed(month))]
+
+    trend = trend_of(months(runs, hosts=8, seed=seed, noise=noise, faults=faults), 0.03)
+    return {part.name for part in trend.parts if any(one.shift for one in part.series)}
+
+
+for title, (runs, noise, speed) in CASES.items():
+    found = [named(seed, runs, noise, speed) for seed in range(FLEETS)]
+    planted = {PLANTED} if speed(runs) < 1 else set()
+    right, wrong = sum(bool(names & planted) for names in found), sum(bool(names - planted) for names in found)
+    print(f"{title:40} found {right:3} of {FLEETS if planted else 0}; a steady part named in {wrong}")

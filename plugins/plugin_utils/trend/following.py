@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Follow each part through the runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from ..errors import SettingsError
+from ..judge.peers import some
+from ..model import human
+from ..model.grouping import grouped
+from ..model.report import Report
+from ..model.trend import Event, Series, Shift, Trend, TrendPart, TrendRun
+from .fitting import FEWEST_RUNS, Fit, Points, scatter_of, shift_in
+from .sightings import Method, Sighting, sightings
+
+_History = Mapping[int, Sighting]  # By run.
+
+
+def trend_of(reports: Iterable[Report], threshold: float) -> Trend:
+    """It keeps little of each report, so they may be read one at a time."""
+    seen, notes = [], []
+    for report in reports:
+        if report.claim:
+            notes.append(f"{report.run} is left out, because it is a claim.")
+        else:
+            seen.append((TrendRun(name=report.run, started=report.started, verdict=report.verdict), sightings(report)))
+    seen = sorted(dict(seen).items(), key=lambda entry: entry[0].started)  # A copy of a run is no second run.
+    if len(seen) < 2:
+        raise SettingsError("shakedown_runs: a trend takes two or more measured runs: list their folders")
+    runs = tuple(run for run, _ in seen)
+    histories: dict[Hashable, dict[int, Sighting]] = {}
+    for at, (_, parts) in enumerate(seen):
+        for identity, sighting in parts.items():
+            histories.setdefault(identity, {})[at] = sighting
+    fits, judged = _fits(histories, threshold)
+    followed = [_part(history, runs, fits.get(identity, {})) for identity, history in histories.items()]
+    followed.sort(key=lambda part: (not any(one.shift and one.shift.is_worse for one in part.series), part.name))
+    if short := len(followed) - len(judged):
+        notes.append(
+            f"{human.plural(short, 'part')} could not be checked for drift, which takes {FEWEST_RUNS} runs of one test "
+            "with the same parameters."
+        )
+    if gone := [part.name for part in followed if not any(one.values[-1] for one in part.series)]:
+        notes.append(f"The last run has no figure for {some(gone)}: replaced, left out, or failed.")
+    summary = _summary(followed, len(judged), len(runs))
+    return Trend(
+        summary=summary, threshold=threshold, judged=len(judged), runs=runs, parts=tuple(followed), notes=tuple(notes)
+    )
+
+
+def _fits(
+    histories: Mapping[Hashable, _History], threshold: float
+) -> tuple[dict[Hashable, dict[Method, Fit]], set[Hashable]]:
+    """The shifts by part, and the parts that had runs enough to show one."""
+    rows: dict[tuple[Hashable, Method], Points] = {}
+    for identity, history in histories.items():
+        for method in _methods(history):
+            points = [(at, math.log(one.values[method])) for at, one in history.items() if method in one.values]
+            rows |= {(identity, method): points} if len(points) >= FEWEST_RUNS else {}
+    fits: dict[Hashable, dict[Method, Fit]] = {}
+    for method, alike in grouped(rows, lambda row: row[1]).items():
+        scatter = scatter_of([rows[row] for row in alike])
+        for row in alike:
+            if fit := shift_in(rows[row], scatter, tests=len(rows), threshold=threshold):
+                fits.setdefault(row[0], {})[method] = fit
+    return fits, {identity for identity, _ in rows}
+
+
+def _methods(history: _History) -> list[Method]:
+    return list(dict.fromkeys(method for sighting in history.values() for method in sighting.values))
+
+
+def _part(history: _History, runs: Sequence[TrendRun], fits: Mapping[Method, Fit]) -> TrendPart:
+    events, last, every = tuple(_events(history)), history[max(history)], []
+    for method in _methods(history):
+        values = tuple(history[at].values.get(method) if at in history else None for at in range(len(runs)))
+        stage, test, tool, params = method.key
+        series = Series(
+            stage=stage, test=test, tool=tool, params=dict(params), way=method.way, metric=method.metric, values=values
+        )
+        every.append(replace(series, shift=_shift(series, fits[method], runs, events)) if method in fits else series)
+    return TrendPart(name=last.name, serial=last.serial, events=events, series=tuple(every))
+
+
+def _events(history: _History) -> Iterator[Event]:
+    """What a run could not read has not changed."""
+    known: dict[str, str] = {}
+    for at, sighting in history.items():
+        for what, value in sighting.state.items():
+            if value and known.setdefault(what, value) != value:
+                yield Event(run=at, what=what, before=known[what], after=value)
+                known[what] = value
+
+
+def _shift(series: Series, fit: Fit, runs: Sequence[TrendRun], events: Sequence[Event]) -> Shift:
+    change = math.expm1(fit.change)
+    told = f"{'fell' if change < 0 else 'rose'} {human.percent(abs(change))}"
+    measured = {at: value for at, value in enumerate(series.values) if value}
+    if fit.step_at is None:
+        most = max(abs(later / earlier - 1) for earlier, later in pairwise(measured.values()))
+        reading = (
+            f"{told} bit by bit over {len(measured)} runs, and by {human.percent(most)} at most from one to the next"
+        )
+    else:
+        before = max(at for at in measured if at < fit.step_at)
+        changed = [f"{one.what} {one.before} to {one.after}" for one in events if before < one.run <= fit.step_at]
+        reading = f"{told} between {runs[before].name} and {runs[fit.step_at].name}"
+        reading += f", with a change of {', '.join(changed)}" if changed else ", with no change on record"
+        reading += ". Only the last run shows it so far" if fit.step_at == max(measured) else ""
+    is_worse = (change > 0) == series.metric.startswith("latency")
+    return Shift(change=change, step_at=fit.step_at, is_worse=is_worse, reading=f"{reading}.")
+
+
+def _summary(parts: Sequence[TrendPart], judged: int, runs: int) -> str:
+    if not judged:
+        return f"No part has the {FEWEST_RUNS} like runs that it takes to tell a drift from scatter."
+    worse = sum(any(one.shift and one.shift.is_worse for one in part.series) for part in parts)
+    return f"{f'{worse:,}' if worse else 'None'} of {human.plural(judged, 'part')} got worse over {runs} runs."
