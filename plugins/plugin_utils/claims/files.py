@@ -16,9 +16,9 @@ MOST_FILES = 2000
 LARGEST = 64 * 2**20
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!")
-_KEY = re.compile(
-    r"""(?i)((?:(?:secret|access)[-_]key|http_s3_key(?:id)?|session[-_]token)"?(?: *[=:] *| +)["']?)[^\s"']+"""
-)
+_NAME = r"(?:secret|access)[-_]?key|http_s3_key(?:id)?|session[-_]?token|password"
+_KEY = re.compile(rf"""(?i)((?:{_NAME})"?(?:[ \t]*[=:][ \t]*|[ \t]+)["']?)[^\s"']+""")
+_LOGIN = re.compile(r"(\b(?:mc (?:alias set|config host add)|sshpass) ).*")
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -34,7 +34,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def text_of(path: Path) -> str:
-    """Without any S3 keys. Raises RefusalError."""
+    """Without the keys and passwords that it knows by their names. Raises RefusalError."""
     if path.is_symlink() or not path.is_file():
         raise RefusalError("it is a link or a device, and only plain files are read")
     try:
@@ -49,7 +49,8 @@ def text_of(path: Path) -> str:
         raise RefusalError(f"it is larger than {human.size(LARGEST)}")
     # JSON's rule for UTF-8, UTF-16 and their marks covers all that Windows' shells write.
     text = data.decode(json.detect_encoding(data), errors="replace")
-    return _KEY.sub(r"\1*REDACTED*", re.sub("\r+\n", "\n", text.replace("\ufeff", "")))
+    text = re.sub("\r+\n", "\n", text.replace("\ufeff", ""))
+    return _KEY.sub(r"\1*REDACTED*", _LOGIN.sub(r"\1*REDACTED*", text))
 
 
 def _unpacked(data: bytes) -> bytes:

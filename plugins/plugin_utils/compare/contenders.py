@@ -60,6 +60,8 @@ def contender_notes(entries: Sequence[Entry], runs: Sequence[Contender]) -> Iter
     if _workloads_differ(entries):
         yield "The runs have different workloads. To see who meets yours, give shakedown_workload here."
     for entry, run in zip(entries, runs, strict=True):
+        if flattering := sum(bool(file.flatters) for file in (entry.report.claim.files if entry.report.claim else ())):
+            yield f"Something flatters the figures in {flattering:,} of {run.name}'s files: its report says what."
         if run.price and any(volume.is_thin for volume in _volumes(entry.report)):
             yield f"{run.name} has thin volumes, so its usable TB may be more than its disks hold."
 

@@ -25,7 +25,7 @@ class Ending:
 
 
 def ending_of(report: Report, folder: Path) -> Ending:
-    not_passed = [name for name, host in report.hosts.items() if host.verdict != Verdict.PASS]
+    not_passed = [name for name, host in report.hosts.items() if host.verdict != Verdict.PASS and not report.claim]
     summary = {
         "run": report.run,
         "verdict": report.verdict,

@@ -64,4 +64,5 @@ class Trend:
     judged: int  # The parts with runs enough to show a shift.
     runs: tuple[TrendRun, ...]  # The oldest first.
     parts: tuple[TrendPart, ...]  # Those that got worse come first.
+    gaps: tuple[str, ...] = ()  # Why a decline may have gone unseen.
     notes: tuple[str, ...] = ()

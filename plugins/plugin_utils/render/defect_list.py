@@ -42,7 +42,7 @@ def defect_of(report: Report, finding: Finding) -> Defect:
     return Defect(
         host=finding.host or "",
         slot="; ".join(places),
-        serial="; ".join(filter(None, places.values())),
+        serial="; ".join(serial or "unknown" for serial in places.values()) if any(places.values()) else "",
         measured=amount(finding, finding.measured) or finding.found or spaced(finding.kind),
         required=amount(finding, finding.required) or finding.ordered or _of_like_parts(finding) or "no such fault",
         evidence=finding.message,

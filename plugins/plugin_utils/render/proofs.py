@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from ..judge.findings import concerned, finding_kinds, result_of
 from ..model import human
-from ..model.definition import PartKind
+from ..model.definition import Direction, PartKind
 from ..model.grouping import grouped
 from ..model.proof import Evidence, Proof
 from ..model.report import Figure, Finding, Report
@@ -72,10 +72,14 @@ def _speed(report: Report) -> Evidence:
     whole_hosts = {one.host for one in figures if one.has_limit and one.definition.part is PartKind.ALL_TARGETS}
     held: dict[tuple[PartKind, Hashable], bool] = {}
     for figure in figures:
-        is_held = figure.has_limit or (figure.definition.part.is_storage and figure.host in whole_hosts)
+        moves_data = figure.definition.direction is not Direction.NONE
+        is_held = (figure.has_limit and moves_data) or (
+            figure.definition.part.is_storage and figure.host in whole_hosts
+        )
         for part in _parts(report, figure):
             held[part] = is_held or held.get(part, False)
     shown, gap = (_parts_told([kind for (kind, _), own in held.items() if own is wanted]) for wanted in (True, False))
+    gap = gap or (report.unjudged and listing([part.name for part in report.unjudged], 2)) or ""
     return Evidence(
         shown and f"{shown} held to a limit.",
         gap and f"No limit for {gap}: comparing like parts passes a fleet that is slow all over.",

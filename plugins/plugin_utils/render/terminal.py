@@ -67,7 +67,7 @@ def _compared(row: Row, setting: str) -> tuple[str, ...]:
 
 def trend_summary(trend: Trend) -> str:
     lines = [f"{'WORSE' if cell.state == 'fail' else 'BETTER'}: {cell.text}" for cell in shifts(trend)]
-    return _blocks(_first(lines, _FINDINGS), [*trend.notes, trend.summary])
+    return _blocks(_first(lines, _FINDINGS), [*trend.notes, *trend.gaps, trend.summary])
 
 
 def _row(report: Report, result: FleetResult, setting: str) -> tuple[str, ...]:

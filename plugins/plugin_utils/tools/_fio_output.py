@@ -50,7 +50,7 @@ def read_groups(output: str) -> list[list[Traffic]]:
 
 
 def readings(output: str) -> list[Reading]:
-    return [Reading(group[0].group, _group_metrics(group)) for group in read_groups(output)]
+    return [Reading(group[0].group, group_metrics(group)) for group in read_groups(output)]
 
 
 def cpu_shares(output: str) -> tuple[float, float]:
@@ -96,7 +96,7 @@ def _percentile(histogram: Counter[int], percent: float) -> float:
     return nanoseconds / 1e9
 
 
-def _group_metrics(group: Sequence[Traffic]) -> dict[str, float]:
+def group_metrics(group: Sequence[Traffic]) -> dict[str, float]:
     unified = group[0].direction == "mixed"
     metrics = {} if unified else {f"{way}_{name}": 0.0 for way in ("read", "write") for name in ("bytes_per_s", "iops")}
     for part in group:

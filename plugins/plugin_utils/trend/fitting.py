@@ -13,6 +13,7 @@ from ..compare.inference import special
 
 FEWEST_RUNS = 4
 RISK = 0.04  # Of naming any part of a steady fleet.
+GROSS = 0.25  # The last run against the median of the others.
 _MEDIAN_STEP = 0.6745 * math.sqrt(2)  # Between two draws of a normal distribution with a deviation of 1.
 _MOST_BORROWED = 8  # Degrees of freedom that like parts lend. More would blame a part for scattering more than they.
 _LEAST_SCATTER = 0.002
@@ -39,7 +40,7 @@ def scatter_of(alike: Sequence[Points]) -> Scatter:
 
 
 def shift_in(points: Points, scatter: Scatter, *, tests: int, threshold: float) -> Fit | None:
-    """The line or the one step that fits best, if chance cannot explain it in any of so many `tests`."""
+    """The line or step that fits best, if chance cannot explain it in any of so many `tests`, or a gross change."""
     line, steps = _fit(points, [at for at, _ in points], None), list(_steps(points))
     best = min([line, *steps], key=lambda fit: fit.residue)
     borrowed = max(scatter.freedom, 0)
@@ -47,12 +48,15 @@ def shift_in(points: Points, scatter: Scatter, *, tests: int, threshold: float) 
     variance = max((best.residue + borrowed * scatter.deviation**2) / freedom, _LEAST_SCATTER**2)
     chance = 2 * special().stdtr(freedom, -abs(best.change) * math.sqrt(best.weight / variance))
     is_sure = chance * tests * 2 * (1 if best is line else len(steps)) < RISK
-    return best if is_sure and abs(math.expm1(best.change)) >= threshold else None
+    if is_sure and abs(math.expm1(best.change)) >= threshold:
+        return best
+    # A part that comes and goes scatters so much that no fit is sure.
+    last = points[-1][1] - median(value for _, value in points[:-1])
+    return Fit(last, points[-1][0], 0, 0) if abs(math.expm1(last)) >= max(GROSS, threshold) else None
 
 
 def _steps(points: Points) -> Iterator[Fit]:
-    """Two runs at the least before it. One after it is enough, since the latest run is the news."""
-    for start, _ in points[2:]:
+    for start, _ in points[1:]:
         yield _fit(points, [at >= start for at, _ in points], start)
 
 

@@ -13,6 +13,7 @@ from ..judge.peers import some
 from ..model import human
 from ..model.grouping import grouped
 from ..model.report import Report
+from ..model.states import Verdict
 from ..model.trend import Event, Series, Shift, Trend, TrendPart, TrendRun
 from .fitting import FEWEST_RUNS, Fit, Points, scatter_of, shift_in
 from .sightings import Method, Sighting, sightings
@@ -36,26 +37,26 @@ def trend_of(reports: Iterable[Report], threshold: float) -> Trend:
     for at, (_, parts) in enumerate(seen):
         for identity, sighting in parts.items():
             histories.setdefault(identity, {})[at] = sighting
-    fits, judged = _fits(histories, threshold)
+    fits, judged = _fits(histories, len(runs) - 1, threshold)
     followed = [_part(history, runs, fits.get(identity, {})) for identity, history in histories.items()]
     followed.sort(key=lambda part: (not any(one.shift and one.shift.is_worse for one in part.series), part.name))
-    if short := len(followed) - len(judged):
-        notes.append(
-            f"{human.plural(short, 'part')} could not be checked for drift, which takes {FEWEST_RUNS} runs of one test "
-            "with the same parameters."
-        )
-    if gone := [part.name for part in followed if not any(one.values[-1] for one in part.series)]:
-        notes.append(f"The last run has no figure for {some(gone)}: replaced, left out, or failed.")
+    gaps = tuple(_gaps(followed, len(judged), runs[-1]))
     summary = _summary(followed, len(judged), len(runs))
     return Trend(
-        summary=summary, threshold=threshold, judged=len(judged), runs=runs, parts=tuple(followed), notes=tuple(notes)
+        summary=summary,
+        threshold=threshold,
+        judged=len(judged),
+        runs=runs,
+        parts=tuple(followed),
+        gaps=gaps,
+        notes=tuple(notes),
     )
 
 
 def _fits(
-    histories: Mapping[Hashable, _History], threshold: float
+    histories: Mapping[Hashable, _History], last: int, threshold: float
 ) -> tuple[dict[Hashable, dict[Method, Fit]], set[Hashable]]:
-    """The shifts by part, and the parts that had runs enough to show one."""
+    """The shifts by part, and the parts whose last figure has runs enough before it to show one."""
     rows: dict[tuple[Hashable, Method], Points] = {}
     for identity, history in histories.items():
         for method in _methods(history):
@@ -67,7 +68,7 @@ def _fits(
         for row in alike:
             if fit := shift_in(rows[row], scatter, tests=len(rows), threshold=threshold):
                 fits.setdefault(row[0], {})[method] = fit
-    return fits, {identity for identity, _ in rows}
+    return fits, {identity for (identity, _), points in rows.items() if points[-1][0] == last}
 
 
 def _methods(history: _History) -> list[Method]:
@@ -110,13 +111,29 @@ def _shift(series: Series, fit: Fit, runs: Sequence[TrendRun], events: Sequence[
         changed = [f"{one.what} {one.before} to {one.after}" for one in events if before < one.run <= fit.step_at]
         reading = f"{told} between {runs[before].name} and {runs[fit.step_at].name}"
         reading += f", with a change of {', '.join(changed)}" if changed else ", with no change on record"
-        reading += ". Only the last run shows it so far" if fit.step_at == max(measured) else ""
+        reading += ". That is the last run, so it may not last" if fit.step_at == max(measured) else ""
     is_worse = (change > 0) == series.metric.startswith("latency")
     return Shift(change=change, step_at=fit.step_at, is_worse=is_worse, reading=f"{reading}.")
 
 
+def _gaps(parts: Sequence[TrendPart], judged: int, last: TrendRun) -> Iterator[str]:
+    """A part that has died has no figure that could fall. One that was replaced leaves no gap."""
+    if last.verdict != Verdict.PASS:
+        yield f"The verdict of the last run, {last.name}, is {last.verdict}: read its report."
+    present = [part.name for part in parts if any(one.values[-1] for one in part.series)]
+    if gone := sorted({part.name for part in parts}.difference(present)):
+        yield f"The last run has no figure for {some(gone)}."
+    if short := len(present) - judged:
+        yield (
+            f"{human.plural(short, 'part')} could not be checked for drift, which takes {FEWEST_RUNS} runs of one test "
+            "with the parameters of the last."
+        )
+
+
 def _summary(parts: Sequence[TrendPart], judged: int, runs: int) -> str:
-    if not judged:
-        return f"No part has the {FEWEST_RUNS} like runs that it takes to tell a drift from scatter."
     worse = sum(any(one.shift and one.shift.is_worse for one in part.series) for part in parts)
-    return f"{f'{worse:,}' if worse else 'None'} of {human.plural(judged, 'part')} got worse over {runs} runs."
+    if worse:
+        return f"{worse:,} of {human.plural(len(parts), 'part')} got worse over {runs} runs."
+    if not judged:
+        return f"No part has {FEWEST_RUNS} like runs up to the last, which it takes to tell a drift from scatter."
+    return f"None of {human.plural(judged, 'part')} got worse over {runs} runs."

@@ -6,6 +6,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 from ..compare.samples import Key, entry_of
@@ -33,7 +35,15 @@ class Sighting:
     name: str
     serial: str | None
     state: dict[str, str]  # By what an event would be called.
-    values: dict[Method, float] = field(default_factory=dict)
+    readings: dict[Method, list[float]] = field(default_factory=dict)  # A link has one for each partner.
+
+    @cached_property
+    def values(self) -> dict[Method, float]:
+        """The better middle one, so that one slow partner does not count against a link."""
+        return {
+            method: (median_low if method.metric.startswith("latency") else median_high)(own)
+            for method, own in self.readings.items()
+        }
 
 
 def sightings(report: Report) -> dict[Hashable, Sighting]:
@@ -48,8 +58,7 @@ def sightings(report: Report) -> dict[Hashable, Sighting]:
             own = found.setdefault(identity, seen)
             own.state[figure.tool] = " and ".join(sorted(tests[key].versions))
             method = Method(key, repr(sorted(tests[key].settings.items())), way, figure.metric)
-            best = min if tests[key].lower_is_better else max  # Of a card's links, since a slow partner slows any.
-            own.values[method] = best(figure.median, own.values.get(method, figure.median))
+            own.readings.setdefault(method, []).append(figure.median)
     return found
 
 

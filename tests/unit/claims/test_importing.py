@@ -10,6 +10,7 @@ from ansible_collections.shakedown.fleet.plugins.plugin_utils.claims import file
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.claims import import_results
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.publish import publish_again
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.rules import Given
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.engine.status import look_at
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.errors import ShakedownError
 
 GIB = 2**30
@@ -76,6 +77,7 @@ def test_a_claim_never_passes_and_says_so_again_when_reported(tmp_path):
     report = imported(tmp_path, {"a.json": fio()})
     assert (report.verdict, report.fit_for_sign_off, report.claim.files[0].flatters) == ("incomplete", False, ())
     assert publish_again(tmp_path / "acme", Given(lambda host: {}, set()))[0] == report
+    assert look_at(tmp_path / "acme", writes=True).state == "ended"
     page = (tmp_path / "acme/report.html").read_text()
     assert "A claim" in page
     assert "name and signature" not in page
@@ -87,9 +89,9 @@ def test_a_claim_never_passes_and_says_so_again_when_reported(tmp_path):
         (fio(direct="0"), "went through the cache"),
         (fio(size="1g"), "working set is only 1 GiB"),
         (fio(seconds=10), "under 60 s"),
-        (fio(rw="write", zero_buffers="1"), "wrote zeros"),
+        (fio(rw="write", buffer_compress_percentage="50"), "wrote zeros"),
+        (fio(rw="randread", random_distribution="zipf:1.2"), "favoured some blocks"),
         (fio(numjobs="4"), "same blocks"),
-        (fio(ioengine="null"), "touches no storage"),
         (DD.format(command="dd if=/dev/zero of=f bs=1M count=20480 oflag=direct"), "wrote zeros"),
         (DD.format(command="dd if=f of=/dev/null bs=1M"), "went through the cache"),
         (IPERF3.replace("192.0.2.7", "127.0.0.1"), "loopback"),
@@ -139,6 +141,58 @@ def test_folders_are_machines_and_like_files_are_repeats(tmp_path):
     assert {(one.host, one.repeats, one.median / 2**20) for one in report.figures} == {("one", 3, 110), ("two", 1, 130)}
 
 
+def with_jobs(*changes, **options):
+    document = json.loads(fio(**options))
+    document["jobs"] = [document["jobs"][0] | change for change in changes]
+    return json.dumps(document)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"job_runtime": 3 * 120_000},
+        {"job options": {"rw": "write", "bs": "1m", "direct": "1"}},
+        {"job options": {"rw": "read", "bs": "4k", "direct": "1"}},
+    ],
+    ids=["three disks", "the other direction", "another block"],
+)
+def test_figures_that_fio_has_merged_do_not_get_one_jobs_options(tmp_path, change):
+    report = imported(tmp_path, {"a": with_jobs(change)})
+    assert ([(one.test, one.target) for one in report.measurements], report.claim.methods) == (
+        [("other_jobs_together", None)],
+        (),
+    )
+
+
+def test_like_jobs_that_ran_together_are_added_up_and_those_in_turn_are_repeats(tmp_path):
+    together = with_jobs({"jobname": "a"}, {"jobname": "b"}, filename="together")
+    in_turn = with_jobs({"jobname": "a"}, {"jobname": "b", "groupid": 1}, filename="in turn")
+    figures = imported(tmp_path, {"a": together, "b": in_turn}).figures
+    assert {one.target: (one.repeats, one.median / 2**20) for one in figures} == {
+        "together": (1, 400),
+        "in turn": (2, 200),
+    }
+
+
+def test_each_report_of_a_loop_has_its_command_and_none_has_one_of_two(tmp_path):
+    reports = DD.format(command="") + DD.format(command="").replace("100.000 s, 215", "50.000 s, 429")
+    loop, two = "for i in 1 2; do dd if=f of=/dev/null bs=1M; done", "dd if=/dev/zero of=f; dd if=f of=/dev/null"
+    found = imported(tmp_path, {"a": loop + reports, "read": two + reports}).measurements
+    assert [(one.test, one.marks) for one in found] == [("read", ("cached",))] * 2 + [("other_copy", ())] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "".join(f"Thu 06:52:57 {line}" for line in IPERF3.splitlines(keepends=True)),
+        f"{IPERF3}Server output:\n{IPERF3.replace('Connecting to host', 'Accepted connection from')}iperf Done.\n",
+    ],
+    ids=["timestamps", "server output"],
+)
+def test_iperf3s_extras_change_nothing(tmp_path, text):
+    assert [one.metrics["bytes_per_s"] for one in imported(tmp_path, {"a": text}).measurements] == [9.4e9 / 8]
+
+
 def test_a_cached_figure_is_no_repeat_of_a_direct_one(tmp_path):
     report = imported(tmp_path, {"a": fio(), "b": fio(direct="0", rate=GIB)})
     assert [(one.repeats, one.distrusted) for one in report.figures] == [(1, None), (1, "cached")]
@@ -154,6 +208,7 @@ def test_every_file_that_is_skipped_has_its_reason(tmp_path, monkeypatch):
         "a2.json": fio(),
         "cut.json": fio()[:300],
         "fio.txt": "Run status group 0 (all jobs):\n READ: bw=9MiB/s",
+        "null.json": fio(ioengine="null"),
         "quote.xlsx": b"PK\x03\x04",
         "bomb.zst": zstandard.compress(bytes(10**7)),
         "notes.txt": "Call us.",
@@ -167,6 +222,7 @@ def test_every_file_that_is_skipped_has_its_reason(tmp_path, monkeypatch):
         "quote.xlsx": "archive",
         "bomb.zst": "larger than",
         "notes.txt": "not the output of",
+        "null.json": "no storage",
         "pipe": "plain files",
         "link": "plain files",
         "unfinished": "did not finish",
@@ -176,6 +232,7 @@ def test_every_file_that_is_skipped_has_its_reason(tmp_path, monkeypatch):
 
 def test_keys_in_a_vendors_file_reach_no_result(tmp_path):
     typed = "warp put --secret-key=MARKED1 --access-key MARKED2\nexport WARP_SECRET_KEY='MARKED3'\n"
+    typed += 'MINIO_ROOT_PASSWORD=MARKED4 {"secretKey":"MARKED5"}\nmc alias set a http://s3 admin MARKED6\n'
     imported(tmp_path, {"a": typed + "Report: PUT. Concurrency: 8. Ran: 57s\n * Average: 100.00 MiB/s, 25.00 obj/s\n"})
     assert [path for path in (tmp_path / "acme").rglob("*") if path.is_file() and "MARKED" in path.read_text()] == []
 

@@ -38,6 +38,17 @@ def test_a_limit_for_disks_proves_nothing_of_links():
     assert (line.text, line.note.partition(":")[0]) == ("Not proven", "No limit for 4 network cards")
 
 
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        {"stage": "network", "test": "latency", "metric": "latency_p99_s", "max": "5ms"},
+        {"stage": "backup", "test": "fast_clone", "min": "1MB/s"},
+    ],
+)
+def test_a_limit_on_a_test_that_moves_no_data_proves_no_speed(criterion):
+    assert "held to a limit" not in speed_of((criterion["stage"],), criteria=[criterion]).note
+
+
 def test_a_waived_failure_is_no_plain_yes():
     slow, waivers = [Fault("slow_disk", 2, 2, factor=0.5)], [{"host": "repo03", "reason": WAIVER}]
     assert speed_of(("disk",), slow, criteria=[WRITE]).text == "No"

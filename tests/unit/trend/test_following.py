@@ -77,8 +77,7 @@ def test_a_replacement_is_a_new_part():
     trend = trend_of(months(6, faults=lambda month: [Fault("slow_disk")] * (month >= 4), change=change), 0.03)
     runs = {part.serial: sum(map(bool, part.series[0].values)) for part in trend.parts}
     assert (worse(trend), runs["OLD"], runs["NEW"]) == ({}, 4, 2)
-    assert trend.notes[0].startswith("1 part could not be checked")
-    assert trend.notes[1].startswith("The last run has no figure for repo01 /mnt/disk1")
+    assert trend.gaps[-1].startswith("1 part could not be checked")
 
 
 def test_a_slow_card_does_not_drag_its_partners_down():
@@ -95,6 +94,26 @@ def test_a_cached_figure_is_left_out():
 def test_nothing_is_named_in_a_steady_fleet(seed):
     trend = trend_of(months(6, seed=seed, noise=0.03), 0.03)
     assert (trend.summary, worse(trend)) == ("None of 8 parts got worse over 6 runs.", {})
+
+
+@pytest.mark.parametrize("speeds", [(1, 0.5, 0.5, 0.5), (1, 1, 1, 0.5, 1, 0.5), (1, 1, 0.3, 1, 1, 0.3)])
+def test_a_fall_after_the_first_run_and_one_that_comes_and_goes_are_named(speeds):
+    trend = trend_of(months(len(speeds), faults=lambda month: [Fault("slow_disk", factor=speeds[month])]), 0.03)
+    assert list(worse(trend)) == ["repo01 /mnt/disk1"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "gap"), [("dead", "no figure for repo01 /mnt/disk1"), ("corruption", "last run, month-6, is fail")]
+)
+def test_a_part_that_broke_without_slowing_is_no_reason_for_green(kind, gap):
+    reports = months(6, faults=lambda month: [Fault(kind)] * (month >= 4), stages=("disk", "backup"), repeats=1)
+    text = said(trend_page(trend_of(reports, 0.1)))
+    assert ("No decline" in text, gap in text) == (False, True)
+
+
+def test_earlier_runs_do_not_vouch_for_later_ones_with_other_parameters():
+    reports = [*months(4), *list(months(6, speed=0.3, variables={"disk": {"size": "1GiB"}}))[4:]]
+    assert trend_of(reports, 0.03).judged == 0
 
 
 def test_three_runs_are_shown_and_not_called_steady():

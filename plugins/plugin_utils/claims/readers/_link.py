@@ -21,11 +21,11 @@ def link(
     version: str | None = None,
 ) -> Stated:
     oddities = {"it used UDP": is_udp, "it sent both ways at once": is_two_way, "its rate was limited": is_limited}
-    stays_inside = peer == "localhost" or is_loopback(peer)
+    oddities["it used no link"] = stays_inside = peer == "localhost" or is_loopback(peer)
     return Stated(
         tool=tool,
         version=version,
-        name="udp" if is_udp else "both ways" if is_two_way else "tcp",
+        name="udp" if is_udp else "both ways" if is_two_way else "loopback" if stays_inside else "tcp",
         part=PartKind.LINK,
         place=peer,
         metrics=metrics,

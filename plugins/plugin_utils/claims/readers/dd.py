@@ -9,7 +9,7 @@ from ...model.definition import Direction, PartKind
 from ...model.stated import Stated
 from ...tools import _dd_output
 
-_COMMAND = re.compile(r"\bdd\s.*\b[io]f=.*")
+_COMMAND = re.compile(r"\bdd\s[^;&|\n]*\b[io]f=[^;&|\n]*")
 _ZEROS = "/dev/zero"
 
 
@@ -18,14 +18,20 @@ def recognises(text: str) -> bool:
 
 
 def runs(text: str) -> list[str]:
-    return _dd_output.runs(text)
+    """In a loop, one command has several reports."""
+    found, commands = [], list[str]()
+    for run in _dd_output.runs(text):
+        own = _COMMAND.findall(run)
+        found.append(run if own else "\n".join((*commands, run)))
+        commands = own or commands
+    return found
 
 
 def read(run: str, file_name: str) -> list[Stated]:
     (reading,) = _dd_output.readings(run)
     commands = _COMMAND.findall(run)
-    operands = dict(re.findall(r"\b(\w+)=['\"]?([^\s'\";]+)", commands[-1] if commands else ""))
-    direction = _by_command(operands) if operands else _by_name(file_name)
+    operands = dict(re.findall(r"\b(\w+)=['\"]?([^\s'\";]+)", commands[0] if len(set(commands)) == 1 else ""))
+    direction = _by_command(operands) if commands else _by_name(file_name)
     size, (whole, partial) = int(reading.metrics["bytes"]), map(int, _dd_output.RECORDS.findall(run)[-1])
     rate, flags = (
         reading.metrics["bytes_per_s"],

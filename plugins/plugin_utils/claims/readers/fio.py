@@ -4,16 +4,19 @@
 from __future__ import annotations
 
 import json
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from ...model.definition import Direction, PartKind
 from ...model.grouping import grouped
 from ...model.refusal import RefusalError
 from ...model.stated import Stated
 from ...tools import _fio_dumps
-from ...tools._fio_output import Traffic, latencies, read_groups, readings
+from ...tools._fio_output import Traffic, group_metrics, latencies, read_groups
 
 _Options = Mapping[str, str]
 
@@ -27,6 +30,18 @@ _ODDITIES = {
     "it flushed as it went": ("fsync", "fdatasync"),
     "it verified its data": ("verify",),
 }
+_TIMERS_SLACK = 0.1
+
+
+class _Entry(NamedTuple):
+    """With group_reporting, or a second [global], its options may be those of another job than its figures."""
+
+    group: int | None  # Jobs of one group ran together.
+    name: str
+    place: str | None
+    options: _Options
+    traffic: list[Traffic]
+    has_own_options: bool
 
 
 def recognises(text: str) -> bool:
@@ -40,31 +55,63 @@ def runs(text: str) -> list[str]:
 
 
 def read(run: str, file_name: str) -> list[Stated]:
-    """Without group_reporting, each worker of a job has an entry of its own. Those are added up."""
+    """Like jobs that ran together are added up, as are the workers of one job."""
     document = _fio_dumps.deciding_dump(run)[0]
     entries = document.get("jobs") or [one for one in document["client_stats"] if one["jobname"] != "All clients"]
-    every = zip(entries, read_groups(run), (reading.metrics for reading in readings(run)), strict=True)
-    keys = ("hostname", "groupid", "jobname", "job options")
-    jobs = grouped(every, lambda one: json.dumps([one[0].get(key) for key in keys]))
-    return [_stated(document, *zip(*same, strict=True)) for same in jobs.values()]
+    every = [_entry(document, *pair) for pair in zip(entries, read_groups(run), strict=True)]
+    if any(one.options.get("ioengine") == "null" for one in every):
+        raise RefusalError("its engine is null, which touches no storage")
+    jobs = grouped(every, lambda one: (one.group, one.place, json.dumps(one.options)))
+    neighbours = Counter(key[:2] for key in jobs)
+    found = []
+    for key, same in jobs.items():
+        stated = _stated(document, same) if same[0].has_own_options else _without_options(document, same)
+        is_alone = neighbours[key[:2]] == 1
+        found.append(stated if is_alone else replace(stated, oddity="other jobs ran beside it in the same place"))
+    return found
 
 
-def _stated(
-    document: dict[str, Any],
-    entries: Sequence[dict[str, Any]],
-    groups: Sequence[list[Traffic]],
-    each: Sequence[dict[str, float]],
-) -> Stated:
-    options: _Options = document.get("global options", {}) | entries[0].get("job options", {})
-    traffic = [part for group in groups for part in group]
-    seconds, moved = max(part.seconds for part in traffic), sum(part.bytes for part in traffic)
-    metrics = {name: sum(one[name] for one in each) for name in each[0] if not name.startswith("latency")}
-    pattern = options.get("rw", options.get("readwrite", "read"))
-    direction = _DIRECTIONS.get(pattern.removeprefix("rand"))
-    workers, files = (
-        max(len(entries), _amount(options.get("numjobs")) or 1),
-        re.split(r"(?<!\\):", options.get("filename", "")),
+def _entry(document: dict[str, Any], entry: dict[str, Any], traffic: list[Traffic]) -> _Entry:
+    given = document.get("global options", {}) | entry.get("job options", {})
+    options = {name: value for name, value in given.items() if name not in ("name", "description")}
+    place = " ".join(filter(None, (entry.get("hostname"), options.get("filename", options.get("directory")))))
+    workers, busy = _amount(options.get("numjobs")) or 1, entry.get("job_runtime", 0) / 1000
+    if _is_set(options, "verify") and _direction(options) is Direction.WRITE:  # It reads back after it has written.
+        traffic, busy = [part for part in traffic if part.direction == "write"], 0
+    ways, wanted = {part.direction for part in traffic} - {"mixed"}, _direction(options)
+    block = (
+        None if options.keys() & {"bssplit", "bsrange"} else _amount(options.get("bs", options.get("blocksize", "4k")))
     )
+    has_own_options = (
+        (wanted in (None, Direction.BOTH) or ways <= {wanted})
+        and (not block or math.isclose(_block(traffic), block, rel_tol=0.02))
+        and busy < (workers + 0.5) * max(part.seconds for part in traffic) + _TIMERS_SLACK
+    )
+    return _Entry(entry.get("groupid"), entry["jobname"], place or None, options, traffic, has_own_options)
+
+
+def _without_options(document: dict[str, Any], same: Sequence[_Entry]) -> Stated:
+    traffic = [part for entry in same for part in entry.traffic]
+    metrics = {"bytes_per_s": sum(part.bytes / part.seconds for part in traffic)}
+    metrics["iops"] = sum(part.requests / part.seconds for part in traffic)
+    return Stated(
+        tool="fio",
+        version=str(document["fio version"]).removeprefix("fio-"),
+        name="jobs together",
+        part=PartKind.ALL_TARGETS,
+        metrics=metrics | latencies(traffic),
+        seconds=max(part.seconds for part in traffic),
+        flatters=("Its figure may be the sum of several jobs, disks or directions.",),
+        oddity="fio gives the options of one job, and the figures do not fit them",
+    )
+
+
+def _stated(document: dict[str, Any], same: Sequence[_Entry]) -> Stated:
+    options, traffic = same[0].options, [part for entry in same for part in entry.traffic]
+    seconds, each = max(part.seconds for part in traffic), [group_metrics(entry.traffic) for entry in same]
+    metrics = {name: sum(one[name] for one in each) for name in each[0] if not name.startswith("latency")}
+    pattern, direction = _pattern(options), _direction(options)
+    workers = max(len(same), len({entry.name for entry in same}) * (_amount(options.get("numjobs")) or 1))
     shares_a_file = "filename" in options and "offset_increment" not in options
     size, runtime = _amount(options.get("size")), _seconds(options.get("runtime", ""))
     is_direct = _is_set(options, "direct") or options.get("buffered") == "0"
@@ -74,14 +121,13 @@ def _stated(
         version=str(document["fio version"]).removeprefix("fio-"),
         name=pattern,
         part=PartKind.TARGET,
-        place=" ".join(filter(None, (entries[0].get("hostname"), options.get("filename", options.get("directory")))))
-        or None,
+        place=same[0].place,
         metrics=metrics | latencies(traffic),
         seconds=seconds,
         direction=direction,
         read_share=_read_share(options) if direction is Direction.BOTH else None,
         is_random=pattern.startswith("rand"),
-        block=round(moved / sum(part.requests for part in traffic) / 512) * 512 or None,
+        block=round(_block(traffic) / 512) * 512 or None,
         size=size and size * (1 if shares_a_file else workers),
         workers=workers,
         depth=1 if _ONE_AT_A_TIME.fullmatch(options.get("ioengine", "psync")) else _amount(options.get("iodepth")) or 1,
@@ -90,8 +136,20 @@ def _stated(
         is_durable=_is_set(options, "sync"),
         compresses=direction is not Direction.READ and _compresses(options),
         flatters=tuple(_flatters(document, options, is_shared=shares_a_file and workers > 1)),
-        oddity=next(oddities, _other_oddity(direction, len(files))),
+        oddity=next(oddities, _other_oddity(direction, len(re.split(r"(?<!\\):", options.get("filename", ""))))),
     )
+
+
+def _pattern(options: _Options) -> str:
+    return options.get("rw", options.get("readwrite", "read"))
+
+
+def _direction(options: _Options) -> Direction | None:
+    return _DIRECTIONS.get(_pattern(options).removeprefix("rand"))
+
+
+def _block(traffic: Sequence[Traffic]) -> float:
+    return sum(part.bytes for part in traffic) / sum(part.requests for part in traffic)
 
 
 def _other_oddity(direction: Direction | None, files: int) -> str | None:
@@ -101,9 +159,9 @@ def _other_oddity(direction: Direction | None, files: int) -> str | None:
 
 
 def _flatters(document: dict[str, Any], options: _Options, *, is_shared: bool) -> Iterator[str]:
-    if options.get("ioengine") == "null":
-        yield "Its engine is null, which touches no storage at all."
-    if is_shared and not options.get("rw", "read").startswith("rand"):
+    if options.get("random_distribution", "random") != "random":
+        yield "It favoured some blocks over others, which a cache may hold."
+    if is_shared and not _pattern(options).startswith("rand"):
         yield "Its workers went over the same blocks, so a cache may have answered all but the first."
     if len(devices := document.get("disk_util", [])) > 1:
         yield f"The run used {len(devices)} block devices, so a figure may be that of several together."

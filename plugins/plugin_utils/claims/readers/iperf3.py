@@ -12,10 +12,10 @@ from ...tools.base import cut
 from ._link import link
 
 _JSON = re.compile(r'"version":\s*"iperf 3')
-_OPENING = re.compile(r"(?m)^(?:Connecting to host|Accepted connection from) ([^\s,]+), port")
+_OPENING = re.compile(r"(?:Connecting to host|Accepted connection from) ([^\s,]+), port")
 _COMPLAINT = re.compile(r"(?m)^iperf3: (?:error|interrupt).*")
 _RECEIVED = re.compile(
-    r"(?m)^\[ *(?P<id>\w+)\](?P<way>\[[TR]X-[CS]\])? +0\.0+-(?P<seconds>[\d.]+) +sec +[\d.]+ \w+ +"
+    r"(?m)\[ *(?P<id>\w+)\](?P<way>\[[TR]X-[CS]\])? +0\.0+-(?P<seconds>[\d.]+) +sec +[\d.]+ \w+ +"
     r"(?P<rate>[\d.]+) (?P<prefix>[KMGT]?)(?P<unit>bits|Bytes)/sec.* receiver *$"
 )
 
@@ -27,6 +27,7 @@ def recognises(text: str) -> bool:
 def runs(text: str) -> list[str]:
     if _JSON.search(text):
         return _iperf3_output.runs(text)
+    text = re.sub(r"(?s)Server output:.*?(?=iperf Done|\Z)", "", text)  # It tells the same test again.
     return cut(text, [found.start() for found in _OPENING.finditer(text)][1:])
 
 
@@ -58,7 +59,10 @@ def _from_text(run: str) -> list[Stated]:
         raise RefusalError(complaint[0].strip())
     opening, rows = _OPENING.search(run), list(_RECEIVED.finditer(run))
     ways = [[row for row in rows if row["way"] == way] for way in dict.fromkeys(row["way"] for row in rows)]
-    streams = len(re.findall(r"(?m)^\[ *\d+\] local ", run)) // max(len(ways), 1)
+    is_two_way = "[TX-" in run and "[RX-" in run
+    if "Accepted connection" in run and (is_two_way or (not rows and "sender" in run)):
+        raise RefusalError("this is the server's report, which lacks what the client received: ask for the client's")
+    streams = len(re.findall(r"\[ *\d+\] local ", run)) // max(len(ways), 1)
     if not opening or not ways or any((own[-1]["id"] == "SUM") != (streams > 1) for own in ways):
         raise RefusalError("iperf3's report has no totals: the test did not finish")
     if not all(float(own[-1]["rate"]) for own in ways):
@@ -71,7 +75,7 @@ def _from_text(run: str) -> list[Stated]:
             streams=streams,
             seconds=float(own[-1]["seconds"]),
             is_udp="Datagrams" in run,
-            is_two_way=len(ways) > 1,
+            is_two_way=is_two_way,
         )
         for own in ways
     ]

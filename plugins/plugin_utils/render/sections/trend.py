@@ -31,12 +31,13 @@ def cover(trend: Trend) -> Cover:
     found = shifts(trend)
     if any(cell.state == "fail" for cell in found):
         verdict = Cell("Getting worse", trend.summary, state="fail")
-    elif trend.judged:
-        verdict = Cell("No decline", trend.summary, state="pass")
+    elif trend.gaps:
+        verdict = Cell("Not all checked" if trend.judged else "Too few runs", trend.summary, state="incomplete")
     else:
-        verdict = Cell("Too few runs", trend.summary, state="incomplete")
+        verdict = Cell("No decline", trend.summary, state="pass")
+    gaps = [Cell(gap, state="incomplete") for gap in trend.gaps]
     byline = f"{moment(trend.runs[0].started)} to {moment(trend.runs[-1].started)} · {len(trend.runs)} runs"
-    return Cover(byline, verdict, found[:_SHIFTS], rest(len(found), _SHIFTS))
+    return Cover(byline, verdict, [*found[:_SHIFTS], *gaps], rest(len(found), _SHIFTS))
 
 
 def shifts(trend: Trend) -> list[Cell]:
@@ -65,7 +66,7 @@ def sections(trend: Trend) -> Iterator[Section]:
     by_stage = grouped(by_test.items(), lambda entry: entry[1][0][1].stage)
     tables = [[_table(trend, *entry) for entry in own] for own in by_stage.values()]
     folds = [Fold(f"Stage {stage}", own) for stage, own in zip(by_stage, tables, strict=True)]
-    lead = "Each run's median. A link's figure is its best with any partner. A blank has no figure that is trusted."
+    lead = "Each run's median. A link's figure is its median over its partners. A blank has no figure that is trusted."
     yield Section("parts", "Each part through time", lead, [*(tables[0] if tables else ()), *folds[1:]])
     numbered = list(enumerate(trend.runs, 1))
     listed = table(

@@ -5,14 +5,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+from ...model import human
 from ...model.host import Host
 from ...model.inventory import hardware_of
 from ...model.report import ByHand, Finding
 from ...model.run import Run
 from ...plan.by_hand import command, on_targets, with_program
 from ...tools._fio_files import FileSet
-from ...tools.base import Action
+from ...tools.base import ASSUMED_RATE, Action
 from ...tools.fio import Fio
 from ...tools.stress_ng import StressNg
 from .definitions import CPU, MEMORY, SURFACE
@@ -40,9 +42,20 @@ def _surface(run: Run, host: Host, target: str) -> tuple[ByHand, ...]:
 
     def actions(folders: Sequence[str]) -> list[Action]:
         files = FileSet.of(folders[0], "surface", math.ceil(size / _LARGEST_FILE), size, _BLOCK)
-        return [fio.lay_out(host, files, _BLOCK), fio.read_back(host, files, _BLOCK, SURFACE)]
+        both = (fio.lay_out(host, files, _BLOCK), fio.read_back(host, files, _BLOCK, SURFACE))
+        return [_with_progress(action) for action in both]
 
-    return on_targets(host, [target], size, actions, room.keep_free) if size >= _BLOCK else ()
+    commands = on_targets(host, [target], size, actions, room.keep_free) if size >= _BLOCK else ()
+    takes = f"At {human.rate(ASSUMED_RATE)} that takes {human.duration(2 * size / ASSUMED_RATE)}."
+    return tuple(replace(one, note=f"{one.note} {takes} It prints the rate as it goes.") for one in commands)
+
+
+def _with_progress(action: Action) -> Action:
+    """A line for each minute shows where a slow region lies."""
+    program, *options = action.steps[0].argv
+    return replace(
+        action, steps=(replace(action.steps[0], argv=(program, "--eta=always", "--eta-newline=60", *options)),)
+    )
 
 
 def _stress(host: Host, test: str) -> ByHand:
