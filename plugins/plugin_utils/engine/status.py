@@ -67,7 +67,7 @@ def look_at(folder: Path, *, writes: bool) -> Look:
     if is_live and (not run or not run.invocations or run.invocations[-1].ended):
         return Look(state="running", text=f"Run {folder.name} is just starting or ending. Look again in a moment.")
     if run and run.claim:
-        return Look(state="ended", text=f"Run {folder.name} was imported from files. See {folder / 'report.html'}")
+        return Look(state="over", text=f"Run {folder.name} was imported from files. See {folder / 'report.html'}")
     if not run or not run.invocations:
         raise ShakedownError(f"{folder} holds nothing: its controller stopped before any test. Start a new run")
     if run.invocations[-1].ended:

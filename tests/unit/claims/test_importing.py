@@ -77,7 +77,7 @@ def test_a_claim_never_passes_and_says_so_again_when_reported(tmp_path):
     report = imported(tmp_path, {"a.json": fio()})
     assert (report.verdict, report.fit_for_sign_off, report.claim.files[0].flatters) == ("incomplete", False, ())
     assert publish_again(tmp_path / "acme", Given(lambda host: {}, set()))[0] == report
-    assert look_at(tmp_path / "acme", writes=True).state == "ended"
+    assert look_at(tmp_path / "acme", writes=True).state == "over"
     page = (tmp_path / "acme/report.html").read_text()
     assert "A claim" in page
     assert "name and signature" not in page
