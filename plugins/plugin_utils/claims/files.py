@@ -49,8 +49,14 @@ def text_of(path: Path) -> str:
         raise RefusalError(f"it is larger than {human.size(LARGEST)}")
     # JSON's rule for UTF-8, UTF-16 and their marks covers all that Windows' shells write.
     text = data.decode(json.detect_encoding(data), errors="replace")
-    text = re.sub("\r+\n", "\n", text.replace("\ufeff", ""))
+    text = _as_printed(text)
     return _KEY.sub(r"\1*REDACTED*", _LOGIN.sub(r"\1*REDACTED*", text))
+
+
+def _as_printed(text: str) -> str:
+    """Without what terminals and mail add: colours, padding, and their own spaces and line ends."""
+    plain = re.sub(r"\x1b\[[\d;]*m|\ufeff", "", text).replace("\xa0", " ")
+    return "\n".join(line.rstrip() for line in re.split("\r+\n?|\n", plain))
 
 
 def _unpacked(data: bytes) -> bytes:

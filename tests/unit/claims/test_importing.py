@@ -68,6 +68,12 @@ def test_a_file_as_windows_saves_it_gives_the_same(tmp_path, text, encoding):
     ]
 
 
+def test_a_report_copied_from_a_terminal_into_a_mail_gives_the_same(tmp_path):
+    copied = "".join(f"\x1b[32m{line}\x1b[0m   \r".replace(" ", "\xa0") for line in DIRECT_READ.splitlines())
+    (one,) = imported(tmp_path, {"a": copied}).measurements
+    assert (one.test, one.metrics["bytes_per_s"]) == ("read", 20 * GIB / 100)
+
+
 def test_iperf3_as_text_gives_what_the_receiver_counted(tmp_path):
     (one,) = imported(tmp_path, {"net.log": IPERF3}).measurements
     assert (one.metrics["bytes_per_s"], one.params) == (9.4e9 / 8, {"streams": 2, "duration": 30})
