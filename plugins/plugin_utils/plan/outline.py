@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..model import human
 from ..model.deadline import Cut
+from ..model.grouping import grouped
 from ..model.measurement import Case
 from ..stages.registry import STAGES
 from . import space
@@ -21,7 +22,9 @@ def outline(fleet: Fleet, forecasts: Mapping[str, Forecast], installs: dict[str,
     for stage, own in by_settings(cases).items():
         lines += STAGES[stage].describe(forecasts[stage].fleet if stage in forecasts else fleet, own)
     lines += [f"{name} would get {', '.join(tools)}." for name, tools in installs.items() if tools]
-    lines += dict.fromkeys(f"Cannot run: {result.reason}" for case in cases if (result := ruled_out(fleet, case)))
+    left_out = grouped(filter(None, (ruled_out(fleet, case) for case in cases)), lambda result: result.reason)
+    for reason, same in left_out.items():
+        lines.append(f"Cannot run {', '.join(dict.fromkeys(f'{one.stage} {one.test}' for one in same))}: {reason}")
     lines += _cuts(forecasts)
     written = sum(forecast.written for forecast in forecasts.values())
     lines.append(f"Bytes to be written: {human.size(written)}. Timed tests may write their files over again.")
