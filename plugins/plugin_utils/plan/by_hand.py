@@ -70,7 +70,8 @@ def _shell(
         is_mounted = shlex.join(("mountpoint", "-q", volume.mount or volume.path))
         has_room = f"[ $(($(stat -fc '%a*%S' {shlex.quote(volume.path)}))) -gt {needed} ]"
         yield f"{is_mounted} && {has_room} || {{ echo {shlex.quote(_lacks(volume, needed))}; exit 1; }};"
-    removal = shlex.quote(shlex.join(("rm", "-r", *folders)))
+    # No full path follows `rm`: copied from print, a line may break in the middle of one.
+    removal = shlex.quote("; ".join(f"cd {shlex.quote(volume.path)} && rm -r {FOLDER}" for volume, _ in room))
     yield f"mkdir {shlex.join(folders)} || exit; trap {removal} EXIT; trap exit HUP INT TERM;"
     for action in actions:
         yield f"echo {shlex.quote(_heading(action))};"

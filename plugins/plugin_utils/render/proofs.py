@@ -28,12 +28,19 @@ def proofs(report: Report) -> dict[Proof, Cell]:
     evidence = {Proof.SPEED: _speed(report)}
     for stage in STAGES.values():
         evidence |= stage.evidence(report)
-    against = grouped(((proof, one) for one in report.findings for proof in _bears_on(one)), lambda pair: pair[0])
+    against = grouped(((proof, one) for one in foremost(report) for proof in _bears_on(one)), lambda pair: pair[0])
     return {proof: _line(evidence[proof], [one for _, one in against.get(proof, ())]) for proof in Proof}
 
 
 def proof_lines(report: Report) -> list[str]:
     return [] if report.claim else [f"{proof}: {cell.text}. {cell.note}" for proof, cell in proofs(report).items()]
+
+
+def foremost(report: Report) -> list[Finding]:
+    """The findings that belong on page one."""
+    return [
+        one for one in report.findings if not (one.stage in STAGES and STAGES[str(one.stage)].is_aside(report, one))
+    ]
 
 
 def _bears_on(finding: Finding) -> set[Proof]:

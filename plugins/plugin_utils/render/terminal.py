@@ -11,7 +11,7 @@ from ..model.grouping import grouped
 from ..model.report import Report
 from ..model.states import Severity
 from ..model.trend import Trend
-from .proofs import proof_lines
+from .proofs import foremost, proof_lines
 from .results import FleetResult, doubts, headlines, name_of, results, varied
 from .sections.claim import statement
 from .sections.deadline import cut_lines
@@ -33,7 +33,7 @@ def summary(report: Report) -> str:
         return _blocks(_first(skipped, 3 * _FINDINGS), [f"A claim. {statement(report.claim)}"])
     rows = [_row(report, result, setting) for result, setting in headlines(results(report))]
     table = _table(("Stage", "Test", "Tool", "Parts", "Median", "Worst"), rows, right=(3, 4))
-    findings = [finding_line(finding) for finding in report.findings if finding.severity != Severity.INFO]
+    findings = [finding_line(finding) for finding in foremost(report) if finding.severity != Severity.INFO]
     checked = [f"Criteria: {'; '.join(lines)}."] if (lines := criteria_lines(report)) else []
     verdict = [f"Verdict: {report.verdict.upper()} ({tally(report)})", sign_off(report)]
     unjudged = [f"NOT JUDGED: {line}" for line in unjudged_lines(report)]

@@ -295,6 +295,10 @@ class Stage:
         """For any line but that of speed, which all stages share."""
         return {}
 
+    def is_aside(self, report: Report, finding: Finding) -> bool:
+        """Whether one of its warnings would only mislead on page one."""
+        return False
+
     def answers(self, report: Report) -> dict[str, Cell]:
         """Other questions that page one answers."""
         return {}

@@ -7,6 +7,7 @@ import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.findings import finding_kinds
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.judge.verdict import judge
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.data import defect_lines
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.delivery import delivered
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.proofs import proofs
 
@@ -79,6 +80,19 @@ def test_a_failure_counts_against_its_own_line(kind, stage, lines):
 
 def test_what_was_not_done_is_not_proven():
     assert {cell.text for cell in proofs(judge(simulate(3, seed=1, stages=("disk",)))).values()} == {"Not proven"}
+
+
+def test_a_source_needs_neither_an_order_nor_a_burn_in():
+    report = healthy()
+    source = replace(report.hosts["repo01"], groups=("backup_sources",))
+    assert delivered(replace(report, hosts=report.hosts | {"source": source})) == list(report.hosts)
+
+
+def test_page_one_does_not_warn_of_one_target_that_cannot_take_all_where_the_estate_can():
+    workload = {"size": "30TB", "window": "24h", "retention": 7}
+    report = judge(simulate(4, seed=1, stages=("backup",), variables={"workload": workload}))
+    assert any(one.kind == "space_short" for one in report.findings)
+    assert "with the whole workload" not in said(report_page(report))
 
 
 def test_page_one_has_what_a_signature_needs():

@@ -17,7 +17,7 @@ from ...stages.registry import STAGES
 from ..blocks import Cell
 from ..defect_list import serial_of
 from ..index import ReportIndex
-from ..proofs import proofs
+from ..proofs import foremost, proofs
 from ..results import FleetResult, doubts, headlines, standing_receipt
 from ..text import listing, method_run, moment, shorten, state_of
 from . import deadline, rules
@@ -69,9 +69,9 @@ def cover(index: ReportIndex) -> Cover:
     others = Counter(_PARTLY if host.state == "warn" else host.state for host in hosts[len(shown) :])
     lost = sum(item.status != Status.OK and item.fault != Fault.UNSUPPORTED for item in report.measurements)
     gaps = [*([f"{human.plural(lost, 'planned measurement')} gave no figure."] if lost else []), *report.not_tested]
-    serious = [finding for finding in report.findings if finding.severity != Severity.INFO]
+    serious = [finding for finding in foremost(report) if finding.severity != Severity.INFO]
     most = _FINDINGS if len(shown) <= _HOSTS // 2 else _FEWER_FINDINGS
-    findings, links = (serious or report.findings)[:most], sheet_links(report)
+    findings, links = (serious or foremost(report))[:most], sheet_links(report)
     of_stages = {label: cell for stage in STAGES.values() for label, cell in stage.answers(report).items()}
     return Cover(
         order=_order(report),
@@ -83,7 +83,7 @@ def cover(index: ReportIndex) -> Cover:
         hosts=shown,
         other_hosts="; ".join(f"{count:,} {verdict}" for verdict, count in others.items()),
         findings=[_finding(finding, links.get(id(finding))) for finding in findings],
-        other_findings=_other_findings(report.findings[len(findings) :]),
+        other_findings=_other_findings([one for one in report.findings if one not in findings]),
         unjudged=[shorten(line, 300) for line in unjudged[:_UNJUDGED]],
         other_unjudged=f"{len(unjudged) - _UNJUDGED:,} more" if len(unjudged) > _UNJUDGED else "",
         gaps=[shorten(gap, 200) for gap in gaps[:_GAPS]],

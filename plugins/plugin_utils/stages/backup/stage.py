@@ -33,7 +33,7 @@ from .counterpart import counterpart_of
 from .criteria import WINDOW_METRICS, check_estates, check_windows
 from .definitions import CLONE_TESTS, TESTS, custom_mode
 from .estate.report import estate_answer, estate_section
-from .findings import KINDS
+from .findings import KINDS, RESTORE_TOO_SLOW, SPACE_SHORT, WINDOW_MISSED
 from .rates import MeasuredRates
 from .report_modes import EMULATION, modes_section
 from .report_sizing import layers_section, window_answer, window_section
@@ -142,6 +142,11 @@ class BackupStage(Stage):
         if not attempt:
             return ()
         return of_link(run, finding, attempt) if attempt.peer else of_target(run.hosts[str(attempt.host)], attempt)
+
+    def is_aside(self, report: Report, finding: Finding) -> bool:
+        """One target need not take the whole workload, where the estate gives the answer."""
+        alone = (WINDOW_MISSED.name, RESTORE_TOO_SLOW.name, SPACE_SHORT.name)
+        return finding.kind in alone and bool(report.sizing.estate)
 
     def answers(self, report: Report) -> dict[str, Cell]:
         return {"Backup window": estate_answer(report) if report.sizing.estate else window_answer(report)}

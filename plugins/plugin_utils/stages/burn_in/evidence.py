@@ -10,6 +10,7 @@ from ...model import human
 from ...model.measurement import Measurement
 from ...model.proof import Evidence
 from ...model.report import Report
+from ...render.delivery import delivered
 from ...render.text import listing, shorten
 from . import sign_off
 from .checks import was_cached
@@ -32,7 +33,7 @@ def burn_in_evidence(report: Report) -> Evidence:
     span = " to ".join(dict.fromkeys(map(about, (min(served.values()), typical))))
     shown = [f"{human.plural(len(served), 'host')} for {span}."]
     shown += _verified([one for name in served for one in by_host[name] if one.definition is SURFACE])
-    others = [name for name in report.hosts if name not in served]
+    others = [name for name in delivered(report) if name not in served]
     short = [name for name in served if not _has_lasted(by_host[name])]
     gaps = [f"Not all loads lasted on {listing(short, 2)}."] if short else []
     gaps += [f"Not burnt in: {listing(others, 2)}."] if others else []

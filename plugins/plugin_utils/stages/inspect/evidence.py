@@ -10,6 +10,7 @@ from ...model.hardware import DriveKind
 from ...model.inventory import hardware_of
 from ...model.proof import Evidence
 from ...model.report import Report
+from ...render.delivery import delivered
 from ...render.text import listing
 from .checks.defects import AS_ORDERED
 from .findings import HEALTH_UNREAD
@@ -26,10 +27,13 @@ def order_evidence(report: Report) -> Evidence:
             gap="No order was given." + " This report offers one." * can_offer, link="#order" if can_offer else None
         )
     checked = {check.host for check in report.checks if check.name == AS_ORDERED and check.result != "skipped"}
-    unchecked = [name for name in report.hosts if name not in checked]
+    own = delivered(report)
+    unchecked = [name for name in own if name not in checked]
     named = [noun for key, noun in _KEYS.items() if any(getattr(order, key) for order in orders)]
     others = [noun for noun in _KEYS.values() if noun not in named]
     shown = f"Held to the order: {', '.join(named)}." + (f" It does not name {', '.join(others)}." if others else "")
+    if helpers := sorted(report.hosts.keys() - own):
+        shown += f" Not part of it: {listing(helpers, 2)}."
     return Evidence(shown, f"Not all was checked on {listing(unchecked, 2)}." if unchecked else "", "#order")
 
 
