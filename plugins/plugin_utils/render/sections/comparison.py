@@ -89,7 +89,7 @@ def _outcome(comparison: Comparison) -> tuple[str, str]:
     if comparison.baseline:
         return "pass", "No regression found"
     if comparison.recommended:
-        return "info", f"Choose {comparison.recommended}"
+        return "info", comparison.recommended
     return "info", "No clear choice"
 
 
