@@ -1,18 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How often `compare` names a false winner, and how often it finds a true one, on seeded imaginary fleets.
 
-Run `python benchmarks/comparing.py [TRIALS]`. It exits non-zero if a target is missed.
+Run `python -m benchmarks.comparing [TRIALS]`. It exits non-zero if a target is missed.
 """
 
 from __future__ import annotations
 
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT), str(ROOT / "collections")]
-
-from tests.unit.compare.fleets import Trial  # noqa: E402
+from tests.unit.compare.fleets import Trial
 
 MOST_FALSE = 0.05
 # Unless the name says otherwise: 4 hosts a side, 5 repeats, 3% noise, 20 tests. Then a lead, and how often it must

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Whether a pass is earned, on simulated fleets that are hard to judge.
 
-PYTHONPATH=collections:. python benchmarks/hard_fleets.py
+python -m benchmarks.hard_fleets
 """
 
 from __future__ import annotations

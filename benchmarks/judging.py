@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How right and how fast the judge is, on seeded simulated fleets.
 
-PYTHONPATH=collections:. python benchmarks/judging.py accuracy|speed
+python -m benchmarks.judging accuracy|speed
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """What the controller's side of a poll costs in a large fleet. The hosts are simulated, in another process.
 
-PYTHONPATH=collections:. python benchmarks/polling.py
+python -m benchmarks.polling
 """
 
 import multiprocessing
