@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from ....model.host import Host
 from ....model.sizing import Sweep
@@ -37,7 +38,7 @@ class Way:
         """Bytes on disk at the peak, for each byte protected."""
         return peak_bytes(self.mode, self.workload) / self.workload.size
 
-    @property
+    @cached_property
     def repositories(self) -> list[str]:
         return [name for name in self.measured.repositories if self.sweeps(name, self.mode)]
 
