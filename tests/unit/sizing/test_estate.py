@@ -7,10 +7,12 @@ import itertools
 import random
 import re
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.model.host import Disk, Facts, Volume
 from ansible_collections.shakedown.fleet.plugins.plugin_utils.render.pages import report_page
+from ansible_collections.shakedown.fleet.plugins.plugin_utils.stages.backup.rates import MeasuredRates
 from scipy.optimize import linprog
 
 from tests.support.judging import fleet, judged, only, refit
@@ -241,6 +243,16 @@ def test_random_estates_take_the_least_time_and_fit_after_their_change(seed):
     assert bool(estate.change) != estate.fits
     if factors := re.findall(r"([\d.]+) times as fast", (estate.change or "").rpartition("Or ")[2]):
         assert max(map(float, factors)) == pytest.approx(estate.nightly_s / 10_000, rel=0.11)
+
+
+def test_four_times_the_repositories_take_at_most_four_times_the_lookups():
+    def lookups(count):
+        site = site_of({"a": FAST}, {f"r{at}": SLOW for at in range(count)})
+        with mock.patch.object(MeasuredRates, "direct", autospec=True, side_effect=MeasuredRates.direct) as direct:
+            estate_of(site)
+        return direct.call_count
+
+    assert 0 < lookups(40) <= 4 * lookups(10)
 
 
 def test_a_criterion_holds_the_estate_once_the_sizes_are_known():

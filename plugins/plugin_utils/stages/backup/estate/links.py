@@ -51,8 +51,9 @@ def _senders(way: Way, repository: str) -> dict[str, float]:
 
 def _receiving(way: Way, repository: str) -> float | None:
     """All of its sources at once. Failing that the best of them, and failing that its link's speed."""
-    best = max(_senders(way, repository).values(), default=None)
-    return way.measured.links.get((None, repository)) or best or nic_speed(way.host(repository))
+    if together := way.measured.links.get((None, repository)):
+        return together
+    return max(_senders(way, repository).values(), default=None) or nic_speed(way.host(repository))
 
 
 def port(way: Way, repository: str) -> Part:
