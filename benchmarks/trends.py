@@ -25,8 +25,13 @@ def named(seed, runs, noise, speed):
     return {part.name for part in trend.parts if any(one.shift for one in part.series)}
 
 
-for title, (runs, noise, speed) in CASES.items():
-    found = [named(seed, runs, noise, speed) for seed in range(FLEETS)]
-    planted = {PLANTED} if speed(runs) < 1 else set()
-    right, wrong = sum(bool(names & planted) for names in found), sum(bool(names - planted) for names in found)
-    print(f"{title:40} found {right:3} of {FLEETS if planted else 0}; a steady part named in {wrong}")
+def main():
+    for title, (runs, noise, speed) in CASES.items():
+        found = [named(seed, runs, noise, speed) for seed in range(FLEETS)]
+        planted = {PLANTED} if speed(runs) < 1 else set()
+        right, wrong = sum(bool(names & planted) for names in found), sum(bool(names - planted) for names in found)
+        print(f"{title:40} found {right:3} of {FLEETS if planted else 0}; a steady part named in {wrong}")
+
+
+if __name__ == "__main__":
+    main()
