@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the hosts' counters say about a link test: where its bytes went, and whether it ran out of CPU."""
+"""What the hosts saw of a link test: how long it took, where its bytes went, and whether it ran out of CPU."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ _STRAYED = {
 def checked_link(measurement: Measurement, trial: Trial, delivered: StepOutcomes) -> Measurement:
     if not trial.link or "bytes_per_s" not in measurement.metrics:
         return measurement
+    measurement = _over_the_whole_time(measurement, trial, delivered)
     if measurement.network and (group := _strayed(measurement, trial)):
         reason = _STRAYED[group.host != measurement.peer].format(host=group.host, nic=delivered.step(group).nics[0])
         refused = replace(measurement, status=Status.INVALID, metrics={}, parts={}, series=())
@@ -37,6 +38,23 @@ def checked_link(measurement: Measurement, trial: Trial, delivered: StepOutcomes
     marks = ("at_least",) if _was_own_limit(measurement, trial.link) else ()
     shares = _bond_shares(measurement, trial.link, delivered)
     return replace(measurement, marks=measurement.marks + marks, bond_shares=shares)
+
+
+def _over_the_whole_time(measurement: Measurement, trial: Trial, delivered: StepOutcomes) -> Measurement:
+    """Processes that are out of step each have the link alone for a while, so the sum of their rates is too high.
+
+    Their ends tell by how much. Their starts do not: connecting over a link that is already full takes longer.
+    """
+    ends = [
+        (one.ended or 0) - delivered.offset(group) for group in trial.measuring for one in delivered.outcomes(group)
+    ]
+    seconds = measurement.params["duration"]
+    share = seconds / (seconds + max(ends) - min(ends))
+    return replace(
+        measurement,
+        metrics={**measurement.metrics, "bytes_per_s": measurement.metrics["bytes_per_s"] * share},
+        parts={name: rate * share for name, rate in measurement.parts.items()},
+    )
 
 
 def _strayed(measurement: Measurement, trial: Trial) -> StepGroup | None:

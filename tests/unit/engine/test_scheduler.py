@@ -56,6 +56,23 @@ def test_rates_are_added_only_if_they_overlap_by_90_percent(tmp_path, shift, end
     assert endings(site.conduct()) == {(name, *ending) for name in ("h1", "h2", None)}
 
 
+@pytest.mark.parametrize("network", [{"tests": ["fan_in"]}, {"tests": ["throughput"], "processes": 2}])
+def test_senders_that_are_out_of_step_give_all_their_bytes_over_all_the_time(tmp_path, network):
+    site = Site(tmp_path, hosts(3, "network_hosts", network=network | {"duration": "10s"}), ["network"])
+    clients = []
+
+    def delay_one_end(name, step, outcome):
+        if "--client" not in step.argv:
+            return outcome
+        clients.append((name, step.id))
+        return replace(outcome, ended=outcome.ended + 0.5 * (clients[0] == (name, step.id)))
+
+    site.alter = delay_one_end
+    rates = sorted(each.metrics["bytes_per_s"] for each in site.conduct().measurements())
+    assert rates[0] == pytest.approx(rates[-1] * 10 / 10.5, rel=1e-3)
+    assert rates[1] == pytest.approx(rates[-1], rel=1e-3)
+
+
 @pytest.mark.parametrize("from_the_start", [True, False])
 def test_a_dead_host_is_blamed_and_the_others_go_on(tmp_path, from_the_start):
     fleet = hosts(3, "disk_hosts", "network_hosts", reconnect=30)
